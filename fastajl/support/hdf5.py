@@ -1,0 +1,159 @@
+"""fastajl's stored files: versioned HDF5, checked as it is read."""
+
+import contextlib
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+
+from fastajl.support import outputs
+from fastajl.support.errors import FastajlError
+from fastajl.support.outputs import Location
+
+VERSIONS = {"corpus": 1, "model": 1, "checkpoint": 1, "lsa": 1}
+_MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
+
+
+def claim(
+    location: Location, kind: str, inputs: Iterable[Location] = ()
+) -> contextlib.AbstractContextManager[BinaryIO]:
+    def is_kind(path: Path) -> bool:
+        try:
+            with read(path, kind):
+                return True
+        except FastajlError:
+            return False
+
+    return outputs.claim(location, f"{kind} file", is_kind, inputs)
+
+
+def clear_way(location: Location, kind: str, inputs: Iterable[Location]) -> None:
+    """Check now that a file could be written later, and remove what a killed job left of it."""
+    with contextlib.suppress(InterruptedError), claim(location, kind, inputs):
+        raise InterruptedError
+
+
+class _Sink(io.RawIOBase):
+    """Keeps a write error for later, since HDF5 cannot close a file after one."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = io.FileIO(file.fileno(), "r+", closefd=False)
+        self.error: OSError | None = None
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self.file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        return self.file.readinto(buffer) or 0
+
+    def truncate(self, size: int | None = None) -> int:
+        return size or 0 if self.error else self.file.truncate(size)
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        try:
+            while rest and not self.error:
+                rest = rest[self.file.write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+
+def write(file: BinaryIO, kind: str, contents: Mapping[str, Any]) -> None:
+    """Store arrays as they are, and anything else as UTF-8 JSON in an array of bytes."""
+    sink = _Sink(file)
+    with h5py.File(sink, "w") as root:
+        root.attrs.update(format=f"fastajl {kind}", version=VERSIONS[kind])
+        for name, value in contents.items():
+            if not isinstance(value, np.ndarray):
+                text = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+                value = np.frombuffer(text, np.uint8)
+            root[name] = value
+    if sink.error:
+        raise sink.error
+
+
+class Stored:
+    """An open file. Any failed check is reported as damage by `read`."""
+
+    def __init__(self, root: h5py.File, kind: str) -> None:
+        self.root, self.kind = root, kind
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.root
+
+    def json(self, name: str) -> Any:
+        return json.loads(self.root[name][()].tobytes())
+
+    def words(self, name: str) -> list[str]:
+        words = self.json(name)
+        self.require(isinstance(words, list) and set(map(type, words)) <= {str}, name)
+        return words
+
+    def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
+        data = self.root[name]
+        fits = len(data.shape) == len(shape) and all(
+            wanted in (None, size) for wanted, size in zip(shape, data.shape, strict=True)
+        )
+        self.require(fits and data.dtype == dtype, name)
+        array = data[()]
+        if array.dtype.kind == "f" and array.size:
+            self.require(np.isfinite([array.min(), array.max()]).all(), name)
+        return array
+
+    def ids(self, name: str, *ranges: tuple[int, int]) -> np.ndarray:
+        """A table whose columns index other arrays: low <= value < high in each."""
+        table = self.array(name, np.int32, None, len(ranges))
+        # Folding many rows into one lets NumPy use whole SIMD registers.
+        whole = len(table) // 64 * 64
+        folded = table[:whole].reshape(-1, 64, len(ranges))
+        extremes = [table[whole:]] + ([folded.min(axis=0), folded.max(axis=0)] if whole else [])
+        (low, high), values = np.transpose(ranges), np.concatenate(extremes)
+        self.require(((low <= values) & (values < high)).all(), name)
+        return table
+
+    def require(self, holds: Any, name: str) -> None:
+        if not holds:
+            raise ValueError(f"{name} has the wrong shape, type or values")
+
+
+@contextlib.contextmanager
+def read(location: Location, *kinds: str) -> Iterator[Stored]:
+    """Open a file of one of these kinds, or of any kind if none is named."""
+    wanted = kinds[0] if kinds else "corpus"
+    remedy = f"make a {wanted} file with `fastajl {_MADE_BY[wanted]}`"
+    if not Path(location).is_file():
+        raise FastajlError(f"{location}: no such file; check the name, or {remedy}")
+    try:
+        if not h5py.is_hdf5(os.fspath(location)):
+            raise FastajlError(f"{location} is not a fastajl file; {remedy}")
+        with h5py.File(location, "r", locking=False) as root:  # locks fail on network mounts
+            kind = str(root.attrs.get("format")).removeprefix("fastajl ")
+            if kind not in VERSIONS:
+                raise FastajlError(f"{location} is not a fastajl file; {remedy}")
+            if kinds and kind not in kinds:
+                raise FastajlError(f"{location} is a {kind} file, not a {wanted}; {remedy}")
+            if (version := root.attrs["version"]) > VERSIONS[kind]:
+                raise FastajlError(
+                    f"{location} has {kind} format {version}, newer than this release reads "
+                    f"({VERSIONS[kind]}); upgrade fastajl"
+                )
+            yield Stored(root, kind)
+    except PermissionError:
+        raise FastajlError(f"cannot read {location}: permission denied") from None
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError) as error:
+        raise FastajlError(
+            f"{location} is truncated or damaged ({error}); copy it again or make it anew"
+        ) from None
+
+
+def summary(location: Location, *kinds: str) -> dict[str, Any]:
+    with read(location, *kinds) as stored:
+        return {"kind": stored.kind, "format": int(stored.root.attrs["version"])} | stored.json(
+            "summary"
+        )

@@ -1,0 +1,31 @@
+"""Progress as log records, so that the library prints nothing and the CLI chooses the form."""
+
+import logging
+import time
+
+log = logging.getLogger("fastajl.progress")
+
+
+class Meter:
+    """Reports work done, a few times a second at most."""
+
+    def __init__(self, label: str, total: float | None = None, done: float = 0) -> None:
+        self.label, self.total, self.first = label, total, done
+        self.began = self.reported = time.monotonic()
+
+    def update(self, done: float, detail: str = "") -> None:
+        now = time.monotonic()
+        if now - self.reported < 0.2:
+            return
+        self.reported = now
+        if self.total and done > self.first:
+            left = (now - self.began) * (self.total - done) / (done - self.first)
+            detail = f"{done / self.total:.0%} {detail}, {duration(left)} left"
+        share = done / self.total if self.total else None
+        log.info("%s: %s", self.label, detail, extra={"share": share})
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
