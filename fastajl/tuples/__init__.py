@@ -1,0 +1,1 @@
+"""Text in, one table of counted tuples out."""
