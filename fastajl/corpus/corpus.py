@@ -1,0 +1,94 @@
+"""A corpus, and its HDF5 form."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from fastajl.corpus.pairs import Pairs
+from fastajl.support import hdf5
+from fastajl.support.outputs import Location
+from fastajl.tuples.table import (
+    ABSENT,
+    MAX_OCCURRENCES,
+    NOUN,
+    PREPOSITION,
+    VERB,
+    TupleTable,
+)
+
+TRAINING, DEVELOPMENT, TEST = range(3)
+VOCABULARIES = ("nouns", "verbs", "prepositions")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    table: TupleTable
+    split: np.ndarray  # uint8, for each tuple
+    pairs: Pairs
+    evidence: list[dict[str, Any] | None]  # for each candidate, or empty
+    summary: dict[str, Any]  # sizes, fingerprint, and how it was made
+
+    def save(self, file: BinaryIO) -> None:
+        contents = {name: getattr(self.table, name) for name in VOCABULARIES}
+        contents |= {"tuples/words": self.table.rows, "tuples/counts": self.table.counts}
+        contents |= {"tuples/split": self.split, "phrases/evidence": self.evidence}
+        hdf5.write(file, "corpus", {"summary": self.summary, **contents, **self.pairs.contents()})
+
+
+def load_corpus(location: Location) -> Corpus:
+    with hdf5.read(location, "corpus") as stored:
+        nouns, verbs, prepositions = map(stored.words, VOCABULARIES)
+        noun, optional_noun = (0, len(nouns)), (ABSENT, len(nouns))
+        ranges = optional_noun, (0, len(verbs)), noun, (ABSENT, len(prepositions)), optional_noun
+        rows = stored.ids("tuples/words", *ranges)
+        for start in range(0, len(rows), 1 << 16):  # in pieces that stay in the cache
+            some = rows[start : start + (1 << 16) + 1]
+            paired = (some[:, PREPOSITION] ^ some[:, NOUN]).min() >= 0
+            stored.require(paired and np.diff(some[:, VERB]).min(initial=0) >= 0, "tuples/words")
+        counts = stored.array("tuples/counts", np.uint32, len(rows))
+        stored.require(counts.min() > 0 and counts.sum() <= MAX_OCCURRENCES, "tuples/counts")
+        split = stored.array("tuples/split", np.uint8, len(rows))
+        stored.require(split.max() <= TEST and (split == TRAINING).any(), "tuples/split")
+        stored.require((split == DEVELOPMENT).any(), "tuples/split")
+        summary = stored.json("summary")
+        stored.require("fingerprint" in summary, "summary")
+        return Corpus(
+            TupleTable(nouns, verbs, prepositions, rows, counts),
+            split,
+            Pairs.load(stored, len(verbs), len(nouns)),
+            stored.json("phrases/evidence"),
+            summary,
+        )
+
+
+def fingerprint(table: TupleTable, phrases: np.ndarray) -> str:
+    """Covers all that training depends on."""
+    digest = hashlib.sha256(json.dumps([table.nouns, table.verbs, table.prepositions]).encode())
+    for array in (table.rows, table.counts, phrases):
+        digest.update(np.ascontiguousarray(array).reshape(-1).data)
+    return digest.hexdigest()[:32]
+
+
+def split_of(table: TupleTable) -> np.ndarray:
+    """0.8/0.1/0.1 by a hash of each tuple's words, so a tuple is in one part in every corpus."""
+
+    def hashed(words: list[str]) -> np.ndarray:
+        digests = (hashlib.blake2b(word.encode(), digest_size=8).digest() for word in [*words, ""])
+        return np.frombuffer(b"".join(digests), "<u8")
+
+    nouns, verbs, prepositions = map(hashed, (table.nouns, table.verbs, table.prepositions))
+    part = np.array([TRAINING] * 8 + [DEVELOPMENT, TEST], np.uint8)
+    split = np.empty(len(table.rows), np.uint8)
+    for start in range(0, len(split), 1 << 15):
+        rows = table.rows[start : start + (1 << 15)]
+        mixed = np.zeros(len(rows), np.uint64)
+        for column, hashes in zip(rows.T, (nouns, verbs, nouns, prepositions, nouns), strict=True):
+            mixed = (mixed ^ hashes.take(column)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(32)
+        split[start : start + len(rows)] = part[
+            (mixed >> np.uint64(32)) * np.uint64(10) >> np.uint64(32)
+        ]
+    return split

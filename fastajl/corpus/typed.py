@@ -1,0 +1,125 @@
+"""Finds the lemmas behind a phrase as people type it: "Bore fruit", "kick the bucket".
+
+One rule serves queries, ratings files and phrase lists. Articles and possessives are dropped.
+A pair that the corpus has often, as typed, stays. Otherwise each word may be replaced by its
+dictionary form, and the reading that the corpus has most often wins, the typed one counting
+tenfold.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from fastajl.corpus.inflection import dictionary_forms
+from fastajl.corpus.pairs import Pairs
+from fastajl.support.errors import FastajlError
+from fastajl.support.textfiles import normal
+from fastajl.tuples.table import ABSENT
+
+FILLERS = frozenset(
+    "a an the my your his her its our their one's someone's somebody's one’s someone’s".split()
+)
+OFTEN = 10
+MAX_WORDS = 12
+
+
+class Spelling(NamedTuple):
+    words: tuple[str, ...]
+    ids: tuple[int, ...]  # -1 for an unknown word
+    changed: bool = False
+
+    @property
+    def unknown(self) -> list[str]:
+        return [word for word, at in zip(self.words, self.ids, strict=True) if at == ABSENT]
+
+
+def index_of(words: list[str]) -> dict[str, int]:
+    return dict(zip(words, range(len(words)), strict=True))
+
+
+def _cuts(phrase: str, parts: int) -> Iterator[tuple[str, ...]]:
+    """Every way to read the phrase as `parts` words, since a word may hold a space."""
+    text = normal(phrase)
+    if text.count("\t") == parts - 1:
+        yield tuple(map(str.strip, text.split("\t")))
+        return
+    typed = [word for word in text.replace("\t", " ").split(" ") if word]
+    if len(typed) > MAX_WORDS:
+        return
+    bare = [word for word in typed[:-1] if word not in FILLERS] + typed[-1:]
+    loose = [word for word in text.replace("_", " ").split() if word not in FILLERS]
+    for words in dict.fromkeys(map(tuple, (bare, typed, loose[:MAX_WORDS]))):
+        for inner in itertools.combinations(range(1, len(words)), parts - 1):
+            ends = (0, *inner, len(words))
+            yield tuple(" ".join(words[start:end]) for start, end in itertools.pairwise(ends))
+
+
+class Speller:
+    def __init__(
+        self,
+        first: Mapping[str, int],
+        second: Mapping[str, int],
+        count: Callable[[int, int], int],
+        first_classes: tuple[str, ...] = ("verb",),
+    ) -> None:
+        self.first, self.second, self.count, self.first_classes = (
+            first,
+            second,
+            count,
+            first_classes,
+        )
+
+    @classmethod
+    def for_pairs(cls, verbs: list[str], nouns: list[str], pairs: Pairs) -> "Speller":
+        return cls(
+            index_of(verbs), index_of(nouns), lambda *ids: pairs.count_of(np.array([ids]))[0]
+        )
+
+    def _spelled(self, words: tuple[str, ...], changed: bool = False) -> Spelling:
+        indexes = (self.second, self.first, self.second)[-len(words) :]
+        ids = tuple(index.get(word, ABSENT) for index, word in zip(indexes, words, strict=True))
+        return Spelling(words, ids, changed)
+
+    def _merit(self, spelling: Spelling) -> tuple[int, int]:
+        count = self.count(*spelling.ids[-2:])
+        return count if spelling.changed else OFTEN * count, -len(spelling.unknown)
+
+    def readings(self, phrase: str, parts: int = 2) -> list[Spelling]:
+        """Every way to read the phrase, those as typed first."""
+        typed = [self._spelled(words) for words in _cuts(phrase, parts)]
+        if any(not one.unknown and self.count(*one.ids[-2:]) > OFTEN for one in typed):
+            return typed
+        classes, guessed = (("noun",), self.first_classes, ("noun",))[-parts:], []
+        for reading in typed:
+            forms = (
+                dict.fromkeys(form for kind in kinds for form in dictionary_forms(word, kind))
+                for word, kinds in zip(reading.words, classes, strict=True)
+            )
+            guessed += [self._spelled(words, True) for words in itertools.product(*forms)]
+        return typed + guessed
+
+    def _best(self, phrase: str, parts: int) -> Spelling | None:
+        return max(self.readings(phrase, parts), key=self._merit, default=None)
+
+    def pair(self, phrase: str) -> Spelling:
+        if (best := self._best(phrase, 2)) is None:
+            raise FastajlError(
+                f'{phrase[:60]!r} is not a phrase of two words, such as "bear fruit"'
+            )
+        return best
+
+    def any(self, phrase: str) -> Spelling:
+        """A noun, a pair, or a subject and a pair: the shortest reading whose words are known."""
+        word = normal(phrase)
+        if word in self.second and (" " in word or "_" not in word):
+            return self._spelled((word,))
+        pair = self._best(phrase, 2)
+        if pair is None:
+            return max(
+                (self._spelled((form,), form != word) for form in dictionary_forms(word, "noun")),
+                key=lambda spelling: -len(spelling.unknown),
+            )
+        spaced = any(" " in word for word in pair.unknown)
+        return (self._best(phrase, 3) or pair) if spaced else pair
