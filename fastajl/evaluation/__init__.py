@@ -1,0 +1,1 @@
+"""Human ratings, and how well a scorer agrees with them."""

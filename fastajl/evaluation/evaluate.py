@@ -1,0 +1,163 @@
+"""A scorer's agreement with one ratings file."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastajl.evaluation import metrics
+from fastajl.evaluation.ratings import Ratings
+from fastajl.model.baselines import baseline_scores
+from fastajl.model.ensemble import members_of
+from fastajl.model.model import Model
+from fastajl.model.scorer import Scorer, cosines
+from fastajl.support.errors import FastajlError
+
+DISAGREEMENTS = 5
+
+
+class Predictions(NamedTuple):
+    values: np.ndarray  # for each item, with the scorer's fallback where it knows too little
+    covered: np.ndarray
+    unknown: list[str]
+    changed: int
+    kinds: list[str | None]
+
+
+def predict(scorer: Scorer, ratings: Ratings) -> Predictions:
+    sides = list(zip(*ratings.items, strict=True))
+    if ratings.task == "compositionality":
+        scores = scorer.score(sides[0])
+        return Predictions(
+            np.array([score.score for score in scores]),
+            np.array([score.covered for score in scores]),
+            sorted({word for score in scores for word in score.unknown}),
+            sum(score.changed for score in scores),
+            [kind or score.kind for kind, score in zip(ratings.kinds, scores, strict=True)],
+        )
+    left, right = map(scorer.embed, sides)
+    unknown = [one + other for one, other in zip(left.unknown, right.unknown, strict=True)]
+    return Predictions(
+        scorer.similarity(*sides),
+        np.array([not words for words in unknown]),
+        sorted(set(itertools.chain(*unknown))),
+        sum(any(scorer.spell(p) != tuple(p.split()) for p in item) for item in ratings.items),
+        ratings.kinds,
+    )
+
+
+def correlation(values: np.ndarray, gold: np.ndarray, name: str, dataset: str) -> float:
+    if (rho := metrics.spearman(values, gold)) is not None:
+        return rho
+    if np.ptp(gold) == 0:
+        raise FastajlError(f"{dataset}: every rating is the same, so there is no correlation")
+    raise FastajlError(
+        f"{name} gives every item of {dataset} the same score, so there is no correlation; "
+        "its α may be fixed (train with --alpha learned), or it may know none of these words"
+    )
+
+
+def by_kind(kinds: list[str | None], rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Those of `rows` that have each kind, if there are several."""
+    labels = np.array([kind or "" for kind in kinds])[rows]
+    groups = {kind: rows[labels == kind] for kind in sorted(set(labels.tolist()) - {""})}
+    return groups if len(groups) > 1 else {}
+
+
+def evaluate(
+    scorer: Scorer, ratings: Ratings, aggregate: str = "mean", against: Scorer | None = None
+) -> dict[str, Any]:
+    predicted, averaged = predict(scorer, ratings), ratings.gold(aggregate)
+    # KS'13 and ML'10 have a rating a row, and count each. GS'11 is reported averaged.
+    per_row = ratings.dataset in ("KS'13", "ML'10") or (
+        ratings.task == "similarity" and not ratings.raters_known
+    )
+    everything = np.arange(len(averaged))
+    items, gold = (ratings.row_items, ratings.row_ratings) if per_row else (everything, averaged)
+    values = predicted.values[items]
+    rho = correlation(values, gold, scorer.name, ratings.dataset)
+    result: dict[str, Any] = {
+        "dataset": ratings.dataset,
+        "task": ratings.task,
+        "spearman": rho,
+        "interval": metrics.interval(values, gold, items),
+        "items": len(items),
+        "covered": int(predicted.covered[items].sum()),
+        "averaged": metrics.spearman(predicted.values, averaged),
+        "per_rating": metrics.spearman(predicted.values[ratings.row_items], ratings.row_ratings),
+        "unknown_words": predicted.unknown,
+        "changed": predicted.changed,
+        "supervised": bool(scorer.summary.get("supervised")),
+        "test_accuracy": scorer.summary.get("test_accuracy"),
+        "raters": {
+            "spearman": metrics.mean_spearman(ratings.table) if ratings.raters_known else None,
+            "krippendorff": metrics.krippendorff(ratings.table),
+        },
+        "by_kind": {
+            kind: metrics.spearman(predicted.values[rows], averaged[rows])
+            for kind, rows in by_kind(predicted.kinds, everything).items()
+        },
+    }
+    if ratings.task == "similarity":  # the paper's own measure
+        plain = cosines(scorer, *zip(*ratings.items, strict=True))
+        result["cosine"] = {
+            "averaged": metrics.spearman(plain, averaged),
+            "per_rating": metrics.spearman(plain[ratings.row_items], ratings.row_ratings),
+        }
+    models = [member for member in members_of(scorer) if isinstance(member, Model)]
+    if models and ratings.task == "compositionality":
+        baselines = baseline_scores(models, [phrase for (phrase,) in ratings.items])
+        result["baselines"] = {name: metrics.spearman(v, gold) for name, v in baselines.items()}
+    if len(members_of(scorer)) > 1:
+        result["ensemble"] = _members(members_of(scorer), ratings, items, gold)
+    if against:
+        other = predict(against, ratings).values[items]
+        difference = rho - correlation(other, gold, against.name, ratings.dataset)
+        bounds, p = metrics.paired_test(values, other, gold, items)
+        result["against"] = {
+            "model": against.name,
+            "difference": difference,
+            "interval": bounds,
+            "p": p,
+        }
+    return result
+
+
+def _members(
+    members: list[Scorer], ratings: Ratings, items: np.ndarray, gold: np.ndarray
+) -> dict[str, Any]:
+    values = np.array([predict(member, ratings).values for member in members])
+    widest = np.argsort(-np.ptp(values, axis=0), kind="stable")[:DISAGREEMENTS]
+    return {
+        "members": [
+            {"model": member.name, "spearman": metrics.spearman(row[items], gold)}
+            for member, row in zip(members, values, strict=True)
+        ],
+        "correlation": metrics.mean_spearman(values.T),
+        "disagreements": [
+            {
+                "item": " / ".join(ratings.items[at]).replace("\t", " "),
+                "scores": values[:, at].tolist(),
+            }
+            for at in widest
+        ],
+    }
+
+
+def halves(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The odd rows, counting from 1, and the even ones."""
+    return np.arange(0, count, 2), np.arange(1, count, 2)
+
+
+def classify(
+    values: np.ndarray, gold: np.ndarray, groups: dict[str, np.ndarray], cutoff: float
+) -> tuple[float, dict[str, Any]]:
+    """Ratings up to `cutoff` are non-compositional. The odd rows set the threshold."""
+    odd, actual = halves(len(gold))[0], gold <= cutoff
+    if actual[odd].all() or not actual[odd].any():
+        raise FastajlError(f"the odd rows' ratings are all on one side of {cutoff:g}; set --cutoff")
+    threshold = metrics.best_threshold(values[odd], actual[odd])
+    return threshold, {
+        kind: metrics.classification(values[rows] <= threshold, actual[rows])
+        for kind, rows in groups.items()
+    }

@@ -1,0 +1,1 @@
+"""A trained model, and the scorer protocol that baselines and ensembles share with it."""

@@ -1,0 +1,91 @@
+"""Ranked lists and nearest neighbours, from any scorer."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fastajl.corpus.inflection import dictionary_forms
+from fastajl.model.scorer import Score, Scorer
+from fastajl.support.errors import FastajlError
+from fastajl.support.textfiles import normal
+
+
+def ranked(scores: Iterable[Score]) -> list[Score]:
+    return sorted(scores, key=lambda score: (score.score, score.words))
+
+
+def with_word(scores: list[Score], word: str, place: int) -> list[Score]:
+    """The phrases whose first (0) or second (1) word this is, or is an inflection of."""
+    for form in dictionary_forms(normal(word), ("verb", "noun")[place]):
+        if found := [score for score in scores if score.words[place] == form]:
+            return found
+    raise FastajlError(
+        f"no phrase has the {('verb', 'object')[place]} {word!r}; check its spelling"
+    )
+
+
+def by_verb(scores: Iterable[Score], min_phrases: int | None = None) -> list[Score]:
+    """Each first word's mean score over its phrases (the paper's Table 3).
+
+    The paper asks for over 30 phrases. Where that would leave under 20 verbs, fewer will do.
+    """
+    groups: dict[str, list[Score]] = defaultdict(list)
+    for score in scores:
+        groups[score.words[0]].append(score)
+    if min_phrases is None:
+        min_phrases = min([31, *sorted(map(len, groups.values()))[-20:]])
+    return ranked(
+        Score(
+            (verb,),
+            "verb",
+            sum(score.score for score in group) / len(group),
+            "phrase",
+            sum(score.count for score in group),
+            details={"phrases": len(group)},
+        )
+        for verb, group in groups.items()
+        if len(group) >= min_phrases
+    )
+
+
+def similar_spellings(phrase: str, known: list[str]) -> list[str]:
+    """Known phrases that look like this one. Each word's start narrows the search."""
+    starts = tuple(word[:2] for word in phrase.split())
+    ends = phrase[-2:]
+    near = [other for other in known if other.startswith(starts[0]) or other.endswith(ends)]
+    return difflib.get_close_matches(phrase, near, 3, 0.7)
+
+
+def nearest(scorer: Scorer, phrase: str, top: int) -> list[dict[str, Any]]:
+    words, (vectors, (unknown,)) = scorer.spell(phrase), scorer.embed([phrase])
+    space = scorer.space(len(words))
+    if unknown:
+        guesses = similar_spellings(" ".join(words), [" ".join(other) for other in space.words])
+        advice = f"try {', '.join(guesses)}" if guesses else "check its spelling"
+        raise FastajlError(f"{scorer.name} does not know {', '.join(map(repr, unknown))}; {advice}")
+    if not space.words:
+        raise FastajlError(f"{scorer.name} holds no phrases of {len(words)} words to compare with")
+    similarities = space.vectors @ vectors[0]
+    order = [at for at in np.argsort(-similarities)[: top + 1] if space.words[at] != words]
+    return [
+        {"phrase": " ".join(space.words[at]), "similarity": float(similarities[at])}
+        for at in order[:top]
+    ]
+
+
+def nearest_rows(vectors: np.ndarray, among: int, top: int) -> np.ndarray:
+    """For every row, its nearest others within the first `among`."""
+    top = min(top, len(vectors[:among]) - 1)
+    found = np.zeros((len(vectors), max(top, 0)), np.int32)
+    for start in range(0, len(vectors), 256):
+        similarities = vectors[start : start + 256] @ vectors[:among].T
+        rows = np.arange(len(similarities))
+        own = rows[rows + start < similarities.shape[1]]
+        similarities[own, own + start] = -np.inf
+        for place in range(top):
+            best = found[start + rows, place] = similarities.argmax(axis=1)
+            similarities[rows, best] = -np.inf
+    return found

@@ -1,0 +1,65 @@
+"""Vectors in word2vec's formats, and scores as CSV."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from fastajl.model.scorer import Space
+from fastajl.support.sheets import as_text
+
+log = logging.getLogger(__name__)
+
+# The formats have no room for a signature. A zero before the count changes nothing for a reader,
+# and tells our files from other people's vectors, which must never be replaced.
+VECTORS_START = rb"0\d+ \d+\n"
+COLUMNS = ("phrase", "kind", "score", "basis", "count")
+SCORES_START = rb"\xef\xbb\xbf" + ",".join(COLUMNS).encode()
+
+
+def _keys(entries: list[tuple[str, ...]]) -> list[str]:
+    """bear_fruit; a later entry that would be spelled the same gets ~2, ~3 and so on."""
+    plain = [re.sub(r"[ \t\n\r\f\v]", "_", "_".join(words)) for words in entries]
+    taken, seen, keys = set(plain), set(), []
+    for key in plain:
+        name, number = key, 1
+        while name in seen or (number > 1 and name in taken):
+            number += 1
+            name = f"{key}~{number}"
+        seen.add(name)
+        keys.append(name)
+    if renamed := [key for key in keys if key not in taken]:
+        log.warning(f"{len(renamed):,} name(s) were taken and got a number, such as {renamed[0]}")
+    return keys
+
+
+def write_vectors(file: BinaryIO, spaces: Sequence[Space], binary: bool) -> int:
+    keys = _keys([words for space in spaces for words in space.words])
+    vectors = np.vstack([space.vectors for space in spaces]).astype("<f4")
+    file.write(f"0{len(keys)} {vectors.shape[1]}\n".encode())
+    numbers = " ".join(["%.7g"] * vectors.shape[1])
+    for key, vector in zip(keys, vectors, strict=True):
+        body = vector.tobytes() if binary else (numbers % tuple(vector.tolist())).encode()
+        file.write(key.encode() + b" " + body + b"\n")
+    return len(keys)
+
+
+def as_csv(rows: Sequence[dict[str, Any]]) -> str:
+    optional = ("phrases", "spread", "keeps", "form", "subjects", "examples")
+    columns = [*COLUMNS, *(name for name in optional if any(name in row for row in rows))]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    for row in rows:
+        examples = (f"{one['text']} [{one['source']}]" for one in row.get("examples", ()))
+        flat = row | {
+            "subjects": ", ".join(row.get("subjects", ())),
+            "examples": " | ".join(examples),
+        }
+        cells = (flat.get(name, "") for name in columns)
+        writer.writerow(round(c, 6) if isinstance(c, float) else as_text(c) for c in cells)
+    return text.getvalue()
