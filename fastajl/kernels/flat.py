@@ -1,0 +1,147 @@
+"""NumPy arrays as kernels see them: a pointer, a length and a compile-time row width.
+
+Numba's own arrays pay on every access for negative indices and run-time strides, and hide from
+LLVM that arrays of different types never overlap. In bookkeeping code that cost more than the
+work. Integers load as int64, so kernels need no casts.
+"""
+
+import operator
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+    unbox,
+)
+
+# Its stubs count the typing context as an argument of every call.
+intrinsic: Any = numba.extending.intrinsic
+I32, I64 = ir.IntType(32), ir.IntType(64)
+
+
+class FlatType(types.Type):
+    def __init__(self, dtype: Any, columns: int) -> None:
+        self.dtype, self.columns = dtype, columns
+        self.loaded = types.int64 if isinstance(dtype, types.Integer) else dtype
+        super().__init__(f"Flat_{dtype}x{columns}")
+
+
+@register_model(FlatType)
+class _FlatModel(models.StructModel):
+    def __init__(self, manager: Any, kind: FlatType) -> None:
+        super().__init__(
+            manager, kind, [("data", types.CPointer(kind.dtype)), ("rows", types.intp)]
+        )
+
+
+def type_of(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        if not value.flags.c_contiguous:
+            raise TypeError("kernels take contiguous arrays")
+        return FlatType(numba.from_dtype(value.dtype), int(np.prod(value.shape[1:])))
+    if isinstance(value, tuple):
+        return types.NamedTuple([type_of(member) for member in value], type(value))
+    return numba.typeof(value)
+
+
+@unbox(FlatType)
+def _unbox(kind: FlatType, array: Any, c: Any) -> NativeValue:
+    flat, buffer = cgutils.create_struct_proxy(kind)(c.context, c.builder), c.pyapi.alloca_buffer()
+    failed = cgutils.is_not_null(c.builder, c.pyapi.get_buffer(array, buffer))
+    with c.builder.if_then(c.builder.not_(failed)):  # a Py_buffer starts: pointer, owner, bytes
+        words = c.builder.bitcast(buffer, I64.as_pointer())
+        flat.data = c.builder.inttoptr(c.builder.load(words), flat.data.type)
+        size = c.builder.load(c.builder.gep(words, [I64(2)]))
+        flat.rows = c.builder.udiv(size, I64(kind.columns * kind.dtype.bitwidth // 8))
+        c.pyapi.release_buffer(buffer)
+    return NativeValue(flat._getvalue(), is_error=failed)
+
+
+def mark(builder: Any, access: Any, kind: str) -> Any:
+    """Tell LLVM that this load or store overlaps only with others of its kind."""
+    add = builder.module.add_metadata
+    node = add([kind, add(["fastajl"]), I64(0)])
+    access.set_metadata("tbaa", add([node, node, I64(0)]))
+    return access
+
+
+def _pointer(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    kind, (data, rows) = kinds[0], cgutils.unpack_tuple(builder, values[0], 2)
+    indices: Any = zip(kinds[1:2], values[1:2], strict=True)
+    if isinstance(kinds[1], types.BaseTuple):
+        indices = zip(kinds[1], cgutils.unpack_tuple(builder, values[1], 2), strict=True)
+    row, *column = (context.cast(builder, at, of, types.int64) for of, at in indices)
+    if context.enable_boundscheck:
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, rows)):
+            context.call_conv.return_user_exc(builder, IndexError, (f"outside a {kind}",))
+    offset = builder.add(builder.mul(row, I64(kind.columns)), column[0] if column else I64(0))
+    return builder.gep(data, [offset], inbounds=True)
+
+
+@infer_global(operator.getitem)
+class _GetItem(AbstractTemplate):
+    def generic(self, arguments: Any, _keywords: Any) -> Any:
+        if isinstance(arguments[0], FlatType):
+            return signature(arguments[0].loaded, *arguments)
+        return None
+
+
+@infer_global(operator.setitem)
+class _SetItem(AbstractTemplate):
+    def generic(self, arguments: Any, _keywords: Any) -> Any:
+        return signature(types.none, *arguments) if isinstance(arguments[0], FlatType) else None
+
+
+@lower_builtin(operator.getitem, FlatType, types.Any)
+def _getitem(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    kind = call.args[0]
+    value = builder.load(_pointer(context, builder, call.args, values))
+    return context.cast(builder, mark(builder, value, kind.name), kind.dtype, kind.loaded)
+
+
+@lower_builtin(operator.setitem, FlatType, types.Any, types.Any)
+def _setitem(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    value = context.cast(builder, values[2], call.args[2], call.args[0].dtype)
+    pointer = _pointer(context, builder, call.args, values)
+    mark(builder, builder.store(value, pointer), call.args[0].name)
+    return context.get_dummy_value()
+
+
+@type_callable(len)
+def _type_len(_context: Any) -> Any:
+    return lambda flat: types.intp if isinstance(flat, FlatType) else None
+
+
+@lower_builtin(len, FlatType)
+def _len(_context: Any, builder: Any, _call: Any, values: Any) -> Any:
+    return builder.extract_value(values[0], 1)
+
+
+@intrinsic
+def columns(_typing: Any, flat: Any) -> Any:
+    return types.int64(flat), lambda *_: I64(flat.columns)
+
+
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    byte = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [byte.type, I32, I32, I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [byte, I32(0), I32(2), I32(1)])
+
+
+@intrinsic
+def prefetch_row(_typing: Any, flat: Any, _row: Any) -> Any:
+    def emit(_context: Any, builder: Any, _call: Any, values: Any) -> None:
+        offset = builder.mul(values[1], I64(flat.columns))
+        emit_prefetch(builder, builder.gep(builder.extract_value(values[0], 0), [offset]))
+
+    return types.void(flat, types.int64), emit

@@ -1,0 +1,114 @@
+"""The JIT options of every kernel, and the compile cache."""
+
+import functools
+import hashlib
+import logging
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core.registry import cpu_target
+
+from fastajl.kernels.flat import type_of
+
+log = logging.getLogger(__name__)
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Without "nnan" and "ninf", which would compile the check for divergence away.
+    "fastmath": {"contract", "arcp", "nsz", "reassoc"},
+    # Kernels allocate nothing, and reference counts would be cache lines that all threads write.
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_compiling = threading.Lock()
+
+Function = Callable[..., Any]
+
+
+def stage(function: Function) -> Function:
+    """Compile a function that only other kernels call."""
+    return numba.njit(**_INNER)(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small function into its callers."""
+    return numba.njit(**_INNER, forceinline=True)(function)
+
+
+class Kernel:
+    """A function that Python calls, compiled once for each set of argument types."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.dispatchers: dict[tuple[Any, ...], Any] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled_for(*arguments)(*arguments)
+
+    def compiled_for(self, *arguments: Any) -> Function:
+        """The machine code for such arguments. It checks no types, so it barely holds the GIL."""
+        signature = tuple(type_of(argument) for argument in arguments)
+        with _compiling:
+            if signature not in self.dispatchers:
+                self.dispatchers[signature] = self._compile(signature)
+        return self.dispatchers[signature].get_overload(signature)
+
+    def _compile(self, signature: tuple[Any, ...]) -> Any:
+        dispatcher = numba.njit(**_OPTIONS)(self.function)
+        folder = cache_folder(f"{self.function.__qualname__}{signature}")
+        if not any(folder.glob("*/*.nbi")):
+            _say_once("compiling kernels for this CPU; later runs reuse them")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            _cache_in(dispatcher, folder)
+            dispatcher.compile(signature)
+        except OSError as error:
+            _say_once(f"cannot keep compiled kernels ({error.strerror}); set FASTAJL_CACHE")
+            if signature not in dispatcher.overloads:
+                dispatcher.compile(signature)
+        return dispatcher
+
+
+def cache_folder(signature: str) -> Path:
+    """One folder for each source, compiler, CPU and signature.
+
+    Numba's own key misses edits to a callee in another file. It also numbers a function's
+    signatures in order of arrival, so jobs that compile at once could swap them.
+    """
+    root = Path(os.environ.get("FASTAJL_CACHE") or platformdirs.user_cache_dir("fastajl"))
+    return root / _build() / hashlib.sha256(signature.encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _build() -> str:
+    cpu = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(
+        repr((cpu, numba.__version__, sys.version, os.getenv("NUMBA_BOUNDSCHECK"))).encode()
+    )
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _cache_in(dispatcher: Any, folder: Path) -> None:
+    config: Any = numba.config
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR = before
+
+
+@functools.cache
+def _say_once(message: str) -> None:
+    log.info(message)

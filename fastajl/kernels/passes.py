@@ -1,0 +1,24 @@
+"""The forward and backward passes over a planned batch, whatever its task."""
+
+from fastajl.kernels.batch import VECTORS, Batch, Gating, Weights, gather
+from fastajl.kernels.composition import additions_backward, compose
+from fastajl.kernels.gate import gate_backward, gate_forward
+from fastajl.kernels.jit import stage
+from fastajl.kernels.objective import score_terms, terms_backward
+
+
+@stage
+def forward(weights: Weights, gating: Gating, batch: Batch) -> None:
+    gather(weights.vectors, batch.nodes, batch.vectors.row_of, batch.used[VECTORS])
+    compose(weights.matrices, batch)
+    gate_forward(weights.gate, gating, batch)
+    score_terms(batch)
+
+
+@stage
+def backward(weights: Weights, gating: Gating, batch: Batch) -> float:
+    """As far as the products. `update` takes those matrix by matrix, while each is in the cache."""
+    loss = terms_backward(batch)
+    gate_backward(weights.gate, gating, batch)
+    additions_backward(batch)
+    return loss

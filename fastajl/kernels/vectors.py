@@ -1,0 +1,225 @@
+"""Explicit SIMD for Numba: a padded float32 vector, and aligned tables of them.
+
+The vectors are LLVM's generic ones, so the same source compiles for AVX-512, AVX2 and NEON.
+A table's shape is part of its type, which specialises each kernel on the dimension.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+    unbox,
+)
+
+from fastajl.kernels.flat import I32, I64, emit_prefetch, intrinsic
+from fastajl.kernels.instructions import (
+    F32,
+    LINE,
+    LINE_LANES,
+    PIECE,
+    folded,
+    halves,
+    lane_pointer,
+    pieces,
+    piecewise,
+    read,
+    read_vector,
+    splat,
+    write_vector,
+)
+
+
+def padded(dim: int) -> int:
+    return -(-dim // LINE_LANES) * LINE_LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+    """An array that starts a cache line and shares none with another array."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 2 * LINE, np.uint8)
+    start = -raw.ctypes.data % LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Table:
+    """`length` entries, each of `parts` vectors. The padding lanes are zero and stay zero."""
+
+    def __init__(self, length: int, parts: int, dim: int) -> None:
+        self.dim = dim
+        self.array = aligned_zeros((length, parts, padded(dim)))
+        self.address = self.array.ctypes.data
+
+    @property
+    def unpadded(self) -> np.ndarray:
+        return self.array[:, :, : self.dim]
+
+
+class TableType(types.Type):
+    def __init__(self, parts: int, dim: int) -> None:
+        self.parts, self.dim, self.lanes = parts, dim, padded(dim)
+        super().__init__(f"Table{parts}x{dim}")
+
+
+class VectorType(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"Vector{lanes}")
+
+
+@register_model(TableType)
+class _TableModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: TableType) -> None:
+        super().__init__(manager, kind, F32.as_pointer())
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        super().__init__(manager, kind, ir.ArrayType(PIECE, kind.lanes // LINE_LANES))
+
+
+@typeof_impl.register(Table)
+def _typeof_table(table: Table, _context: Any) -> TableType:
+    return TableType(table.array.shape[1], table.dim)
+
+
+@unbox(TableType)
+def _unbox_table(_kind: TableType, table: Any, c: Any) -> NativeValue:
+    address = c.pyapi.object_getattr_string(table, "address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(c.builder.bitcast(pointer, F32.as_pointer()))
+
+
+@intrinsic
+def dimension(_typing: Any, table: Any) -> Any:
+    """The unpadded dimension, as a compile-time constant."""
+    return types.int64(table), lambda *_: I64(table.dim)
+
+
+@intrinsic
+def zeros(_typing: Any, table: Any) -> Any:
+    kind = ir.ArrayType(PIECE, table.lanes // LINE_LANES)
+    return VectorType(table.lanes)(table), lambda *_: kind(None)
+
+
+@intrinsic
+def spread(_typing: Any, table: Any, _number: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return splat(builder, arguments[1], table.lanes)
+
+    return VectorType(table.lanes)(table, types.float32), emit
+
+
+@intrinsic
+def load(_typing: Any, table: Any, _entry: Any, _part: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        pointer = lane_pointer(builder, table, *arguments)
+        return read_vector(builder, pointer, table.lanes)
+
+    return VectorType(table.lanes)(table, types.int64, types.int64), emit
+
+
+@intrinsic
+def store(_typing: Any, table: Any, _entry: Any, _part: Any, vector: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer = lane_pointer(builder, table, *arguments[:3])
+        write_vector(builder, arguments[3], pointer)
+
+    return types.void(table, types.int64, types.int64, vector), emit
+
+
+@intrinsic
+def add_to(_typing: Any, table: Any, _entry: Any, _part: Any, vector: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer = lane_pointer(builder, table, *arguments[:3])
+        before = read_vector(builder, pointer, table.lanes)
+        write_vector(builder, piecewise(builder, "fadd", before, arguments[3]), pointer)
+
+    return types.void(table, types.int64, types.int64, vector), emit
+
+
+@intrinsic
+def lane(_typing: Any, table: Any, _entry: Any, _part: Any, _lane: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        pointer = lane_pointer(builder, table, *arguments[:3])
+        return read(builder, builder.gep(pointer, [arguments[3]], inbounds=True), 4)
+
+    return types.float32(table, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def total(_typing: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        value = folded(builder, arguments[0])
+        while value.type.count > 1:
+            value = builder.fadd(*halves(builder, value))
+        return builder.extract_element(value, I32(0))
+
+    return types.float32(vector), emit
+
+
+@intrinsic
+def over_root(_typing: Any, vector: Any, _divisor: Any) -> Any:
+    """vector / √divisor, for a positive divisor; LLVM may refine a hardware estimate."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind, fast = ir.FunctionType(PIECE, [PIECE]), ("fast",)
+        sqrt = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LINE_LANES}f32")
+        roots = [builder.call(sqrt, [one], fastmath=fast) for one in pieces(builder, arguments[1])]
+        return piecewise(builder, "fdiv", arguments[0], cgutils.pack_array(builder, roots), fast)
+
+    return vector(vector, vector), emit
+
+
+@intrinsic
+def prefetch(_typing: Any, table: Any, _entry: Any, _part: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer = lane_pointer(builder, table, *arguments)
+        for at in range(0, table.lanes, LINE_LANES):
+            emit_prefetch(builder, builder.gep(pointer, [I64(at)]))
+
+    return types.void(table, types.int64, types.int64), emit
+
+
+@intrinsic
+def power_of_two(_typing: Any, _exponent: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.shl(builder.add(arguments[0], I32(127)), I32(23)), F32)
+
+    return types.float32(types.int32), emit
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    """Give vectors an operator; a number on the left is spread over the lanes."""
+
+    @type_callable(operation)
+    def _type(_context: Any) -> Any:
+        return lambda _left, right: right if isinstance(right, VectorType) else None
+
+    @lower_builtin(operation, VectorType, VectorType)
+    @lower_builtin(operation, types.Float, VectorType)
+    def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = arguments
+        if isinstance(signature.args[0], types.Float):
+            number = context.cast(builder, left, signature.args[0], types.float32)
+            left = splat(builder, number, signature.args[1].lanes)
+        return piecewise(builder, instruction, left, right)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

@@ -1,0 +1,1 @@
+"""Settings, threads, epochs, stopping, checkpoints and sweeps."""

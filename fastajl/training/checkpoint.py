@@ -1,0 +1,89 @@
+"""Where a run stands, and its stored form.
+
+The generators are counters keyed by seed, epoch and position, so those three are their state.
+"""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastajl.kernels.batch import SUMS, VALUE
+from fastajl.support import hdf5
+from fastajl.support.errors import FastajlError
+from fastajl.training.settings import Settings
+from fastajl.training.task import Arrays, Task
+
+MAY_CHANGE = ("epochs",)
+
+
+@dataclass
+class State:
+    best: Arrays
+    position: int = 0  # in the epoch after those of `history`
+    loss: float = 0.0  # of that epoch so far
+    seconds: float = 0.0
+    best_epoch: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)
+    alphas: list[np.ndarray] = field(default_factory=list)
+
+
+_PLAIN = ("position", "loss", "seconds", "best_epoch", "history")
+
+
+def checkpoint_path(model: Path) -> Path:
+    return model.with_name(model.name + ".checkpoint")
+
+
+def _arrays(task: Task, state: State) -> dict[str, np.ndarray]:
+    groups = {"weights": task.live(VALUE), "sums": task.live(SUMS), "best": state.best}
+    return {
+        f"{group}/{name}": array
+        for group, arrays in groups.items()
+        for name, array in arrays._asdict().items()
+    }
+
+
+def save(path: Path, task: Task, state: State, fingerprint: str) -> None:
+    summary = {"settings": dataclasses.asdict(task.settings), "fingerprint": fingerprint}
+    summary |= {name: getattr(state, name) for name in _PLAIN}
+    alphas = np.array(state.alphas, np.float16).reshape(len(state.alphas), task.phrases)
+    with hdf5.claim(path, "checkpoint") as file:
+        hdf5.write(
+            file, "checkpoint", {"summary": summary, "alphas": alphas} | _arrays(task, state)
+        )
+
+
+def differences(summary: dict[str, Any], settings: Settings, fingerprint: str) -> list[str]:
+    """What sets a stored run apart from the one that is asked for."""
+    found = [
+        f"{name.replace('_', '-')} was {summary['settings'].get(name)}, now {value}"
+        for name, value in dataclasses.asdict(settings).items()
+        if summary["settings"].get(name) != value
+    ]
+    return found + ["the corpus differs"] * (summary["fingerprint"] != fingerprint)
+
+
+def check_resumable(path: Path, settings: Settings, fingerprint: str) -> None:
+    with hdf5.read(path, "checkpoint") as stored:
+        found = differences(stored.json("summary"), settings, fingerprint)
+    if found := [difference for difference in found if not difference.startswith(MAY_CHANGE)]:
+        raise FastajlError(
+            f"{path} is from another run: {'; '.join(found)}. "
+            "Restore that, or leave out --resume to start afresh"
+        )
+
+
+def restore(path: Path, task: Task, state: State) -> None:
+    with hdf5.read(path, "checkpoint") as stored:
+        summary = stored.json("summary")
+        for name in _PLAIN:
+            stored.require(type(summary[name]) is type(getattr(state, name)), name)
+            setattr(state, name, summary[name])
+        stored.require(0 <= state.position <= task.size, "position")
+        stored.require(0 <= state.best_epoch <= len(state.history), "best_epoch")
+        state.alphas = list(stored.array("alphas", np.float16, len(state.history), task.phrases))
+        for name, array in _arrays(task, state).items():
+            array[...] = stored.array(name, np.float32, *array.shape)
