@@ -1,0 +1,1 @@
+"""The count-based model of Almić and Šnajder (2014)."""
