@@ -1,0 +1,52 @@
+"""Learn from a parsed corpus, with no labels, how literal each phrase is."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastajl.api.learning import lsa, sweep, train
+    from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
+    from fastajl.api.reading import extract, preprocess
+    from fastajl.api.sharing import export, report
+    from fastajl.model.model import Model
+    from fastajl.support.errors import FastajlError, Stopped
+
+__all__ = [
+    "FastajlError",
+    "Model",
+    "Stopped",
+    "evaluate",
+    "export",
+    "extract",
+    "info",
+    "load",
+    "lsa",
+    "neighbors",
+    "preprocess",
+    "rank",
+    "report",
+    "score",
+    "sweep",
+    "train",
+]
+
+# Names load on first use, so that a query never waits for Numba.
+_HOMES = {
+    "api.learning": ("lsa", "sweep", "train"),
+    "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
+    "api.reading": ("extract", "preprocess"),
+    "api.sharing": ("export", "report"),
+    "model.model": ("Model",),
+    "support.errors": ("FastajlError", "Stopped"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"fastajl.{home}"), name)
+    raise AttributeError(f"module 'fastajl' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

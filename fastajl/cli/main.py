@@ -1,0 +1,112 @@
+"""The entry point: runs a command on a second thread, while the first only answers signals.
+
+So Ctrl-C works at once even during a long sort or a compile, which Python cannot interrupt.
+"""
+
+import contextlib
+import io
+import logging
+import os
+import signal
+import sys
+import threading
+from types import FrameType
+from typing import NoReturn
+
+from fastajl.cli import learning, queries, reading
+from fastajl.cli.app import app
+from fastajl.cli.console import console, printable, stop
+from fastajl.support.errors import FastajlError, SettingError, Stopped
+from fastajl.support.outputs import discard_unfinished
+from fastajl.support.stopping import training_under_way
+
+FAILED, BAD_USAGE, RESUMABLE, INTERRUPTED = 1, 2, 75, 130
+SIGNALS = ("SIGINT", "SIGTERM", "SIGUSR1")  # Windows lacks the last
+
+for _command in (
+    learning.demo,
+    reading.extract,
+    reading.preprocess,
+    learning.train,
+    queries.evaluate,
+    queries.score,
+    queries.rank,
+    queries.neighbors,
+    queries.info,
+    queries.export,
+    queries.report,
+    learning.sweep,
+    learning.lsa,
+):
+    app.command()(_command)
+
+
+def _fail(message: str, status: int) -> int:
+    console.clear()
+    print(printable(message), file=sys.stderr, flush=True)
+    return status
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        try:
+            app(arguments, prog_name="fastajl")
+        finally:
+            console.clear()
+            sys.stdout.flush()
+    except SystemExit as end:
+        return int(end.code or 0)
+    except Stopped as error:
+        return _fail(str(error), RESUMABLE)
+    except FastajlError as error:
+        return _fail(f"error: {error}", BAD_USAGE if isinstance(error, SettingError) else FAILED)
+    except MemoryError:
+        return _fail("error: out of memory; ask for more, or use a smaller input", FAILED)
+    except OSError as error:
+        sys.stdout = io.StringIO()  # or its unwritten text would fail again at exit
+        return FAILED if isinstance(error, BrokenPipeError) else _fail(f"error: {error}", FAILED)
+    return 0
+
+
+def _abandon(status: int) -> NoReturn:
+    import psutil
+
+    with contextlib.suppress(Exception):
+        _fail("interrupted", status)
+        sys.stderr = io.StringIO()
+        for child in psutil.Process().children(recursive=True):
+            child.kill()
+    discard_unfinished()
+    os._exit(status)
+
+
+def main() -> NoReturn:
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")  # `lsa` raises this for its SVD
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    logger = logging.getLogger("fastajl")
+    logger.addHandler(console)
+    logger.setLevel(logging.INFO)
+    received: list[int] = []
+
+    def on_signal(number: int, _frame: FrameType | None) -> None:
+        received.append(number)
+        stop.set()
+        if received.count(signal.SIGINT) > 1:
+            _abandon(INTERRUPTED)
+        if not training_under_way.is_set() and len(received) == 1:
+            # A training that has not begun loses nothing, and the same line resumes it.
+            resumable = number != signal.SIGINT and sys.argv[1:2] in (["train"], ["sweep"])
+            _abandon(RESUMABLE if resumable else 128 + number)
+
+    for name in SIGNALS:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), on_signal)
+    statuses: list[int] = []
+    thread = threading.Thread(target=lambda: statuses.append(run(sys.argv[1:])), daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.1)
+    status = statuses[0] if statuses else FAILED
+    sys.exit(INTERRUPTED if status == RESUMABLE and signal.SIGINT in received else status)

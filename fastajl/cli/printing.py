@@ -1,0 +1,128 @@
+"""Results as plain text."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fastajl.cli.console import console, printable
+
+Row = dict[str, Any]
+SHOWN = 15  # phrases at each end of the demo's list
+
+
+def show(result: Any, as_json: bool, lines: Callable[[Any], Iterable[str]]) -> None:
+    console.clear()
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False, allow_nan=False))
+    else:
+        for line in lines(result):
+            print(printable(line))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool) or value is None:
+        return {True: "yes", False: "no", None: "-"}[value]
+    if isinstance(value, int | float):
+        if isinstance(value, int) or abs(value) >= 1000:
+            return f"{value:,.0f}"
+        return f"{value:.3f}" if abs(value) > 5e-4 else f"{value:.2g}"
+    if isinstance(value, dict):
+        return ", ".join(f"{name.replace('_', ' ')} {_text(part)}" for name, part in value.items())
+    return ", ".join(map(_text, value)) if isinstance(value, list) else str(value)
+
+
+def _table(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[str]:
+    """The header, then a line for each row. Columns that no row fills are left out."""
+    columns = [name for name in columns if any(row.get(name) not in (None, []) for row in rows)]
+    cells = [[name.replace("_", " ") for name in columns]]
+    cells += [[_text(row.get(name, "")) for name in columns] for row in rows]
+    widths = [min(40, max(map(len, column))) for column in zip(*cells, strict=True)]
+    numeric = [any(type(row.get(name)) in (int, float) for row in rows) for name in columns]
+    for line in cells if rows else ():
+        spaced = zip(line, widths, numeric, strict=True)
+        yield "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in spaced).rstrip()
+
+
+def facts(summary: Row) -> Iterator[str]:
+    for name, value in summary.items():
+        if name != "history":
+            yield f"{name.replace('_', ' '):19}{_text(value) or 'none'}"
+    history = [{"epoch": at} | epoch for at, epoch in enumerate(summary.get("history", ()), 1)]
+    yield from _table(history, ("epoch", "loss", "dev_accuracy", "seconds"))
+
+
+def sizes(summary: Row) -> Iterator[str]:
+    return facts({name: value for name, value in summary.items() if isinstance(value, int)})
+
+
+def _with_examples(rows: Sequence[Row], columns: Sequence[str], most: int) -> Iterator[str]:
+    for line, row in zip(_table(rows, columns), [{}, *rows], strict=False):
+        yield line
+        for example in row.get("examples", ())[:most]:
+            yield f"    {example['text']} [{example['source']}]"
+
+
+def scores(rows: list[Row]) -> Iterator[str]:
+    parts = list(dict.fromkeys(name for row in rows for name in row.get("parts", ())))
+    columns = ["phrase", "score", "spread", "basis", "count", "keeps", "cosines", "supervised"]
+    columns += [f"[{name}]" for name in parts] + ["subjects"]
+    flat = [row | {f"[{name}]": x for name, x in row.get("parts", {}).items()} for row in rows]
+    yield from _with_examples(flat, columns, 3)
+    if parts and "spread" not in rows[0]:
+        yield "The score is the logistic function of the sum of the [parts]; below 0 is idiomatic."
+
+
+def ranking(rows: list[Row]) -> Iterator[str]:
+    columns = ["phrase", "score", "spread", "count", "phrases", "keeps", "supervised"]
+    columns += ["kind"] * (len({row["kind"] for row in rows}) > 1) + ["form", "subjects"]
+    return _with_examples(rows, columns, 1)
+
+
+def extremes(rows: list[Row]) -> Iterator[str]:
+    yield f"{'Least literal':36}Most literal"
+    for low, high in zip(rows[:SHOWN], rows[::-1], strict=False):
+        yield f"  {low['score']:.2f}  {low['phrase']:28}  {high['score']:.2f}  {high['phrase']}"
+
+
+def neighbours(rows: list[Row]) -> Iterator[str]:
+    return _table(rows, ("phrase", "similarity"))
+
+
+def trials(rows: list[Row]) -> Iterator[str]:
+    short = [row | {"model": Path(row["model"]).name, "l2": f"{row['l2']:g}"} for row in rows]
+    return _table(short, ("learning_rate", "l2", "seed", "best_epoch", "dev_accuracy", "model"))
+
+
+def evaluations(results: list[Row]) -> Iterator[str]:
+    for result in results:
+        low, high = result["interval"]
+        yield (
+            f"{result['dataset']} ({result['task']}): ρ {result['spearman']:.3f}, 95% interval "
+            f"{low:.3f} to {high:.3f}; {result['covered']:,} of {result['items']:,} items covered"
+        )
+        yield from (f"  {line}" for line in _details(result))
+
+
+def _details(result: Row) -> Iterator[str]:
+    unknown = result["unknown_words"]
+    notes = {
+        name: result.get(name)
+        for name in ("averaged", "per_rating", "cosine", "by_kind", "baselines")
+    }
+    notes |= {
+        name: result.get(name) for name in ("raters", "against", "test_accuracy", "supervised")
+    }
+    notes["unknown_words"] = unknown[:10] + [f"and {len(unknown) - 10} more"] * (len(unknown) > 10)
+    notes["lemmatised_items"] = result["changed"]
+    yield from facts({name: value for name, value in notes.items() if value})
+    if ensemble := result.get("ensemble"):
+        yield from _table(ensemble["members"], ("model", "spearman"))
+        yield f"the members correlate at {_text(ensemble['correlation'])}, and disagree most on:"
+        yield from _table(ensemble["disagreements"], ("item", "scores"))
+    if fit := result.get("fit"):
+        yield "supervised: fitted on the odd rows, and measured on the even ones"
+        for name in ("spearman", "classification"):
+            rows = [{name: label} | values for label, values in fit[name].items()]
+            yield from _table(rows, list(rows[0]))
+        yield from facts({name: fit[name] for name in ("cutoff", "threshold", "weights")})

@@ -1,0 +1,142 @@
+"""evaluate, score, rank, neighbors, info, export and report."""
+
+import logging
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import fastajl
+from fastajl.cli import printing
+from fastajl.cli.app import Encoding, Json, output, with_options
+from fastajl.support.textfiles import STDIN
+
+log = logging.getLogger(__name__)
+
+Models = Annotated[
+    list[str],
+    Option("--model", "-m", metavar="PATH", help="A model or LSA space; several are an ensemble."),
+]
+MODEL = ["model.h5"]
+
+
+def _scoring(
+    model: Models = MODEL,
+    composition: Annotated[
+        str | None,
+        Option(help="For LSA: additive, multiplicative, dynamic, first, second, weighted, linear."),
+    ] = None,
+) -> None:
+    """Who scores."""
+
+
+def _evaluating(
+    against: Annotated[
+        list[str], Option(metavar="PATH", help="Test the difference from this model.")
+    ] = [],  # noqa: B006
+    aggregate: Annotated[str, Option(help="Of several raters: mean or median.")] = "mean",
+    fit: Annotated[
+        bool, Option("--fit", help="Supervised: fit on odd rows, report on even ones.")
+    ] = False,
+    cutoff: Annotated[
+        float | None, Option(help="The highest non-compositional rating.  [default: midpoint]")
+    ] = None,
+    save: Annotated[str | None, Option(metavar="PATH", help="Store the fitted LSA scorer.")] = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """How ratings are used."""
+
+
+@with_options(_scoring, _evaluating)
+def evaluate(
+    ratings: Annotated[list[str], Argument(help="Published files, or tables of phrase, rating.")],
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure agreement with human ratings."""
+    printing.show(fastajl.evaluate(ratings, **options), as_json, printing.evaluations)
+
+
+@with_options(_scoring)
+def score(
+    phrases: Annotated[list[str], Argument(help='Such as "bear fruit"; - reads standard input.')],
+    explain: Annotated[bool, Option("--explain", help="Show what each feature adds.")] = False,
+    encoding: Encoding = "utf-8",
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Show how literal each phrase is, from 0 (an idiom) to 1."""
+    from fastajl.evaluation.lists import read_lines
+
+    typed = [one for p in phrases for one in (read_lines(p, encoding) if p == STDIN else [p])]
+    printing.show(fastajl.score(typed, explain=explain, **options), as_json, printing.scores)
+
+
+def _filters(
+    verb: Annotated[str | None, Option(help="Only this verb, or first word.")] = None,
+    object: Annotated[str | None, Option(help="Only this object, or second word.")] = None,
+    kind: Annotated[str | None, Option(help="Only this kind, such as noun-noun.")] = None,
+    min_count: Annotated[int, Option(help="Only phrases seen this often.")] = 0,
+    exclude: Annotated[str | None, Option(metavar="FILE", help="Hide these phrases.")] = None,
+    by: Annotated[str, Option(help="phrase, or verb for each verb's mean.")] = "phrase",
+    min_phrases: Annotated[int | None, Option(help="That a verb needs.  [default: 31]")] = None,
+    literal_first: Annotated[bool, Option("--literal-first", help="Reverse the order.")] = False,
+    top: Annotated[int | None, Option(help="Only this many.")] = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Which phrases are listed."""
+
+
+@with_options(_scoring, _filters)
+def rank(
+    as_json: Json = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    **options: Any,
+) -> None:
+    """List the phrases from most idiomatic to most literal."""
+    from fastajl.model.export import as_csv as to_csv
+
+    rows = fastajl.rank(**options)
+    if as_csv and not as_json:
+        print(to_csv(rows), end="")
+    else:
+        printing.show(rows, as_json, printing.ranking)
+
+
+def neighbors(
+    phrase: Annotated[str, Argument(help="A noun, a VO phrase or an SVO phrase.")],
+    model: Models = MODEL,
+    top: Annotated[int, Option(help="How many.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """List the nearest phrases to a phrase, or nouns to a noun."""
+    printing.show(fastajl.neighbors(phrase, model, top=top), as_json, printing.neighbours)
+
+
+def info(
+    file: Annotated[str, Argument(help="A corpus, model, checkpoint or LSA space.")],
+    as_json: Json = False,
+) -> None:
+    """Show what a file holds, and how it was made."""
+    printing.show(fastajl.info(file), as_json, printing.facts)
+
+
+def export(
+    output: Annotated[str, output("Ending in .bin or .csv, it sets the format.")] = "vectors.txt",
+    model: Models = MODEL,
+    format: Annotated[str | None, Option(help="text or binary (word2vec), or csv.")] = None,
+    what: Annotated[str, Option(help="Vectors of: all, nouns or phrases.")] = "all",
+) -> None:
+    """Write vectors for other tools, or scores for a spreadsheet."""
+    log.info(f"wrote {fastajl.export(output, model, format=format, what=what):,} rows to {output}")
+
+
+def report(
+    output: Annotated[str, output("The page.")] = "report.html",
+    model: Models = MODEL,
+    ratings: Annotated[list[str], Option(metavar="FILE", help="Plot scores against these.")] = [],  # noqa: B006
+    phrase: Annotated[list[str], Option(help="Follow this phrase's score by epoch.")] = [],  # noqa: B006
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Write one HTML page with curves, figures and a searchable list of phrases."""
+    fastajl.report(model, output, ratings=ratings, phrases=phrase, encoding=encoding)
+    log.info(f"wrote {output}")
