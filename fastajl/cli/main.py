@@ -4,6 +4,7 @@ So Ctrl-C works at once even during a long sort or a compile, which Python canno
 """
 
 import contextlib
+import gc
 import io
 import logging
 import os
@@ -85,6 +86,7 @@ def main() -> NoReturn:
         os.environ.setdefault(variable, "1")  # `lsa` raises this for its SVD
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     logger = logging.getLogger("fastajl")
     logger.addHandler(console)
     logger.setLevel(logging.INFO)

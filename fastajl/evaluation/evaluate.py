@@ -53,7 +53,7 @@ def correlation(values: np.ndarray, gold: np.ndarray, name: str, dataset: str) -
         raise FastajlError(f"{dataset}: every rating is the same, so there is no correlation")
     raise FastajlError(
         f"{name} gives every item of {dataset} the same score, so there is no correlation; "
-        "its α may be fixed (train with --alpha learned), or it may know none of these words"
+        "it may know none of these phrases, or its α may be fixed (train with --alpha learned)"
     )
 
 

@@ -2,7 +2,13 @@
 
 import logging
 
-from fastajl.evaluation.ratings import is_header, kind_named, phrase_columns, ratings_in
+from fastajl.evaluation.ratings import (
+    is_header,
+    is_published,
+    kind_named,
+    phrase_columns,
+    ratings_in,
+)
 from fastajl.evaluation.sheet import number, read_sheet
 from fastajl.model.scorer import VERB_OBJECT, exact
 from fastajl.support.errors import bad_line
@@ -16,7 +22,7 @@ log = logging.getLogger(__name__)
 def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | None]:
     """Each phrase, with its kind where the file gives one."""
     sheet = read_sheet(source, encoding, is_header)
-    columns = phrase_columns(sheet.header)
+    columns = [] if is_published(sheet.header) else phrase_columns(sheet.header)
     rated = sum(number(row.cells[-1]) is not None and len(row.cells) > 1 for row in sheet.rows)
     if (sheet.header and not columns) or (not sheet.header and rated > max(2, len(sheet.rows) / 2)):
         ratings = ratings_in(sheet)

@@ -66,22 +66,18 @@ def phrase_columns(header: list[str]) -> list[int]:
     return []
 
 
+def is_published(names: list[str]) -> bool:
+    return "landmark" in names or "s1lemma1" in names or "cpdmean" in "".join(names)
+
+
 def is_header(names: list[str]) -> bool:
-    marks = ("landmark", "s1lemma1", "phrase1")
     if any(number(name) is not None for name in names[1:]):
         return False
-    return (
-        any(mark in names for mark in marks)
-        or "cpdmean" in "".join(names)
-        or (
-            bool(phrase_columns(names))
-            and (
-                len(names) == 1
-                or names[0] not in ("word", "pair", "item", "compound")
-                or any(name.startswith(_RATING + _RATER + _AVERAGE) for name in names)
-            )
-        )
-    )
+    # "word order" and "compound interest" are phrases, not headers.
+    could_be_phrase = len(names) == 2 and names[0] in _PHRASE[3:]
+    rated = any(name.startswith(_RATING + _RATER + _AVERAGE) for name in names)
+    named = bool(phrase_columns(names)) or "phrase1" in names
+    return is_published(names) or (named and (rated or not could_be_phrase))
 
 
 def kind_named(cell: str) -> str | None:
@@ -140,6 +136,10 @@ def _headed(sheet: Sheet) -> Iterator[Judgement]:
     words = compared or phrase_columns(header)
     labels = {name: header.index(name) for name in ("kind", "type", *_RATER) if name in header}
     rows = [Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in sheet.rows]
+    if sheet.separator == SPACE and len(words) == 1:  # the phrase's own space cut it in two
+        for _, cells in rows:
+            if len(cells) == len(header) + 1:
+                cells[words[0]] += " " + cells.pop(words[0] + 1)
     numeric = [
         at
         for at, name in enumerate(header)

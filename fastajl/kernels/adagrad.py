@@ -124,20 +124,20 @@ def _descend_matrix(matrices: Table, matrix: int, gradients: Table, at: int, ste
 
 
 @stage
-def _update_matrices(matrices: Table, batch: Batch, held: Held, step: Step) -> None:
-    spare = len(held.hot_matrices.row_of)
+def _update_matrices(weights: Weights, batch: Batch, held: Held, step: Step) -> None:
+    matrices, spare = weights.matrices, len(held.hot_matrices.row_of)
     for group in range(batch.used[MATRICES]):
         matrix = batch.matrices.row_of[group]
         prefetch(matrices, matrix, dimension(matrices))
         place = held.hot_matrices.place_of[matrix] if spare else -1
-        products_backward(matrices, batch, group, held.matrices, spare if place < 0 else place)
+        products_backward(weights, batch, group, held.matrices, spare if place < 0 else place)
         if place < 0:
             _descend_matrix(matrices, matrix, held.matrices, spare, step)
 
 
 @stage
 def update(weights: Weights, batch: Batch, held: Held, step: Step) -> None:
-    _update_matrices(weights.matrices, batch, held, step)
+    _update_matrices(weights, batch, held, step)
     rows, count, holding = batch.vectors.row_of, batch.used[VECTORS], len(held.hot_vectors.row_of)
     for slot in range(count):
         ahead = rows[min(slot + 12, count - 1)]

@@ -1,6 +1,16 @@
 """Composition: products M·x (Eq. 15) and sums x + y, forward and backward."""
 
-from fastajl.kernels.batch import ADDITIONS, GRADIENT, MATRICES, PRODUCTS, VALUE, Batch
+from fastajl.kernels.batch import (
+    ADDITIONS,
+    GRADIENT,
+    MATRICES,
+    PRODUCTS,
+    SUMS,
+    VALUE,
+    VECTORS,
+    Batch,
+    Weights,
+)
 from fastajl.kernels.jit import inline, stage
 from fastajl.kernels.transposed import add_transposed_product
 from fastajl.kernels.vectors import Table, add_to, dimension, lane, load, prefetch, store, zeros
@@ -65,8 +75,9 @@ def additions_backward(batch: Batch) -> None:
 
 
 @stage
-def products_backward(matrices: Table, batch: Batch, group: int, sums: Table, place: int) -> None:
+def products_backward(weights: Weights, batch: Batch, group: int, sums: Table, place: int) -> None:
     """Pass one matrix's gradients to its inputs, and add its own to sums[place]."""
+    matrices, last_vector = weights.matrices, batch.used[VECTORS] - 1
     nodes, grouped, dim = batch.nodes, batch.grouped, dimension(matrices)
     start, stop = batch.group_ends[group], batch.group_ends[group + 1]
     matrix = batch.matrices.row_of[group]
@@ -86,5 +97,7 @@ def products_backward(matrices: Table, batch: Batch, group: int, sums: Table, pl
         if together > 1:
             store(sums, place, j + 1, right)
     for k in range(start, stop):
+        # Memory is idle here, and there are about as many vectors to update as products.
+        prefetch(weights.vectors, batch.vectors.row_of[min(k, last_vector)], SUMS)
         delta = load(nodes, grouped[k, 1], GRADIENT)
         add_transposed_product(nodes, grouped[k, 0], GRADIENT, matrices, matrix, delta)

@@ -10,10 +10,11 @@ import numpy as np
 
 from fastajl.kernels.flat import prefetch_row
 from fastajl.kernels.jit import inline, stage
-from fastajl.kernels.sampling import Noise, draw, entry, random_bits
+from fastajl.kernels.sampling import Noise, coin, draw, entry, outcome_of, random_bits
 
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)
 OTHER = 5  # where the replacements start in a drawn row
+COINS, COLUMNS = 10, 12  # two columns of scratch end the row
 WHOLE_SVO = 5  # the noise table after the five slots'; its outcomes are rows of `tuples`
 BORROWED = -1  # as the other verb: the other SVO is the batch's tuple named in the subject slot
 REDRAWS = 20  # bounded, since in a tiny corpus every replacement may be an observed tuple
@@ -69,6 +70,19 @@ def corrupt_exactly(source: Source, drawn: np.ndarray, count: int, key: int) -> 
                     break
 
 
+@inline
+def _locate(noise: Noise, drawn: np.ndarray, t: int, slot: int, bits: np.uint64) -> None:
+    drawn[t, OTHER + slot] = at = entry(noise, slot, bits)
+    drawn[t, COINS + (slot == OBJECT)] = coin(bits)
+    prefetch_row(noise.entries, at)
+
+
+@inline
+def _resolve(noise: Noise, drawn: np.ndarray, t: int, slot: int) -> None:
+    at, toss = drawn[t, OTHER + slot], drawn[t, COINS + (slot == OBJECT)]
+    drawn[t, OTHER + slot] = outcome_of(noise, at, toss)
+
+
 @stage
 def corrupt_sharing(
     source: Source, drawn: np.ndarray, count: int, key: int, share: int, members: np.ndarray
@@ -76,7 +90,8 @@ def corrupt_sharing(
     """Replacements that share work, with no redraws.
 
     About `share` tuples get the same other verb, and half as many the same other preposition, so
-    that a matrix is fetched once for them all. The other SVO is one that the batch computes anyway.
+    that a matrix is fetched once for them all. Neighbours get the same other object, which in a
+    run of one verb is one product for both. The other SVO is one that the batch computes anyway.
     """
     plain, extended = 0, count
     for t in range(count):  # SVO tuples from the front of `members`, SVOPN from the back
@@ -84,20 +99,26 @@ def corrupt_sharing(
         members[plain] = members[extended - 1] = t
         plain += is_svo
         extended -= not is_svo
-    # The first pass only starts to fetch the entries of the noise tables.
-    for fetched in (False, True):
-        for slot in range(OTHER):
-            start, stop = (0, plain) if slot < PREPOSITION else (plain, count)
-            every = share if slot == VERB else (share + 1) // 2 if slot == PREPOSITION else 1
-            fresh = (stop - start + every - 1) // every
-            for k in range(start, start + fresh):
-                bits = random_bits(key, slot * count + k)
-                if fetched:
-                    drawn[members[k], OTHER + slot] = draw(source.noise, slot, bits)
-                else:
-                    prefetch_row(source.noise.entries, entry(source.noise, slot, bits))
-            for k in range(start + fresh, stop * fetched):
-                drawn[members[k], OTHER + slot] = drawn[members[k - fresh], OTHER + slot]
+    noise, verbs, prepositions = source.noise, -(-plain // share), -((plain - count) * 2 // share)
+    # Entries of the large tables are first found and fetched, so that their cache misses overlap.
+    for k in range(plain):
+        _locate(noise, drawn, members[k], SUBJECT, random_bits(key, k))
+        _locate(noise, drawn, members[k], OBJECT, random_bits(key, count + (k >> 1)))
+    for k in range(plain, count):
+        _locate(noise, drawn, members[k], NOUN, random_bits(key, k))
+    for slot, start, stop, fresh in (
+        (VERB, 0, plain, verbs),
+        (PREPOSITION, plain, count, min(prepositions, count - plain)),
+    ):
+        for k in range(start, start + fresh):
+            drawn[members[k], OTHER + slot] = draw(noise, slot, random_bits(key, 2 * count + k))
+        for k in range(start + fresh, stop):
+            drawn[members[k], OTHER + slot] = drawn[members[k - fresh], OTHER + slot]
+    for k in range(plain):
+        _resolve(noise, drawn, members[k], SUBJECT)
+        _resolve(noise, drawn, members[k], OBJECT)
+    for k in range(plain, count):
+        _resolve(noise, drawn, members[k], NOUN)
     for k in range(plain, count):
         t, opposite = members[k], k + (count - plain) // 2
         partner = members[opposite if opposite < count else opposite - count + plain]

@@ -4,6 +4,8 @@ import functools
 import hashlib
 import logging
 import os
+import pickle
+import shutil
 import sys
 import tempfile
 import threading
@@ -16,6 +18,7 @@ import platformdirs
 from numba.core.registry import cpu_target
 
 from fastajl.kernels.flat import type_of
+from fastajl.kernels.linking import KernelCompiler, StageCompiler
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +30,9 @@ _OPTIONS: dict[str, Any] = {
     # Kernels allocate nothing, and reference counts would be cache lines that all threads write.
     "_nrt": False,
     "no_cfunc_wrapper": True,
+    "no_rewrites": True,
 }
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": StageCompiler}
 _compiling = threading.Lock()
 
 Function = Callable[..., Any]
@@ -63,7 +67,7 @@ class Kernel:
         return self.dispatchers[signature].get_overload(signature)
 
     def _compile(self, signature: tuple[Any, ...]) -> Any:
-        dispatcher = numba.njit(**_OPTIONS)(self.function)
+        dispatcher = numba.njit(**_OPTIONS, pipeline_class=KernelCompiler)(self.function)
         folder = cache_folder(f"{self.function.__qualname__}{signature}")
         if not any(folder.glob("*/*.nbi")):
             _say_once("compiling kernels for this CPU; later runs reuse them")
@@ -76,6 +80,9 @@ class Kernel:
             _say_once(f"cannot keep compiled kernels ({error.strerror}); set FASTAJL_CACHE")
             if signature not in dispatcher.overloads:
                 dispatcher.compile(signature)
+        except (EOFError, pickle.UnpicklingError):  # a node went down before its write was synced
+            shutil.rmtree(folder, ignore_errors=True)
+            dispatcher.compile(signature)
         return dispatcher
 
 

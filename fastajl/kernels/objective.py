@@ -58,8 +58,9 @@ def _errors(batch: Batch, start: int, stop: int) -> float:
 def terms_backward(batch: Batch) -> float:
     """Give each node its gradient from the terms, and return the batch's loss."""
     nodes, terms, middle = batch.nodes, batch.terms, len(batch.terms) // 2
-    pairs, triples = batch.used[PAIRS], batch.used[TRIPLES]
-    loss = _errors(batch, 0, pairs) + _errors(batch, middle, middle + triples)
+    pairs, triples, loss = batch.used[PAIRS], batch.used[TRIPLES], 0.0
+    for start, count in ((0, pairs), (middle, triples)):
+        loss += _errors(batch, start, start + count)
     for k in range(pairs):
         a, b, error = terms[k, 0], terms[k, 1], batch.errors[k]
         add_to(nodes, a, GRADIENT, error * load(nodes, b, VALUE))

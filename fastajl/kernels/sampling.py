@@ -66,9 +66,18 @@ def entry(noise: Noise, table: int, bits: uint64) -> int64:
 
 
 @inline
+def coin(bits: uint64) -> int64:
+    return int64(bits & uint64(0x7FFFFFFF))
+
+
+@inline
+def outcome_of(noise: Noise, at: int, toss: int) -> int64:
+    return noise.entries[at, 1 + (toss >= noise.entries[at, 0])]
+
+
+@inline
 def draw(noise: Noise, table: int, bits: uint64) -> int64:
-    at = entry(noise, table, bits)
-    return noise.entries[at, 1 + (int64(bits & uint64(0x7FFFFFFF)) >= noise.entries[at, 0])]
+    return outcome_of(noise, entry(noise, table, bits), coin(bits))
 
 
 @Kernel

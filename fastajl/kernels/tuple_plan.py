@@ -11,6 +11,7 @@ from fastajl.kernels.batch import (
     PAIRS,
     PRODUCTS,
     TRIPLES,
+    VALUE,
     VECTORS,
     Batch,
     Capacity,
@@ -24,6 +25,7 @@ from fastajl.kernels.corruption import BORROWED, NOUN, OBJECT, OTHER, PREPOSITIO
 from fastajl.kernels.flat import prefetch_row
 from fastajl.kernels.jit import stage
 from fastajl.kernels.sampling import GOLDEN
+from fastajl.kernels.vectors import Table, prefetch
 
 
 class Lexicon(NamedTuple):
@@ -55,11 +57,14 @@ def lexicon(verbs: int, phrases: np.ndarray) -> Lexicon:
 
 
 @stage
-def plan(batch: Batch, gating: Gating, words: Lexicon, drawn: np.ndarray, count: int) -> None:
+def plan(
+    vectors: Table, batch: Batch, gating: Gating, words: Lexicon, drawn: np.ndarray, count: int
+) -> None:
     """Each tuple gets four terms in a row, the observed one first."""
     used, terms, products, middle = batch.used, batch.terms, batch.products, len(batch.terms) // 2
 
     def noun(word: int) -> int:
+        prefetch(vectors, word + 1, VALUE)
         return claim(batch.vectors, used, VECTORS, word + 1)
 
     def product(matrix: int, node: int) -> int:
@@ -76,6 +81,7 @@ def plan(batch: Batch, gating: Gating, words: Lexicon, drawn: np.ndarray, count:
             prefetch_row(batch.vectors.slot_of, drawn[t, column] + 1)
     for t in range(count):  # first, so that tuple t's own VO is product t
         product(drawn[t, VERB], noun(drawn[t, OBJECT]))
+    last_pair = last_product = -1
     for t in range(count):
         verb, subject, vo = drawn[t, VERB], noun(drawn[t, SUBJECT]), batch.first_product + t
         if drawn[t, PREPOSITION] < 0:
@@ -84,7 +90,10 @@ def plan(batch: Batch, gating: Gating, words: Lexicon, drawn: np.ndarray, count:
             term(at, subject, vo, 0)
             term(at + 1, noun(drawn[t, OTHER + SUBJECT]), vo, 0)
             term(at + 2, subject, product(drawn[t, OTHER + VERB], products[t, 1]), 0)
-            term(at + 3, subject, product(verb, noun(drawn[t, OTHER + OBJECT])), 0)
+            if (verb << 32) + drawn[t, OTHER + OBJECT] != last_pair:
+                last_pair = (verb << 32) + drawn[t, OTHER + OBJECT]
+                last_product = product(verb, noun(drawn[t, OTHER + OBJECT]))
+            term(at + 3, subject, last_product, 0)
         else:
             at = middle + used[TRIPLES]
             used[TRIPLES] += 4

@@ -7,7 +7,7 @@ import numpy as np
 from fastajl.kernels.adagrad import Held, Step, apply_held, update
 from fastajl.kernels.batch import PAIRS, TRIPLES, Batch, Gating, Weights, clear
 from fastajl.kernels.corruption import (
-    OTHER,
+    COLUMNS,
     PREPOSITION,
     Source,
     corrupt_exactly,
@@ -30,7 +30,7 @@ class Drawing(NamedTuple):
 
 
 def new_drawing(batch_size: int, run: int, share: int) -> Drawing:
-    drawn = np.zeros((batch_size, 2 * OTHER), np.int32)
+    drawn = np.zeros((batch_size, COLUMNS), np.int32)
     return Drawing(run, share, drawn, np.zeros(batch_size, np.uint32))
 
 
@@ -75,7 +75,7 @@ def train_tuples(
         last = min(first + size, stop)
         draw_batch(stream, source, drawing, first, last, key)
         clear(batch)
-        plan(batch, gating, words, drawing.drawn, last - first)
+        plan(weights.vectors, batch, gating, words, drawing.drawn, last - first)
         forward(weights, gating, batch)
         loss += backward(weights, gating, batch)
         update(weights, batch, held, step)
@@ -92,7 +92,7 @@ def count_correct(
     """How many of a batch of drawn tuples score above all three of their corruptions."""
     correct, scores, middle = 0, batch.scores, len(batch.scores) // 2
     clear(batch)
-    plan(batch, gating, words, drawn, len(drawn))
+    plan(weights.vectors, batch, gating, words, drawn, len(drawn))
     forward(weights, gating, batch)
     for start, terms in ((0, batch.used[PAIRS]), (middle, batch.used[TRIPLES])):
         for k in range(start, start + terms, 4):

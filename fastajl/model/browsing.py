@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastajl.corpus.inflection import dictionary_forms
-from fastajl.model.scorer import Score, Scorer
+from fastajl.model.scorer import Score, Scorer, unit
 from fastajl.support.errors import FastajlError
 from fastajl.support.textfiles import normal
 
@@ -68,7 +68,7 @@ def nearest(scorer: Scorer, phrase: str, top: int) -> list[dict[str, Any]]:
         raise FastajlError(f"{scorer.name} does not know {', '.join(map(repr, unknown))}; {advice}")
     if not space.words:
         raise FastajlError(f"{scorer.name} holds no phrases of {len(words)} words to compare with")
-    similarities = space.vectors @ vectors[0]
+    similarities = unit(space.vectors) @ vectors[0]
     order = [at for at in np.argsort(-similarities)[: top + 1] if space.words[at] != words]
     return [
         {"phrase": " ".join(space.words[at]), "similarity": float(similarities[at])}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.model.scorer import Embedded, Score, Scorer, Space, exact
+from fastajl.model.scorer import Embedded, Score, Scorer, Space, exact, unit
 from fastajl.support.errors import FastajlError
 
 _STRENGTH = {"none": 0, "words": 1, "phrase": 2}
@@ -103,7 +103,7 @@ class Ensemble:
         places = [dict(zip(words, range(len(words)), strict=True)) for words, _ in spaces]
         shared = [words for words in places[0] if all(words in place for place in places)]
         columns = [
-            space.vectors[[place[words] for words in shared]]
+            unit(space.vectors[[place[words] for words in shared]])
             for space, place in zip(spaces, places, strict=True)
         ]
         return Space(shared, np.hstack(columns) / len(spaces) ** 0.5)

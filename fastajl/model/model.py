@@ -126,7 +126,7 @@ class Model:
         )[length - 1]
         padded = np.pad(ids, ((0, 0), (3 - length, 0)), constant_values=ABSENT)
         vectors = self._vectors(padded, "gated")
-        return Space(self._words(ids), unit(vectors))
+        return Space(self._words(ids), vectors)
 
     @cached_property
     def speller(self) -> Speller:

@@ -70,7 +70,7 @@ class Scorer(Protocol):
         """How alike two phrases are in meaning, pair by pair: the cosine, or something better."""
 
     def space(self, length: int) -> Space:
-        """The stored words (1), phrases (2) or SVO tuples (3), as `embed` gives them."""
+        """The stored words (1), phrases (2) or SVO tuples (3); `embed` gives these, normalised."""
 
     def spell(self, phrase: str) -> tuple[str, ...]:
         """The words that `embed` takes a phrase for."""

@@ -11,7 +11,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACE
 _QUOTED = r'"(?:[^"]|"")+"'
 _CELLS = {
     SPACE: re.compile(rf"{_QUOTED}(?=[ \t]|$)|[^ \t]+"),
-    "\t": re.compile(rf"(?:^|\t)({_QUOTED}(?=\t|$)|[^\t]*)"),
+    "\t": re.compile(r"(?:^|\t)([^\t]*)"),
 }
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 

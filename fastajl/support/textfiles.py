@@ -2,11 +2,9 @@
 
 import codecs
 import io
-import lzma
 import os
 import sys
 import unicodedata
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -68,7 +66,6 @@ def expand(sources: Location | Iterable[Location]) -> list[Location]:
 
 
 def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
-    from isal.isal_zlib import error as isal_error
     from xopen import xopen
 
     name, line, size = display_name(source), 1, FIRST_BLOCK
@@ -105,7 +102,9 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
                 line, size = line + data.count(b"\n"), BLOCK
     except UnicodeError:
         raise bad_line(name, line, undecodable) from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, isal_error) as error:
+    except Exception as error:  # each decompressor has errors of its own
+        if isinstance(error, FastajlError | MemoryError):
+            raise
         if isinstance(error, OSError) and error.errno:
             raise FastajlError(f"cannot read {name}: {error.strerror}") from None
         raise FastajlError(f"{name} is a truncated or damaged archive; copy it again") from None

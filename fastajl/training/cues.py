@@ -35,7 +35,7 @@ def weighted_cues(task: TupleTask, alphas: np.ndarray) -> tuple[np.ndarray, np.n
 
     def scaled(values: np.ndarray, of_phrases: np.ndarray) -> np.ndarray:
         mean, spread = centre_and_spread(of_phrases)
-        return (np.clip((values - mean) / (spread + 1e-6), -3, 3) * scale).astype(np.float32)
+        return (np.clip((values - mean) / (spread + 1e-6), -2, 2) * scale).astype(np.float32)
 
     alphas = alphas.astype(float).clip(1e-3, 1 - 1e-3)
     scale = settings.cue_weight * centre_and_spread(np.log(alphas / (1 - alphas)))[1]

@@ -13,6 +13,7 @@ from fastajl.kernels.vectors import Table, aligned_zeros, padded
 from fastajl.training.settings import Settings
 from fastajl.training.threads import Threads
 
+HOLD_FROM = 8  # threads; with two, holding costs more than it saves
 MAX_PERIOD = 32  # batches for which a thread holds a hot weight's gradient
 
 Worker = Callable[[Step, int, int, int], float]  # (step, key, start, stop) -> loss
@@ -93,7 +94,7 @@ class Task(abc.ABC):
 
     def holdings(self, count: int) -> list[Held]:
         """Hold the weights that two of `count` batches in flight would otherwise often share."""
-        period = min(count, MAX_PERIOD) if self.settings.share and count > 2 else 1
+        period = min(count, MAX_PERIOD) if self.settings.share and count >= HOLD_FROM else 1
         self.holds = period > 1
         least = 1 / (period * self.settings.batch_size) if self.holds else np.inf
         touches = self.touches()

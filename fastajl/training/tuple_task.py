@@ -10,7 +10,7 @@ from fastajl.corpus.corpus import DEVELOPMENT, TRAINING, Corpus
 from fastajl.kernels import tuple_plan, tuple_task
 from fastajl.kernels.adagrad import Held, Step
 from fastajl.kernels.batch import Gating
-from fastajl.kernels.corruption import OTHER, Source
+from fastajl.kernels.corruption import COINS, OTHER, Source
 from fastajl.kernels.sampling import Noise, noise_tables
 from fastajl.kernels.stream import Stream, lay_out
 from fastajl.kernels.vectors import aligned_zeros, padded
@@ -115,7 +115,7 @@ class TupleTask(Task):
         """The distinct tuples of one part of the split, each with its fixed corruptions."""
         if part not in self._held_out:
             rows = np.flatnonzero(self.corpus.split == part)
-            drawn = self._held_out[part] = np.zeros((len(rows), 2 * OTHER), np.int32)
+            drawn = self._held_out[part] = np.zeros((len(rows), COINS), np.int32)
             corrupt = tuple_task.corrupt_held_out.compiled_for(self.source, drawn, 0)
 
             def fill(_thread: int, start: int) -> None:

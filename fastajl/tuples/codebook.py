@@ -18,6 +18,6 @@ class Codebook:
     def __call__(self, frame: pl.DataFrame) -> list[np.ndarray]:
         codes = frame.select((pl.all().cast(self.anchor.dtype).to_physical() + 1).fill_null(0))
         newest = max(codes.max().row(0))
-        fresh = [self.categories[code] or "" for code in range(len(self.values) - 1, newest)]
+        fresh = [str(self.categories[code] or "") for code in range(len(self.values) - 1, newest)]
         self.values = np.concatenate([self.values, self.convert(fresh)], dtype=np.int32)
         return [self.values.take(column.to_numpy()) for column in codes]

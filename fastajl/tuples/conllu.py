@@ -73,12 +73,10 @@ class _Roles(dict[str, str]):
 
 def looks_like_conllu(lines: list[str]) -> bool:
     rows = [line.split() for line in lines if line.strip() and not line.startswith("#")]
-    fitting = sum(len(row) >= 10 and row[0][0].isdigit() and len(row[0]) < 8 for row in rows)
-    numbered = any(
-        row[0] == "1" and len(row) >= 10 and row[6].strip("0123456789_") == "" for row in rows[:5]
-    )
+    fitting = [row for row in rows if len(row) >= 10 and row[0][0].isdigit()]
+    headed = sum(not row[6].strip("0123456789_") for row in fitting)
     declared = any(line.startswith("# global.columns") for line in lines)
-    return declared or (numbered and fitting > len(rows) / 2)
+    return declared or headed > len(rows) / 2
 
 
 def sentences(
