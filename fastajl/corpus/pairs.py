@@ -39,6 +39,11 @@ class Pairs:
     def count_of(self, words: np.ndarray) -> np.ndarray:
         return _lookup(self._keys, self.counts, words, 0)
 
+    def count(self, verb: int, noun: int) -> int:
+        """`count_of` for one pair, several times faster."""
+        at = self._keys.searchsorted(key := (verb << 32) + noun)
+        return int(self.counts[at]) if at < len(self._keys) and self._keys[at] == key else 0
+
     def phrase_of(self, words: np.ndarray) -> np.ndarray:
         """Each pair's number among the candidates, or -1."""
         return _lookup(*self._phrase_order, words, ABSENT)

@@ -10,8 +10,6 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from fastajl.corpus.inflection import dictionary_forms
 from fastajl.corpus.pairs import Pairs
 from fastajl.support.errors import FastajlError
@@ -73,9 +71,7 @@ class Speller:
 
     @classmethod
     def for_pairs(cls, verbs: list[str], nouns: list[str], pairs: Pairs) -> "Speller":
-        return cls(
-            index_of(verbs), index_of(nouns), lambda *ids: pairs.count_of(np.array([ids]))[0]
-        )
+        return cls(index_of(verbs), index_of(nouns), pairs.count)
 
     def _spelled(self, words: tuple[str, ...], changed: bool = False) -> Spelling:
         indexes = (self.second, self.first, self.second)[-len(words) :]
@@ -97,11 +93,12 @@ class Speller:
                 dict.fromkeys(form for kind in kinds for form in dictionary_forms(word, kind))
                 for word, kinds in zip(reading.words, classes, strict=True)
             )
-            guessed += [self._spelled(words, True) for words in itertools.product(*forms)]
+            guessed += [self._spelled(words, True) for words in itertools.product(*forms)][1:]
         return typed + guessed
 
     def _best(self, phrase: str, parts: int) -> Spelling | None:
-        return max(self.readings(phrase, parts), key=self._merit, default=None)
+        readings = self.readings(phrase, parts)
+        return readings[0] if len(readings) == 1 else max(readings, key=self._merit, default=None)
 
     def pair(self, phrase: str) -> Spelling:
         if (best := self._best(phrase, 2)) is None:

@@ -37,8 +37,9 @@ def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | N
         if cells[0].startswith(("# ", "sep=")):
             continue
         kind = VERB_OBJECT if columns and sheet.header[columns[0]] == "verb" else None
-        if sheet.separator == SPACE and len(sheet.header) <= 2:
-            phrase = " ".join(cells)
+        if sheet.separator == SPACE and len(columns) < 2:  # the phrase's own space cut it up
+            start = columns[0] if columns else 0
+            phrase = " ".join(cells[start : start + len(cells) - len(sheet.header[1:])])
         elif columns:
             cells = cells + [""] * len(sheet.header)
             phrase = exact([cells[at] for at in columns])

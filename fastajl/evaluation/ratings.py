@@ -124,10 +124,12 @@ def _reddy(sheet: Sheet) -> Iterator[Judgement]:
     """Its published form mixes tabs and spaces, and marks word classes with -n and -j."""
     before = "".join(sheet.header).partition("cpdmean")[0]
     place = 2 + before.count("mean") + before.count("std")
-    for row in sheet.rows:
-        cells = " ".join(row.cells).split() + [""] * (place + 1)
-        words = [re.sub(r"-[nj]$", "", normal(word)) for word in cells[:2]]
-        yield Judgement((exact(words),), "noun-noun", None, _rating(sheet, row, cells[place]))
+    rows = [Row(line, " ".join(cells).split()) for line, cells in sheet.rows]
+    for row in rows:
+        if _leading_words(row.cells) != 2 or not place < len(row.cells) == len(rows[-1].cells):
+            raise bad_line(sheet.name, row.line, "expected two words and then their ratings")
+        words = [re.sub(r"-[nj]$", "", normal(word)) for word in row.cells[:2]]
+        yield Judgement((exact(words),), "noun-noun", None, _rating(sheet, row, row.cells[place]))
 
 
 def _headed(sheet: Sheet) -> Iterator[Judgement]:
@@ -145,6 +147,7 @@ def _headed(sheet: Sheet) -> Iterator[Judgement]:
         for at, name in enumerate(header)
         if at not in (*words, *labels.values())
         and not _NOT_RATINGS.fullmatch(name)
+        and not ("basis" in header and name in ("score", "spread"))  # our own, in rank's CSV
         and any(number(row.cells[at]) is not None for row in rows)
     ]
     raters = [at for at in numeric if re.fullmatch(r"\D+\d+", header[at])]
@@ -154,7 +157,10 @@ def _headed(sheet: Sheet) -> Iterator[Judgement]:
     if not chosen:
         raise FastajlError(f"{sheet.name} has no column of numbers; add one named rating")
     log.info(f"{sheet.name}: ratings from {', '.join(header[at] for at in chosen)}")
-    for row in rows:
+    rated = [row for row in rows if any(row.cells[at].lower() not in _MISSING for at in chosen)]
+    if len(rated) < len(rows):
+        log.warning(f"{sheet.name}: skipped {len(rows) - len(rated):,} row(s) with no rating")
+    for row in rated:
         if len(row.cells) > len(header):
             problem = "more cells than the header has; quote a cell that holds the separator"
             raise bad_line(sheet.name, row.line, problem)
@@ -171,7 +177,7 @@ def _judged(
     sheet: Sheet, row: Row, item: tuple[str, ...], kind: str | None, ratings: dict[str, str]
 ) -> Iterator[Judgement]:
     given = {rater: cell for rater, cell in ratings.items() if cell.lower() not in _MISSING}
-    if not given or any(not 1 < len(re.split("[ \t_]+", text.strip())) <= 12 for text in item):
+    if not given or any(not 1 < len(re.split(r"[\s_]+", text.strip())) <= 12 for text in item):
         problem = "expected a phrase of two words and its rating, such as: bear fruit,1"
         raise bad_line(sheet.name, row.line, problem)
     for rater, cell in given.items():

@@ -1,7 +1,6 @@
 """Lemma text or a parse, as one array of word numbers."""
 
 import logging
-import os
 from array import array
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from fastajl.support.errors import FastajlError, SettingError, bad_line
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import Block, display_name, normal
 from fastajl.tuples import conllu
+from fastajl.tuples.cells import Codebook, cut
 from fastajl.tuples.dependencies import Tree
 from fastajl.tuples.reader import metered, peek
 
@@ -52,20 +52,10 @@ class _Part:
         return self.index.setdefault(normal(word), len(self.index))
 
     def _lemmas(self, stream: Iterable[Block]) -> Iterator[np.ndarray]:
-        import polars as pl
-
-        from fastajl.tuples.codebook import Codebook
-
-        def numbers(words: list[str]) -> np.ndarray:
-            blank = END - 1
-            found = (END if w == "\n" else self._number(w) if w.strip() else blank for w in words)
-            return np.fromiter(found, np.int32, len(words))
-
-        codebook = Codebook(numbers, END - 1)
+        codebook = Codebook(lambda words: np.array([*map(self._number, words)], np.int32))
         for block in stream:
-            spaced = block.text.replace("\t", " ").replace("\n", " \n ")
-            (tokens,) = codebook(pl.Series([spaced]).str.split(" ").explode().to_frame())
-            yield tokens[tokens >= END]
+            starts, ends, firsts, sizes = cut(block.data, b" ")
+            yield np.insert(codebook(block.data, starts[:-1], ends[:-1]), firsts + sizes, END)
 
     def _parse(self, stream: Iterable[Block]) -> Iterator[np.ndarray]:
         def reject(line: int, problem: str, _unit: str) -> None:
@@ -122,7 +112,6 @@ def _listed_stop_words(options: Options) -> set[str]:
 
 
 def read_text(sources: list[Location], options: Options, threads: int) -> Text:
-    os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
     stop_words = _listed_stop_words(options)
     with ThreadPoolExecutor(threads) as pool:
         parts = list(pool.map(lambda source: _Part(source, options), sources))

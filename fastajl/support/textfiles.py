@@ -14,7 +14,7 @@ from fastajl.support.outputs import Location
 
 STDIN = "-"
 MAX_LINE = 1_000_000  # characters
-FIRST_BLOCK, BLOCK = 1 << 18, 1 << 22  # a small first block lets a wrong file fail at once
+FIRST_BLOCK, BLOCK = 1 << 18, 1 << 20  # a small first block lets a wrong file fail at once
 
 
 class Block(NamedTuple):
@@ -66,6 +66,7 @@ def expand(sources: Location | Iterable[Location]) -> list[Location]:
 
 
 def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
+    import numpy as np
     from xopen import xopen
 
     name, line, size = display_name(source), 1, FIRST_BLOCK
@@ -99,7 +100,10 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
                     problem = f"longer than {MAX_LINE:,} characters; break it into lines"
                     raise bad_line(name, line + text.count("\n", 0, at), problem)
                 yield Block(line, data)
-                line, size = line + data.count(b"\n"), BLOCK
+                line, size = (
+                    line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)),
+                    BLOCK,
+                )
     except UnicodeError:
         raise bad_line(name, line, undecodable) from None
     except Exception as error:  # each decompressor has errors of its own

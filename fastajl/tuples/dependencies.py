@@ -168,6 +168,11 @@ class Tree:
             preposition = " ".join(lemmas[mark] for mark in sorted(marks))
             yield role_of[word], preposition, self.arguments(nouns, verb)
 
+    def is_unmarked_agent(self, role: str, preposition: str, nouns: list[int]) -> bool:
+        """Not every treebank has obl:agent. But "cut by 20 tons" names an amount."""
+        amount = any(self.sentence.classes[noun - 1] == "NUM" for noun in nouns)
+        return role == "oblique" and preposition == "by" and not amount
+
     def clause(self, verb: int) -> Clause | None:
         passive, objects = self.is_passive(verb), self.own_objects(verb)
         subjects, indirect, attached = [], [], []
@@ -177,17 +182,22 @@ class Tree:
             indirect = self.surface_subjects(verb)
         else:
             objects = self.surface_subjects(verb)
+        if not objects and not passive:  # UD calls the only object of "she told him" indirect
+            alone = [
+                w for w in self.below(verb, "indirect") if not self.below(w, "case", "its noun")
+            ]
+            objects = self.arguments(alone, verb)
         if not objects:
             return None
         if not passive:
             subjects = self.surface_subjects(verb)
         for role, preposition, nouns in self.prepositional(verb):
-            if role == "agent" or (passive and preposition == "by" and role == "oblique"):
+            if role == "agent" or (passive and self.is_unmarked_agent(role, preposition, nouns)):
                 subjects += nouns
             elif preposition:
                 attached += [(preposition, self.token(noun)) for noun in nouns]
             elif role == "indirect":
-                indirect += nouns
+                indirect += [noun for noun in nouns if noun not in objects]
         return Clause(
             self.token(verb),
             [*map(self.token, subjects)],

@@ -14,6 +14,7 @@ from fastajl.support.progress import Meter
 from fastajl.support.textfiles import STDIN, Block, blocks, display_name
 from fastajl.tuples import conllu, dependencies, enju, layout, rules, text
 from fastajl.tuples.options import Reading
+from fastajl.tuples.rows import read_rows
 from fastajl.tuples.tally import Tally
 
 log = logging.getLogger(__name__)
@@ -87,8 +88,6 @@ def read_file(
         for sentence in conllu.sentences(stream, name, tally.reject):
             rules.add_clauses(dependencies.clauses(sentence), sentence.text, sentence.source, tally)
     elif lines:
-        from fastajl.tuples.rows import read_rows  # only tables need Polars, which loads slowly
-
         found = layout.find_layout(lines, name, reading)
         read_rows(stream, found, tally)
         how = found.describe()
@@ -124,7 +123,6 @@ def read(
     sources: list[Location], reading: Reading, threads: int, parse: BinaryIO | None = None
 ) -> Tally:
     """Count the tuples of all sources, saying how each was read. Parsed text goes to `parse`."""
-    os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
     if parse:
         parse.write(PARSE_HEADER.encode())
     total = Tally(reading)

@@ -1,21 +1,13 @@
-"""Reads plain tables and the paper's counts, a block at a time.
+"""Reads plain tables and the paper's counts, a block at a time."""
 
-Polars cuts a block into cells and numbers the distinct ones. Python then looks at each distinct
-cell once, and NumPy does whatever is done for every row.
-"""
-
-import functools
-import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-import polars as pl
 
 from fastajl.support import sheets
 from fastajl.support.textfiles import Block, normal, numbered_lines
-from fastajl.tuples.codebook import Codebook
+from fastajl.tuples.cells import Codebook, cut
 from fastajl.tuples.layout import Layout, Roles
 from fastajl.tuples.table import ABSENT, SLOTS
 from fastajl.tuples.tally import Tally
@@ -37,57 +29,114 @@ _BAD_WORD = (
 )
 
 
-class Grid(NamedTuple):
-    cells: pl.DataFrame  # null where empty; one column more than the layout has
-    lines: np.ndarray
-    written: Callable[[int], list[str]]  # a row's cells, empty ones included
+Spans = dict[str, tuple[np.ndarray, np.ndarray]]  # each role's cells: their starts and ends
+
+
+def _count(cell: str) -> int:
+    # A spreadsheet may write 2.0 or 2,00, and R writes 1e+05. But 1.000 is one in some countries
+    # and a thousand in others.
+    if not re.fullmatch(r"\+?[0-9]{1,10}([.,]00?|([.,][0-9]+)?[eE]\+?0?[0-9])?", cell.strip()):
+        return BROKEN
+    count = float(cell.replace(",", "."))
+    return int(count) if count.is_integer() and 0 < count <= MAX_COUNT else BROKEN
 
 
 def _counts(cells: list[str]) -> np.ndarray:
-    # A spreadsheet may write 2.0 or 2,00. But 1.000 is one in some countries and a thousand in
-    # others.
-    matches = (re.fullmatch(r"\+?([0-9]{1,10})([.,]00?)?", cell.strip()) for cell in cells)
-    counts = (int(match[1]) if match else 0 for match in matches)
-    return np.array([count if 0 < count <= MAX_COUNT else BROKEN for count in counts], np.int32)
+    return np.array([*map(_count, cells)], np.int32)
 
 
-def _cut(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
-    """None where a row is too wide, or where runs of spaces would pass for empty cells."""
-    try:
-        header = (separator.join(names) + "\n").encode()
-        cells = pl.read_csv(header + data, separator=separator, quote_char=None, infer_schema=False)
-    except pl.exceptions.PolarsError:
-        return None
-    neighbours = itertools.pairwise(cells) if separator == sheets.SPACE else ()
-    gaps = any((a.is_null() & b.is_not_null()).any() for a, b in neighbours if a.has_nulls())
-    return None if gaps else cells
+class _Rows:
+    """One block, cut into cells."""
+
+    def __init__(self, block: Block, layout: Layout) -> None:
+        self.layout, self.problems = layout, dict[int, str]()
+        separator, self.data = layout.separator.encode(), block.data
+        if b'"' in self.data:  # unquote row by row, and join with bytes that UTF-8 never has
+            lines, rows = zip(
+                *sheets.records(numbered_lines([block]), layout.separator), strict=True
+            )
+            self.data = b"".join(b"\xfe".join(map(str.encode, row)) + b"\xff" for row in rows)
+            self.cells, self.lines = cut(self.data, b"\xfe", b"\xff"), np.array(lines)
+        else:
+            if separator != b" " and (b" " + separator in self.data or b" \n" in self.data):
+                self.data = re.sub(rb"(?<! ) +(?=[\n%b])" % separator, b"", self.data)
+            self.cells = cut(self.data, separator)
+            self.lines = np.arange(len(self.cells.sizes)) + block.first_line
+        starts, ends, firsts, sizes = self.cells
+        self.widths = sizes  # without the empty cells that end a row
+        if np.count_nonzero(ends == starts) > 1:
+            last = np.maximum.reduceat(np.arange(1, len(ends) + 1) * (ends > starts), firsts)
+            self.widths = np.clip(last - firsts, 0, sizes)
+            # A row whose last cells are there, but empty, has all that it needs.
+            least = min(layout.shapes)
+            self.widths[(self.widths > 0) & (self.widths < least) & (sizes >= least)] = least
+
+    def text(self, cell: int) -> str:
+        return self.data[self.cells.starts[cell] : self.cells.ends[cell]].decode().strip()
+
+    def drop_headers(self) -> int:
+        """Joined files repeat their header."""
+        header, dropped = self.layout.header, 0
+        if header and (name := max(header, key=len).encode()) in self.data:
+            places = [match.start() for match in re.finditer(re.escape(name), self.data)]
+            rows = np.searchsorted(
+                self.cells.starts[self.cells.firsts[self.widths > 0]], places, "right"
+            )
+            for row in np.flatnonzero(self.widths)[np.unique(rows) - 1]:
+                first = self.cells.firsts[row]
+                if tuple(map(self.text, range(first, first + self.widths[row]))) == header:
+                    self.widths[row], dropped = 0, dropped + 1
+        return dropped
+
+    def by_shape(self) -> Iterator[tuple[np.ndarray, Spans]]:
+        shapes, (starts, ends, firsts, _) = self.layout.shapes, self.cells
+        groups: dict[Roles, list[int]] = {}
+        for width in np.flatnonzero(np.bincount(self.widths)).tolist():
+            if width in shapes:
+                groups.setdefault(shapes[width], []).append(width)
+            elif width:
+                problem = f"{width} cell(s) do not fit {self.layout.describe()}; "
+                problem += "mend the row, or name the columns with --columns"
+                self.problems |= dict.fromkeys(
+                    np.flatnonzero(self.widths == width).tolist(), problem
+                )
+        for roles, widths in groups.items():
+            rows, spans = np.flatnonzero(np.isin(self.widths, widths, kind="sort")), {}
+            for at, role in enumerate(roles):
+                if role:
+                    cells = firsts[rows] + at
+                    if at >= widths[0]:
+                        cells[self.widths[rows] <= at] = -1
+                    spans[role] = starts.take(cells), ends.take(cells)
+            yield rows, spans
 
 
-def _grid(block: Block, layout: Layout) -> Grid:
-    separator, width = layout.separator, max(layout.shapes) + 1
-    names = [str(column) for column in range(width)]
-    if b'"' not in block.data:
-        spaced = separator == sheets.SPACE
-        data = block.data.replace(b"\t", b" ") if spaced else block.data
-        cells = _cut(data, separator, names)
-        if cells is None and spaced:
-            cells = _cut(re.sub(rb"(?m)^ +| +(?= |$)", b"", data), separator, names)
-        if cells is not None:
-            lines = functools.cache(block.lines)
-            numbers = np.arange(len(cells)) + block.first_line
-            return Grid(cells, numbers, lambda row: sheets.cells(lines()[row], separator))
-    starts, rows = zip(*sheets.records(numbered_lines([block]), separator), strict=True)
-    last = width - 1
-    padded = [[*row[:last], *[""] * (last - len(row)), "".join(row[last:])] for row in rows]
-    cells = pl.DataFrame(padded, dict.fromkeys(names, pl.String), orient="row")
-    return Grid(cells.select(pl.all().replace("", None)), np.array(starts), rows.__getitem__)
+def _unjoin(data: bytes, spans: Spans) -> tuple[Spans, np.ndarray]:
+    """Spread out the rows whose subject is `verb,subject,object`, and mark the unclear ones."""
+    text, (start, end) = np.frombuffer(data, np.uint8), spans["subject"]
+    commas = np.append(np.flatnonzero(text == ord(",")), [len(data)] * 3)
+    at = np.searchsorted(commas, start)
+    first, second, third = (commas.take(at + step) for step in range(3))
+    joined, unclear = second < end, third < end
+    # Two parts are a number such as 1,000, or a joined field that has lost a word. Three parts
+    # that start with digits may be a number too.
+    for row in np.flatnonzero((first < end) & (~joined | (text.take(start) - ord("0") < 10))):
+        field = data[start[row] : end[row]]
+        number = re.match(rb"\d+,\d{3}\b", field) if joined[row] else re.search(rb"\d,\d", field)
+        unclear[row] |= bool(number) == joined[row]
+    spread = {"verb": (start, first), "subject": (first + 1, second), "object": (second + 1, end)}
+    spread |= {"preposition": spans["verb"], "noun": spans["object"]}
+    if not joined.all():
+        for role, (starts, ends) in spread.items():
+            own_starts, own_ends = spans.get(role, (start, start))
+            spread[role] = np.where(joined, starts, own_starts), np.where(joined, ends, own_ends)
+    return spread, unclear
 
 
 class _Reader:
     def __init__(self, layout: Layout, tally: Tally) -> None:
         self.layout, self.tally = layout, tally
-        self.words, self.counts = Codebook(self._ids, ABSENT), Codebook(_counts, BROKEN)
-        self.problems: dict[int, str] = {}
+        self.words, self.counts = Codebook(self._ids), Codebook(_counts)
 
     def _ids(self, cells: list[str]) -> np.ndarray:
         cells = [cell.strip() for cell in cells]
@@ -96,92 +145,38 @@ class _Reader:
         return ids
 
     def read(self, block: Block) -> None:
-        grid, self.problems = _grid(block, self.layout), {}
-        pieces = [self._tuples(grid, rows, roles) for rows, roles in self._by_shape(grid)]
-        for row, problem in sorted(self.problems.items()):
-            self.tally.reject(grid.lines[row], problem)
+        rows = _Rows(block, self.layout)
+        self.tally.skipped += {"repeated header lines": rows.drop_headers()}
+        pieces = [self._tuples(rows, *shape) for shape in rows.by_shape()]
+        for row, problem in sorted(rows.problems.items()):
+            self.tally.reject(rows.lines[row], problem)
         for columns, counts in pieces:
             self.tally.add_columns(columns, counts)
 
-    def _by_shape(self, grid: Grid) -> Iterator[tuple[np.ndarray, Roles]]:
-        shapes, cells = self.layout.shapes, grid.cells
-        widths = np.zeros(len(cells), np.int16)
-        for at, column in enumerate(cells):
-            if column.null_count() < len(column):
-                blank = column.is_null()
-                if self.layout.separator != sheets.SPACE:
-                    blank |= column.str.strip_chars() == ""
-                widths[~blank.to_numpy()] = at + 1
-        if header := self.layout.header:  # repeated where files were joined
-            for row in cells["0"].str.contains(header[0], literal=True).arg_true():
-                if tuple(sheets.trimmed(grid.written(row))) == header:
-                    widths[row] = 0
-                    self.tally.skipped["repeated header lines"] += 1
-        span = np.arange(cells.width + 1)
-        for row in np.flatnonzero(~np.isin(span, [0, *shapes])[widths]).tolist():
-            if widths[row] < min(shapes) <= len(grid.written(row)):
-                widths[row] = min(shapes)  # its last cells are there, but empty
-            else:
-                found = max(widths[row], len(sheets.trimmed(grid.written(row))))
-                self.problems[row] = (
-                    f"{found} cell(s) do not fit {self.layout.describe()}; "
-                    "mend the row, or name the columns with --columns"
-                )
-        for roles in dict.fromkeys(shapes.values()):
-            fitting = np.isin(span, [width for width in shapes if shapes[width] == roles])[widths]
-            if fitting.any():
-                yield np.flatnonzero(fitting), roles
-
     def _tuples(
-        self, grid: Grid, rows: np.ndarray, roles: Roles
+        self, rows: _Rows, chosen: np.ndarray, written: Spans
     ) -> tuple[list[np.ndarray], np.ndarray]:
-        cells = grid.cells if len(rows) == len(grid.cells) else grid.cells[rows]
-        cells = cells.select(pl.nth(at).alias(role) for at, role in enumerate(roles) if role)
-        bad = np.zeros(len(rows), bool)
+        data, spans, bad = rows.data, written, np.zeros(len(chosen), bool)
 
         def refuse(where: np.ndarray, role: str, problem: str) -> None:
             for at in np.flatnonzero(where & ~bad).tolist():
-                cell = cells[role][at] or ""
-                self.problems[int(rows[at])] = problem.format(repr(cell[:40]))
+                cell = data[written[role][0][at] : written[role][1][at]].decode()
+                rows.problems[int(chosen[at])] = problem.format(repr(cell[:40]))
             bad[where] = True
 
-        counts = np.ones(len(rows), np.int32)
-        if "count" in roles:
-            (counts,) = self.counts(cells.select("count"))
+        counts = np.ones(len(chosen), np.int32)
+        if "count" in spans:
+            counts = self.counts(data, *spans["count"])
             refuse(counts == BROKEN, "count", _BAD_COUNT)
-        words = cells.drop("count", strict=False)
-        if self.layout.is_counts and cells["subject"].str.contains(",", literal=True).any():
-            words, unclear = _unjoin(words)
+        if self.layout.is_counts and b"," in data:
+            spans, unclear = _unjoin(data, spans)
             refuse(unclear, "subject", _BAD_JOIN)
-        found = dict(zip(words.columns, self.words(words), strict=True))
-        columns = [found.get(slot, np.full(len(rows), ABSENT, np.int32)) for slot in SLOTS]
-        for column in found.values():
-            refuse(column == BROKEN, "verb", _BAD_WORD)
+        absent = np.full(len(chosen), ABSENT, np.int32)
+        columns = [self.words(data, *spans[slot]) if slot in spans else absent for slot in SLOTS]
+        refuse(np.min(columns, axis=0) == BROKEN, "verb", _BAD_WORD)
         if bad.any():
             return [column[~bad] for column in columns], counts[~bad]
         return columns, counts
-
-
-def _unjoin(cells: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
-    """Spread out the rows whose subject column holds `verb,subject,object`."""
-    parts = cells["subject"].str.splitn(",", 4).struct.rename_fields(["v", "s", "o", "more"])
-    cells = cells.hstack(parts.struct.unnest())
-    joined = pl.col("o").is_not_null()
-    words = cells.select(
-        subject=pl.when(joined).then("s").otherwise("subject"),
-        verb=pl.when(joined).then("v").otherwise("verb"),
-        object=pl.when(joined).then("o").otherwise("object"),
-        preposition=pl.when(joined).then("verb"),
-        noun=pl.when(joined).then("object"),
-    )
-    # Two parts are a number such as 1,000, or a joined field that has lost a word. Three parts
-    # that start with digits may be a number too.
-    unclear, short = cells["more"].is_not_null(), cells["o"].is_null() & cells["s"].is_not_null()
-    if short.any():
-        unclear |= short & ~cells["subject"].str.contains(r"\d,\d")
-    if (cells["v"].min() or "") < ":":  # type: ignore[operator]
-        unclear |= cells["subject"].str.contains(r"^\d+,\d{3}\b.*,")
-    return words, unclear.fill_null(False).to_numpy()
 
 
 def read_rows(text: Iterable[Block], layout: Layout, tally: Tally) -> None:
