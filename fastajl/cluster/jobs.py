@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import subprocess
 import threading
 import time
 from collections.abc import Sequence
@@ -24,7 +25,6 @@ from fastajl.support.stopping import training_under_way
 log = logging.getLogger(__name__)
 
 MAX_PIECES = 1000  # Slurm's default limit on an array is 1001
-SLURM_DEFAULTS = {"time": "240", "mem": "8G"}
 MAX_TIMEOUTS = 100  # requeues of one piece after its time ran out
 
 
@@ -121,44 +121,52 @@ def run_pieces(
             except FastajlError as error:
                 failures.append(f"{piece.name} failed: {error}")
     elif pending:
-        for piece, job in _submitted(pending, placement, logs):
+        submit = _on_slurm if placement.cluster == "slurm" else _in_processes
+        for piece, job in zip(pending, submit(pending, placement, logs), strict=True):
             if not piece.is_done():
-                cause = "it was killed or crashed" if job.exception() else job.result()
+                answered = job.paths.result_pickle.exists() and not job.exception()
+                cause = job.result() if answered else "it was killed or crashed"
                 failures.append(f"{piece.name} failed: {cause} (log: {job.paths.stderr})")
     if failures:
         raise FastajlError("\n".join([*failures, "the same command redoes only what failed"]))
 
 
-def _submitted(pieces: list[Piece], placement: Placement, logs: Path) -> list[tuple[Piece, Any]]:
-    """Each piece with its job, once all have ended."""
+def _on_slurm(pieces: list[Piece], placement: Placement, logs: Path) -> list[Any]:
     submitit = import_extra("submitit", "cluster")
-    at_once, threads = placement.jobs or MAX_PIECES, placement.threads or 1
-    if placement.cluster == "slurm":
-        if not shutil.which("sbatch"):
-            raise FastajlError(
-                "there is no sbatch here; run on a login node, or use --cluster local"
-            )
-        options = SLURM_DEFAULTS | dict(
-            option.lstrip("-").split("=", 1) for option in placement.slurm
-        )
-        executor = submitit.SlurmExecutor(logs, max_num_timeout=MAX_TIMEOUTS)
-        executor.update_parameters(
-            job_name="fastajl",
-            cpus_per_task=threads,
-            array_parallelism=at_once,
-            additional_parameters=options,
-        )
-        try:
-            jobs = executor.submit_array([_Job(piece, None) for piece in pieces])
-        except submitit.core.utils.FailedJobError as error:
-            raise FastajlError(f"Slurm refused the jobs; check --slurm: {error}") from None
-        log.info(f"submitted {len(jobs)} piece(s) as Slurm job {jobs[0].job_id.split('_')[0]}")
-    else:
-        at_once = placement.jobs or max(1, thread_count() // threads)
-        threads = placement.threads or max(1, thread_count() // at_once)
-        executor, jobs = submitit.LocalExecutor(logs), []
-        executor.update_parameters(timeout_min=365 * 24 * 60)
-    meter, running = Meter("pieces", len(pieces)), list(jobs)
+    if not shutil.which("sbatch"):
+        raise FastajlError("there is no sbatch here; run on a login node, or use --cluster local")
+    given = dict(option.lstrip("-").split("=", 1) for option in placement.slurm)
+    defaults = {"time": "240"} | (
+        {} if any(name.startswith("mem") for name in given) else {"mem": "8G"}
+    )
+    executor = submitit.SlurmExecutor(logs, max_num_timeout=MAX_TIMEOUTS)
+    executor.update_parameters(
+        job_name="fastajl",
+        cpus_per_task=placement.threads or 1,
+        array_parallelism=placement.jobs or MAX_PIECES,
+        additional_parameters=defaults | given,
+    )
+    try:
+        jobs = executor.submit_array([_Job(piece, None) for piece in pieces])
+    except submitit.core.utils.FailedJobError as error:
+        raise FastajlError(f"Slurm refused the jobs; check --slurm: {error}") from None
+    array, meter, pause = jobs[0].job_id.split("_")[0], Meter("pieces", len(jobs)), 0.5
+    log.info(f"submitted {len(jobs)} piece(s) as Slurm job {array}")
+    # submitit asks sacct, which never reports a killed job on a cluster without accounting.
+    while True:
+        time.sleep(pause := min(pause * 1.1, 30))
+        queue = subprocess.run(["squeue", "-hrj", array], capture_output=True, text=True)
+        if not queue.stdout and (not queue.returncode or "Invalid job id" in queue.stderr):
+            return jobs
+        meter.update(len(jobs) - queue.stdout.count("\n"), f"of {len(jobs)} done")
+
+
+def _in_processes(pieces: list[Piece], placement: Placement, logs: Path) -> list[Any]:
+    at_once = placement.jobs or max(1, thread_count() // (placement.threads or 1))
+    threads = placement.threads or max(1, thread_count() // at_once)
+    executor = import_extra("submitit", "cluster").LocalExecutor(logs)
+    executor.update_parameters(timeout_min=365 * 24 * 60)
+    meter, jobs, running = Meter("pieces", len(pieces)), list[Any](), list[Any]()
     while running or len(jobs) < len(pieces):
         while len(running) < at_once and len(jobs) < len(pieces):
             jobs.append(executor.submit(_Job(pieces[len(jobs)], threads)))
@@ -166,4 +174,4 @@ def _submitted(pieces: list[Piece], placement: Placement, logs: Path) -> list[tu
         time.sleep(0.2)
         running = [job for job in running if not job.done()]
         meter.update(len(jobs) - len(running), f"of {len(pieces)} done")
-    return list(zip(pieces, jobs, strict=True))
+    return jobs
