@@ -110,5 +110,6 @@ def main() -> NoReturn:
     thread.start()
     while thread.is_alive():
         thread.join(0.1)
+    gc.freeze()  # or Python would spend its last tenth of a second sweeping up
     status = statuses[0] if statuses else FAILED
     sys.exit(INTERRUPTED if status == RESUMABLE and signal.SIGINT in received else status)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastajl.kernels.flat import prefetch_row
-from fastajl.kernels.jit import inline, stage
+from fastajl.kernels.jit import Kernel, inline, stage
 from fastajl.kernels.sampling import Noise, coin, draw, entry, outcome_of, random_bits
 
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)
@@ -24,10 +24,30 @@ class Source(NamedTuple):
     tuples: np.ndarray  # sorted by verb, object, subject, preposition, noun; -1 where absent
     verb_rows: np.ndarray  # where each verb starts in `tuples`
     noise: Noise
+    sieve: np.ndarray  # a bit for each tuple's hash, which spares most searches
+
+
+@inline
+def _sieve_bit(source: Source, s: int, v: int, o: int, p: int, n: int) -> np.int64:
+    mixed = random_bits(np.int64(random_bits((v << 32) + o, (s << 20) + p)), n)
+    return np.int64(mixed >> np.uint64(1)) & (8 * len(source.sieve) - 1)
+
+
+@Kernel
+def fill_sieve(source: Source) -> None:
+    rows = source.tuples
+    for row in range(len(rows)):
+        bit = _sieve_bit(
+            source, rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3], rows[row, 4]
+        )
+        source.sieve[bit >> 3] |= 1 << (bit & 7)
 
 
 @inline
 def _observed(source: Source, s: int, v: int, o: int, p: int, n: int) -> bool:
+    bit = _sieve_bit(source, s, v, o, p, n)
+    if not source.sieve[bit >> 3] >> (bit & 7) & 1:
+        return False
     rows, low, high = source.tuples, source.verb_rows[v], source.verb_rows[v + 1]
     head, tail = (o << 32) + s, (p << 32) + n
     while low < high:

@@ -12,7 +12,6 @@ import numpy as np
 from fastajl.kernels.adagrad import Step
 from fastajl.support.errors import FastajlError, Stopped
 from fastajl.support.progress import Meter, duration
-from fastajl.support.stopping import training_under_way
 from fastajl.training import checkpoint
 from fastajl.training.checkpoint import State
 from fastajl.training.settings import Settings
@@ -72,17 +71,13 @@ class Run:
 
     def train(self) -> State:
         state, settings = self.state, self.settings
-        training_under_way.set()
-        try:
-            while len(state.history) < settings.epochs and not has_converged(
-                settings, [epoch["dev_accuracy"] for epoch in state.history]
-            ):
-                while state.position < self.task.size:
-                    self._pause_if_due()
-                    self._advance()
-                self._finish_epoch()
-        finally:
-            training_under_way.clear()
+        while len(state.history) < settings.epochs and not has_converged(
+            settings, [epoch["dev_accuracy"] for epoch in state.history]
+        ):
+            while state.position < self.task.size:
+                self._pause_if_due()
+                self._advance()
+            self._finish_epoch()
         if state.history[state.best_epoch - 1]["dev_accuracy"] < ABOVE_CHANCE:
             log.warning("development accuracy is near chance (0.25): add text, or train for longer")
         return state

@@ -5,6 +5,7 @@ import logging
 import math
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fastajl.model.stored import Contents, frequent_svo
 from fastajl.support import hdf5
 from fastajl.support.machine import require_memory
 from fastajl.support.outputs import Location
+from fastajl.support.stopping import training_under_way
 from fastajl.training import checkpoint
 from fastajl.training.cues import weighted_cues
 from fastajl.training.loop import Limits, Run
@@ -39,7 +41,11 @@ def train_model(
     stop: threading.Event | None = None,
 ) -> dict[str, Any]:
     began, saved = time.monotonic(), checkpoint.checkpoint_path(Path(output))
-    with hdf5.claim(output, "model", [source]) as file, Threads(threads) as pool:
+    with (
+        ExitStack() as last,
+        hdf5.claim(output, "model", [source]) as file,
+        Threads(threads) as pool,
+    ):
         hdf5.clear_way(saved, "checkpoint", [source])
         if Path(source).is_file():
             require_memory(Path(source).stat().st_size, "raise preprocess's --min-count")
@@ -58,8 +64,12 @@ def train_model(
         if resuming:
             checkpoint.restore(saved, task, run.state)
             log.info(f"resuming in epoch {len(run.state.history) + 1}, from {saved}")
+        training_under_way.set()  # until the model is saved
+        last.callback(training_under_way.clear)
         log.info(f"training on {task.size:,} tuples an epoch, with {threads} thread(s)")
         state = run.train()
+        del run
+        task.end_training()
         task.copy(state.best, task.live())
         history = state.history
         summary = corpus.summary | {

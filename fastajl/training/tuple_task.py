@@ -6,12 +6,12 @@ import time
 
 import numpy as np
 
-from fastajl.corpus.corpus import DEVELOPMENT, TRAINING, Corpus
+from fastajl.corpus.corpus import DEVELOPMENT, TEST, TRAINING, Corpus
 from fastajl.kernels import tuple_plan, tuple_task
 from fastajl.kernels.adagrad import Held, Step
 from fastajl.kernels.batch import Gating
-from fastajl.kernels.corruption import COINS, OTHER, Source
-from fastajl.kernels.sampling import Noise, noise_tables
+from fastajl.kernels.corruption import COINS, OTHER, Source, fill_sieve
+from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.stream import Stream, lay_out
 from fastajl.kernels.vectors import aligned_zeros, padded
 from fastajl.model.parameters import GATE_FEATURES, Parameters
@@ -25,6 +25,9 @@ from fastajl.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 HELD_OUT_KEY = 2016  # fixes the corruptions of development and test tuples
 HELD_OUT_CHUNK = 4096
 JUDGED = 2048  # tuples in a kernel call: enough that 32 threads do not queue for the GIL
+# The default nearly always borrows its other SVO from the batch, so beyond this many it keeps only
+# a sample of them to draw from.
+MAX_NOISE = 6_000_000
 DENSE = len(GATE_FEATURES)
 
 
@@ -36,23 +39,23 @@ class TupleTask(Task):
         self.corpus, table, phrases = corpus, corpus.table, corpus.pairs.phrases
         self.nouns, self.verbs = len(table.nouns), len(table.verbs)
         vectors, matrices = 1 + self.nouns + len(phrases), self.verbs + len(table.prepositions)
-        training = np.where(corpus.split == TRAINING, table.counts, np.uint32(0))
-        self.size = int(training.sum())
+        self.size = int(table.counts.sum(where=corpus.split == TRAINING))
         scratch = threads.count * (136 * settings.batch_size * padded(settings.dim) + 8 * vectors)
+        examples = 16 * self.size + 16 * len(table.rows)
         require_memory(
-            weight_bytes(settings.dim, vectors, matrices)
-            + 16 * self.size
-            + 24 * len(training)
-            + scratch,
+            weight_bytes(settings.dim, vectors, matrices) + examples + scratch,
             "lower --dim, raise preprocess's --min-count",
         )
-        self.slot_counts, noise = self._noise()
-        verb_rows = np.searchsorted(table.rows[:, VERB], np.arange(self.verbs + 1, dtype=np.int32))
-        self.source = Source(table.rows, verb_rows, noise)
+        self.slot_counts, self.source = self._source()
+        self._held_out = {DEVELOPMENT: self._corrupted(DEVELOPMENT)}
+        self._thinned = settings.share and len(self.source.noise.entries) > MAX_NOISE
+        if self._thinned:
+            del self.source
+            self.source = self._source(MAX_NOISE // 4)[1]
+        verb_rows = self.source.verb_rows
         cuts = np.searchsorted(verb_rows, np.linspace(0, len(table.rows), 256))
         self.cuts = np.unique(verb_rows[cuts])  # pieces of whole verbs, for the threads
-        self.stream = self._stream(training, self.cuts)
-        del training
+        self.stream = self._stream(self.cuts)
         self.words = tuple_plan.lexicon(self.verbs, phrases)
         indicators = np.column_stack([phrases, np.arange(len(phrases))])
         indicators += DENSE + np.array([0, self.verbs, self.verbs + self.nouns])
@@ -64,20 +67,28 @@ class TupleTask(Task):
             settings.agreement,
         )
         self.start_weights(vectors, matrices, DENSE + self.verbs + self.nouns + len(phrases))
-        self._held_out: dict[int, np.ndarray] = {}
         self._judges = [tuple_plan.tuple_batch(self.weights, JUDGED) for _ in range(threads.count)]
 
-    def _noise(self) -> tuple[np.ndarray, Noise]:
+    def _source(self, most: int = 2**31) -> tuple[np.ndarray, Source]:
+        """Each slot's word counts, and the noise tables with at most so many whole SVOs."""
         table = self.corpus.table
         slots = np.zeros((1 + max(map(len, table.vocabularies)), OTHER), np.int64)
         wholes = np.zeros(len(table.rows), np.uint32)
         tuple_task.count_slots(table.rows, table.counts, slots, wholes)
         distributions = [(np.flatnonzero(counts) - 1, counts[counts > 0]) for counts in slots.T]
-        rows = np.flatnonzero(wholes).astype(np.int32)
-        return slots.T, noise_tables([*distributions, (rows, wholes[rows])])
+        rows = np.flatnonzero(wholes)[:: 1 + np.count_nonzero(wholes) // most].astype(np.int32)
+        wholes = wholes[rows]
+        noise = noise_tables([*distributions, (rows, wholes)])
+        verb_rows = np.searchsorted(table.rows[:, VERB], np.arange(self.verbs + 1, dtype=np.int32))
+        source = Source(table.rows, verb_rows, noise, np.full(1, 255, np.uint8))
+        if not self.settings.share:  # only the exact algorithm looks up enough to repay a sieve
+            source = source._replace(sieve=np.zeros(1 << len(table.rows).bit_length(), np.uint8))
+            fill_sieve(source)
+        return slots.T, source
 
-    def _stream(self, counts: np.ndarray, cuts: np.ndarray) -> Stream:
+    def _stream(self, cuts: np.ndarray) -> Stream:
         rows = self.source.tuples
+        counts = np.where(self.corpus.split == TRAINING, self.corpus.table.counts, np.uint32(0))
         shift = len(self.corpus.table.prepositions).bit_length()
         if self.verbs << shift >= 2**31:
             raise FastajlError("verbs times prepositions is over a billion; raise --min-count")
@@ -111,20 +122,29 @@ class TupleTask(Task):
         kernel = tuple_task.train_tuples.compiled_for(*bound, Step(0.0, 0.0, 0.0, False), 0, 0, 0)
         return functools.partial(kernel, *bound)
 
+    def _corrupted(self, part: int) -> np.ndarray:
+        rows = np.flatnonzero(self.corpus.split == part)
+        drawn = np.zeros((len(rows), COINS), np.int32)
+        corrupt = tuple_task.corrupt_held_out.compiled_for(self.source, drawn, 0)
+
+        def fill(_thread: int, start: int) -> None:
+            some = slice(start, start + HELD_OUT_CHUNK)
+            drawn[some, :OTHER] = self.source.tuples[rows[some]]
+            corrupt(self.source, drawn[some], (HELD_OUT_KEY << 32) + start)
+
+        self.threads.share(fill, range(0, len(rows), HELD_OUT_CHUNK))
+        return drawn
+
     def held_out(self, part: int) -> np.ndarray:
         """The distinct tuples of one part of the split, each with its fixed corruptions."""
-        if part not in self._held_out:
-            rows = np.flatnonzero(self.corpus.split == part)
-            drawn = self._held_out[part] = np.zeros((len(rows), COINS), np.int32)
-            corrupt = tuple_task.corrupt_held_out.compiled_for(self.source, drawn, 0)
-
-            def fill(_thread: int, start: int) -> None:
-                some = slice(start, start + HELD_OUT_CHUNK)
-                drawn[some, :OTHER] = self.source.tuples[rows[some]]
-                corrupt(self.source, drawn[some], (HELD_OUT_KEY << 32) + start)
-
-            self.threads.share(fill, range(0, len(rows), HELD_OUT_CHUNK))
         return self._held_out[part]
+
+    def end_training(self) -> None:
+        """Trade the memory that training needed for the test tuples."""
+        del self.stream, self._held_out
+        if self._thinned:
+            self.source = self._source()[1]
+        self._held_out = {TEST: self._corrupted(TEST)}
 
     def accuracy(self, part: int = DEVELOPMENT) -> float:
         drawn, shared = self.held_out(part), (self.weights, self.gating)
