@@ -1,0 +1,127 @@
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fastajl
+from tests.conftest import CASES, ROOT, spawn, write
+from tests.planted import planted_rows
+from tests.test_resilience import wait_for
+from tests.test_training import parameters
+
+SLURM = "--cluster", "slurm", "--slurm", "mem=1G"
+PLACES = [
+    pytest.param(("--jobs", 2), id="local"),
+    pytest.param(SLURM, id="slurm", marks=pytest.mark.slurm),
+]
+
+
+@pytest.mark.parametrize("place", [pytest.param((), id="here"), *PLACES])
+def test_a_sweep_keeps_the_best_and_redoes_nothing(cli, corpus, place):
+    grid = "sweep", corpus, "--epochs", 3, "--threads", 1, *place, "--json", "--learning-rate"
+    failed = cli(*grid, "0.001,1000")
+    assert failed.status == 1 and "rate1000-l2_1e-06-seed1 failed: training diverged" in failed.err
+    assert not place or Path(failed.err.split("(log: ")[1].split(")")[0]).exists()
+    (done,) = Path("sweep").glob("model-*.h5")
+    written, rows = done.stat().st_mtime_ns, cli(*grid, "0.001,0.1").json
+    assert done.stat().st_mtime_ns == written
+    assert [(row["learning_rate"], row["best"]) for row in rows] == [(0.1, True), (0.001, False)]
+    fastajl.train(corpus, epochs=3, threads=1, learning_rate=0.1)
+    assert parameters("sweep/best.h5") == parameters("model.h5")
+    with open("sweep/results.csv") as file:
+        assert [float(r["dev_accuracy"]) for r in csv.DictReader(file)] == [
+            r["dev_accuracy"] for r in rows
+        ]
+    assert "another sweep" in cli(*grid, "0.1", "--batch-size", 9).err
+
+
+def test_the_default_grid_is_the_papers_and_seeds_make_members(corpus):
+    rows = fastajl.sweep(corpus, epochs=1)
+    assert len({(row["learning_rate"], row["l2"]) for row in rows}) == 25
+    assert {row["seed"] for row in fastajl.sweep(corpus, "members", seeds=3, epochs=1)} == {1, 2, 3}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_shards_merge_into_the_corpus_of_one_run(cli, place):
+    rows = planted_rows(900)
+    inputs = [write(f"part{n}", "".join(rows[n::3])) for n in range(3)]
+    inputs += [CASES / "ud.conllu", CASES / "enju.txt", "--phrase-threshold", 1, "--json"]
+    write("part1", "".join(rows[1::3]) + "broken\n")
+    assert "part1, line 301" in cli("preprocess", *inputs, "--shards", 3, *place).err
+    done = {path: path.stat().st_mtime_ns for path in Path("corpus.h5.shards").glob("*.tally")}
+    write("part1", "".join(rows[1::3]) + "a b c\n\n")
+    assert (
+        cli("preprocess", *inputs, "--shards", 3, *place).json
+        == cli("preprocess", *inputs, "-o", "one").json
+    )
+    assert len(done) == 2 and all(path.stat().st_mtime_ns == at for path, at in done.items())
+
+
+def slurm(*arguments):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.check_output(
+        list(map(str, arguments)), text=True, env=os.environ | {"PATH": path}
+    ).strip()
+
+
+def finished(corpus, model, epochs):
+    fastajl.train(corpus, "unbroken", threads=1, epochs=epochs, early_stop=False)
+    return parameters(model) == parameters("unbroken")
+
+
+def start_now(job):
+    """Slurm holds a requeued job for two minutes."""
+    wait_for(lambda: slurm("squeue", "-h", "-j", job, "-o", "%T") == "PENDING")
+    slurm("scontrol", "update", f"jobid={job}", "starttime=now")
+
+
+LONG = "--no-early-stop", "--epochs", 400, "--checkpoint-every", 1
+ONE_CPU = "--parsable", "--cpus-per-task=1", "--mem=1G"
+
+
+@pytest.mark.slurm
+@pytest.mark.parametrize(
+    "cause", [("scancel", "--batch", "--signal=USR1"), ("scontrol", "requeue")]
+)
+def test_the_example_script_survives_a_requeue(corpus, cause):
+    job = slurm("sbatch", *ONE_CPU, ROOT / "tools" / "train.sbatch", corpus, *LONG)
+    wait_for(Path("model.h5.checkpoint").exists)
+    slurm(*cause, job)
+    start_now(job)
+    wait_for(Path("model.h5").exists)
+    log = Path(f"slurm-{job}.out").read_text()
+    assert "stopped in epoch" in log and "resuming in epoch" in log
+    assert finished(corpus, "model.h5", 400)
+
+
+@pytest.mark.slurm
+def test_the_preprocessing_script(corpus):
+    script, tuples = ROOT / "tools" / "preprocess.sbatch", corpus.with_name("tuples.txt")
+    slurm("sbatch", "--wait", *ONE_CPU, script, tuples)
+    assert fastajl.info("corpus.h5")["fingerprint"] == fastajl.info(corpus)["fingerprint"]
+
+
+@pytest.mark.slurm
+def test_a_preempted_piece_requeues_from_its_checkpoint(corpus):
+    sweep = spawn("sweep", corpus, "--seeds", 1, *LONG, *SLURM)
+    job = next(line for line in sweep.stderr if "Slurm job" in line).split()[-1]
+    wait_for(lambda: list(Path("sweep").glob("*.checkpoint")), sweep)
+    slurm("scancel", "--signal=USR2", job)
+    start_now(job)
+    assert sweep.wait(300) == 0
+    assert "resuming in epoch" in "".join(p.read_text() for p in Path("sweep/logs").glob("*_log.*"))
+    assert finished(corpus, "sweep/best.h5", 400)
+
+
+@pytest.mark.slurm
+def test_a_killed_piece_is_named_with_its_log(corpus):
+    sweep = spawn("sweep", corpus, "--seeds", 1, *LONG, *SLURM)
+    job = next(line for line in sweep.stderr if "Slurm job" in line).split()[-1]
+    slurm("scancel", "--signal=KILL", "--full", job)
+    assert (
+        sweep.wait(300) == 1
+        and "seed1 failed: it was killed or crashed (log: " in sweep.stderr.read()
+    )

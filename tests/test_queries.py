@@ -1,0 +1,169 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import fastajl
+from fastajl.corpus.corpus import load_corpus
+from fastajl.training.settings import choose
+from fastajl.training.threads import Threads
+from fastajl.training.tuple_task import TupleTask
+from tests.conftest import command, write
+from tests.planted import IDIOMS, ODD
+from tests.twin import Twin, sigmoid
+
+
+@pytest.mark.parametrize("settings", [{}, {"agreement": True}, {"alpha": 0.5}], ids=str)
+def test_the_model_computes_what_was_trained(corpus, settings):
+    fastajl.train(corpus, epochs=5, threads=1, **settings)
+    model, data = fastajl.load(), load_corpus(corpus)
+    task = TupleTask(data, choose(**settings), Threads(1))
+    for name, live in list(vars(task.parameters(task.live())).items()):
+        live[...] = getattr(model.parameters, name)
+    assert task.accuracy() == fastajl.info("model.h5")["dev_accuracy"]
+    rows, twin = data.table.rows[::50].tolist(), Twin(task)
+    vocabularies = [[*words, ""] for words in data.table.vocabularies]
+    spelled = [
+        tuple(words[at] for words, at in zip(vocabularies, row, strict=True)) for row in rows
+    ]
+    found = model.plausibility([words if words[3] else words[:3] for words in spelled])
+    np.testing.assert_allclose(found, [sigmoid(twin.score(*row)) for row in rows], atol=1e-5)
+
+
+def test_vectors_follow_equations_12_and_16(model):
+    model, phrase = fastajl.load(model), IDIOMS[0]
+    alpha = model.alpha(phrase)
+    composed, whole = (model.vector(phrase, form) for form in ("composed", "noncompositional"))
+    np.testing.assert_allclose(
+        model.vector(phrase), alpha * composed + (1 - alpha) * whole, atol=1e-6
+    )
+    noun, pair, clause = model.vector(["agent0a", phrase, f"agent0a {phrase}"])
+    np.testing.assert_allclose(clause, noun * pair, atol=1e-6)
+    assert model.alpha(IDIOMS).shape == (len(IDIOMS),) and model.alpha([]).shape == (0,)
+    unseen = ("verb0a", "thing3c")
+    np.testing.assert_array_equal(model.vector(unseen), model.vector(unseen, "composed"))
+    for call in (
+        lambda: model.vector("verb0a zzz"),
+        lambda: model.vector(unseen, "noncompositional"),
+    ):
+        with pytest.raises(fastajl.FastajlError):
+            call()
+
+
+def test_a_score_says_what_it_rests_on(cli, model, caplog):
+    phrases = IDIOMS[0], "verb0a thing3c", "verb0a thing0zz", "x y"
+    rows = cli("score", *phrases, "-m", model, "--explain", "--json").json
+    assert [row["basis"] for row in rows] == ["phrase", "words", "words", "none"]
+    assert [row["score"] == 0.5 for row in rows] == [False, False, False, True]
+    for row in rows:
+        assert row["score"] == pytest.approx(sigmoid(sum(row["parts"].values())), abs=1e-3)
+    assert "unknown word 'thing0zz'; nearest known: verb0a thing0" in caplog.text
+    assert rows[0]["subjects"][0].startswith("agent3")
+    piped = command("score", "-", "-m", model, "--json", stdin="\n".join(phrases) + "\n\n").json
+    assert [row["score"] for row in piped] == [row["score"] for row in rows]
+    assert "two words" in cli("score", "word", "-m", model).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("Bore  fruits", ["bear", "fruit"]),
+        ("kicked the bucket", ["kick", "bucket"]),
+        ("kick_bucket", ["kick", "bucket"]),
+        ("getting hold", ["get", "hold"]),
+        ("gave up hope", ["give up", "hope"]),
+        ("found firm", ["found", "firm"]),
+        ("saw New York", ["see", "new york"]),
+        *((f"see {word}", ["see", word]) for word in ODD),
+    ],
+)
+def test_typed_forms_find_their_phrase(odd_model, typed, words):
+    (row,) = fastajl.score(typed, odd_model)
+    assert (row["words"], row["basis"]) == (words, "phrase")
+
+
+def test_rank_filters(cli, model):
+    rows = cli("rank", "-m", model, "--json").json
+    assert [row["score"] for row in rows] == sorted(row["score"] for row in rows)
+    assert len(rows) == fastajl.info(model)["phrases"]
+    assert fastajl.rank(model, verb="verb1a", min_count=70) == [
+        row for row in rows if row["words"][0] == "verb1a" and row["count"] >= 70
+    ]
+    write("done.csv", cli("rank", "-m", model, "--csv", "--top", 4).out)
+    assert fastajl.rank(model, exclude="done.csv") == rows[4:]
+    first = fastajl.rank(model, by="verb")[0]
+    own = [row["score"] for row in rows if row["words"][0] == first["phrase"]]
+    assert (first["score"], first["phrases"]) == (pytest.approx(np.mean(own)), len(own))
+    assert "no phrase has the verb" in cli("rank", "-m", model, "--verb", "zzz").err
+    assert rows[0]["phrase"] in cli("rank", "-m", model).out.splitlines()[1]
+
+
+@pytest.mark.parametrize("phrase", ["place21", "verb2b thing2c", "agent2a verb2b thing2c"])
+def test_neighbours_share_the_topic(cli, model, phrase):
+    rows = cli("neighbors", phrase, "-m", model, "--top", 3, "--json").json
+    assert len(rows) == 3 and phrase not in [row["phrase"] for row in rows]
+    assert all(row["phrase"].split()[-1][:6] == phrase.split()[-1][:6] for row in rows)
+    x, y = fastajl.load(model).vector([phrase, rows[0]["phrase"]])
+    assert rows[0]["similarity"] == pytest.approx(x @ y / np.sqrt((x @ x) * (y @ y)), abs=1e-5)
+    assert "does not know" in cli("neighbors", phrase + "zz", "-m", model).err
+
+
+def test_an_ensemble_averages_alpha_and_cosines(cli, models):
+    (row,), singles = fastajl.score(IDIOMS[0], models), [*map(fastajl.load, models)]
+    alphas = [fastajl.score(IDIOMS[0], one)[0]["score"] for one in singles]
+    assert (row["score"], row["spread"]) == pytest.approx((np.mean(alphas), np.std(alphas)))
+    (near,) = fastajl.neighbors(IDIOMS[0], models, top=1)
+    vectors = [one.vector([IDIOMS[0], near["phrase"]]) for one in singles]
+    cosines = [x @ y / np.sqrt((x @ x) * (y @ y)) for x, y in vectors]
+    assert near["similarity"] == pytest.approx(np.mean(cosines), abs=1e-5)
+    fastajl.preprocess(write("other", "".join(f"s{n} piti kava\n" for n in range(99))))
+    fastajl.train(epochs=1)
+    assert "cannot be combined" in cli("rank", "-m", models[0], "-m", "model.h5").err
+
+
+@pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin"])
+def test_gensim_loads_the_vectors(odd_model, name, caplog):
+    count, model = fastajl.export(name, odd_model), fastajl.load(odd_model)
+    loaded = KeyedVectors.load_word2vec_format(name, binary=name.endswith("bin"))
+    assert len(loaded) == count and "bear_fruit~2" in caplog.text
+    named = {word.replace(" ", "_"): word for word in ODD}
+    for key, phrase in (named | {"bear_fruit": "bear_fruit", "bear_fruit~2": "bear fruit"}).items():
+        np.testing.assert_allclose(loaded[key], model.vector(phrase), rtol=1e-5)
+    assert fastajl.export(name, odd_model, what="phrases") == fastajl.info(odd_model)["phrases"]
+
+
+def test_scores_stay_text_in_a_spreadsheet(odd_model):
+    fastajl.export("scores.csv", odd_model)
+    with open("scores.csv", encoding="utf-8-sig", newline="") as file:
+        phrases = {row["phrase"] for row in csv.DictReader(file)}
+    assert {"'=cmd x", *(f"see {word}" for word in ODD)} <= phrases
+    assert fastajl.rank(odd_model, exclude="scores.csv") == []
+
+
+def test_no_output_replaces_an_input_or_a_strangers_file(cli, corpus, model):
+    tuples = corpus.with_name("tuples.txt")
+    commands = [("extract", tuples), ("preprocess", tuples), ("train", corpus), ("lsa", tuples)]
+    for arguments in [*commands, ("export", "-m", model), ("report", "-m", model)]:
+        assert "is not a fastajl" in cli(*arguments, "-o", write("mine", "2 1\na 1\nb 2\n")).err
+        assert Path("mine").read_text() == "2 1\na 1\nb 2\n"
+    assert (
+        cli("extract", tuples, "-o", "ours").status
+        == cli("extract", tuples, "-o", "ours").status
+        == 0
+    )
+    assert "also an input" in cli("extract", "ours", "-o", "ours").err
+    assert "is not a fastajl corpus" in cli("preprocess", tuples, "-o", model).err
+
+
+def test_queries_load_nothing_heavy(model):
+    code = (
+        "import sys; from fastajl.cli.main import run;"
+        f"run(['--help']); run(['score', 'bore fruit', '-m', {str(model)!r}]);"
+        "sys.exit(str({'numba', 'scipy', 'sklearn'} & set(sys.modules)))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stderr.endswith("set()\n") and "bore fruit" in result.stdout
