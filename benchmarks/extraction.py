@@ -1,0 +1,66 @@
+"""Extraction from CoNLL-U: precision and recall on 100 sentences, and speed beside `conllu`."""
+
+import random
+import re
+import time
+from pathlib import Path
+
+import conllu
+from xopen import xopen
+
+from benchmarks import common
+from fastajl.tuples.options import Reading
+from fastajl.tuples.reader import read
+
+PARSED = common.DATA / "parsed"
+
+
+def sample():
+    """100 sentences of 8 to 25 words, by their number in the file."""
+    with xopen(PARSED / "en_ewt-ud-dev+test.conllu.xz") as file:
+        blocks = [block for block in file.read().split("\n\n") if block.strip()]
+    sized = [
+        (number, block)
+        for number, block in enumerate(blocks, 1)
+        if 8 <= len(re.search("# text = (.*)", block)[1].split()) <= 25
+    ]
+    return sorted(random.Random(0).sample(sized, 100))
+
+
+def accuracy():
+    lines = Path(__file__).with_name("ewt-labels.txt").read_text("utf-8").splitlines()
+    labelled = (line.split(" ", 1) for line in lines if not line.startswith("#"))
+    wanted = {(int(number), one) for number, tuples in labelled for one in tuples.split("; ")}
+    found, path = set(), common.WORK / "sentence.conllu"
+    for number, block in sample():
+        path.write_text(block, "utf-8")
+        if len((table := read([path], Reading(), 1).finish()).rows):
+            rows = "".join(table.lines()).splitlines()[1:]
+            found |= {(number, ",".join(row.split("\t")[:5]).rstrip(",")) for row in rows}
+    for number, one in sorted(found ^ wanted):
+        print(number, "missed" if (number, one) in wanted else "extra", one)
+    hits = len(found & wanted)
+    common.table(
+        ["labelled", "found", "precision", "recall"],
+        [[len(wanted), len(found), hits / len(found), hits / len(wanted)]],
+    )
+
+
+def speed():
+    source = PARSED / "wiki-spacy.conllu.xz"
+    ours = common.timed("preprocess", source, "-o", common.WORK / "parsed.h5", "--json")
+    began = time.perf_counter()
+    with xopen(source, threads=0) as file:
+        for _ in conllu.parse_incr(file):
+            pass
+    theirs = time.perf_counter() - began
+    row = ours.json["svo_tuples"], f"{ours.seconds:.1f}", f"{theirs:.1f}", theirs / ours.seconds
+    common.table(["SVO tuples", "preprocess, seconds", "conllu reads it in", "ratio"], [row])
+
+
+if __name__ == "__main__":
+    parser = common.parser(__doc__)
+    parser.add_argument("--no-speed", action="store_true")
+    accuracy()
+    if not parser.parse_args().no_speed:
+        speed()

@@ -1,0 +1,81 @@
+"""This machine's arithmetic and memory limits, and how close the kernel comes to them."""
+
+import time
+
+import numpy as np
+
+from benchmarks import common
+from fastajl.corpus.corpus import load_corpus
+from fastajl.kernels.batch import MATRICES, PRODUCTS, VECTORS
+from fastajl.kernels.jit import Kernel
+from fastajl.kernels.vectors import Table, add_to, load, padded, prefetch, spread, store
+from fastajl.training.loop import step_of
+from fastajl.training.settings import choose
+from fastajl.training.threads import Threads
+from fastajl.training.tuple_task import TupleTask
+
+
+@Kernel
+def multiply_add(table, turns):
+    a, b, c, factor = load(table, 0, 0), load(table, 0, 1), load(table, 0, 2), spread(table, 0.5)
+    for _ in range(turns):
+        a, b, c = a * factor + factor, b * factor + factor, c * factor + factor
+    store(table, 0, 0, a + b + c)
+
+
+@Kernel
+def rewrite(table, rows):
+    for k in range(len(rows) - 16):
+        prefetch(table, rows[k + 16], 0)
+        add_to(table, rows[k], 0, spread(table, 1.0))
+
+
+def seconds(function, *arguments):
+    times = []
+    for _ in range(6):
+        began = time.perf_counter()
+        function(*arguments)
+        times.append(time.perf_counter() - began)
+    return float(np.median(times[1:]))
+
+
+def main():
+    common.parser(__doc__).parse_args()
+    task = TupleTask(load_corpus(common.corpus("news")), settings := choose(), Threads(1))
+    (worker,), dim, lanes = task.workers(1), settings.dim, padded(settings.dim)
+    tuples = 4000 * settings.batch_size
+    measured, used = seconds(worker, step_of(settings), 1, 0, tuples) / tuples, []
+    for start in range(0, 100 * settings.batch_size, settings.batch_size):
+        worker(step_of(settings), 2, start, start + settings.batch_size)
+        used.append(worker.args[2].used / settings.batch_size)
+    products, matrices, vectors = np.mean(used, axis=0)[[PRODUCTS, MATRICES, VECTORS]]
+    flops = 2 * 3 * 32 * 10**7 / seconds(multiply_add, Table(1, 3, 32), 10**7)
+    size = (task.weights.vectors.array.nbytes + task.weights.matrices.array.nbytes // 2) // 128
+    rows = np.random.default_rng(0).integers(size, size=10**6)
+    bandwidth = 128 * len(rows) / seconds(rewrite, Table(size, 1, 32), rows)
+    # A product is used three times: forward, transposed, and as an outer product.
+    needed_flops = 2 * (3 * products + 2 * matrices) * dim * lanes
+    needed_bytes = 4 * lanes * (2 * vectors + (dim + 1) * matrices)
+    rows = [
+        [
+            "arithmetic",
+            f"{flops / 1e9:.0f} GFLOP/s",
+            f"{needed_flops:,.0f} FLOP",
+            needed_flops / flops,
+        ],
+        [
+            "scattered updates",
+            f"{bandwidth / 1e9:.1f} GB/s",
+            f"{needed_bytes:,.0f} B",
+            needed_bytes / bandwidth,
+        ],
+    ]
+    rows = [[*row[:3], round(row[3] * 1e9), f"{row[3] / measured:.0%}"] for row in rows]
+    rows.append(["the kernel", None, None, round(measured * 1e9), "100%"])
+    common.table(
+        [common.machine(), "one core's limit", "a tuple needs", "ns a tuple", "share"], rows
+    )
+
+
+if __name__ == "__main__":
+    main()

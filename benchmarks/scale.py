@@ -1,0 +1,29 @@
+"""Time and peak memory on the Wikipedia tuples, and on generated corpora up to the paper's size."""
+
+from concurrent.futures import ProcessPoolExecutor
+
+from benchmarks import common
+from tools.generate_corpus import generate
+
+
+def main():
+    common.parser(__doc__).parse_args()
+    inputs = {"Wikipedia": sorted((common.DATA / "tuples").glob("*.wiki.xz"))}
+    # In another process, since a child's peak memory starts from its parent's.
+    with ProcessPoolExecutor(1) as pool:
+        for name, scale in (("a tenth", 0.1), ("the paper's size", 1)):
+            inputs[name] = pool.submit(generate, common.WORK / f"zipf{scale}", scale).result()
+    corpus, model, rows = common.WORK / "scale.h5", common.WORK / "scale-model.h5", []
+    for name, files in inputs.items():
+        made = common.timed("preprocess", *files, "-o", corpus, "--json")
+        trained = common.timed("train", corpus, "-o", model, "--epochs", 2, "--json")
+        tuples = made.json["svo_tuples"] + made.json["svopn_tuples"]
+        figures = [round(1e9 * made.seconds / tuples), f"{made.gigabytes:.2f}"]
+        figures += [round(1e9 / trained.json["tuples_per_second"]), f"{trained.gigabytes:.2f}"]
+        rows.append([name, tuples, made.json["nouns"], *figures])
+    header = "tuples", "nouns", "preprocess, ns a tuple", "GB", "train, ns a tuple", "GB"
+    common.table([common.machine(), *header], rows)
+
+
+if __name__ == "__main__":
+    main()
