@@ -44,11 +44,12 @@ def outcome(way, seed):
 
 def main():
     parser = common.parser(__doc__)
-    parser.add_argument("--seeds", type=int, default=10, help="a third as many for 32 workers")
-    seeds, rows = parser.parse_args().seeds, []
+    parser.add_argument("--seeds", type=int, default=10, help="half as many for 32 workers")
+    parser.add_argument("--only", default="", help="the rows whose name holds this")
+    arguments, rows = parser.parse_args(), []
     common.corpus("news")
-    for way in reversed(WAYS):
-        count = max(2, seeds // 3) if "32" in way else seeds
+    for way in (way for way in reversed(WAYS) if arguments.only in way):
+        count = max(2, arguments.seeds // 2) if "32" in way else arguments.seeds
         jobs = (delayed(outcome)(way, seed) for seed in range(1, count + 1))
         results = np.array(Parallel(1 if way == WAYS[3] else -1)(jobs))
         rows.insert(0, [way, count, *(f"{x.mean():.4f} ± {x.std(ddof=1):.4f}" for x in results.T)])

@@ -54,7 +54,9 @@ def test_the_public_names_load_and_are_documented():
 
 
 def test_imports_run_one_way():
-    order = "support tuples corpus model evaluation kernels training latent reporting cluster api cli".split()
+    order = re.findall(
+        r"`(\w+)`", (ROOT / "docs" / "method.md").read_text("utf-8").split("## Layout")[1]
+    )
     for path in (ROOT / "fastajl").glob("*/*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("fastajl."):

@@ -8,7 +8,6 @@ from typing import Any
 from fastajl.cli.console import console, printable
 
 Row = dict[str, Any]
-SHOWN = 15  # phrases at each end of the demo's list
 
 
 def show(result: Any, as_json: bool, lines: Callable[[Any], Iterable[str]]) -> None:
@@ -80,8 +79,8 @@ def ranking(rows: list[Row]) -> Iterator[str]:
 
 
 def extremes(rows: list[Row]) -> Iterator[str]:
-    yield f"{'Least literal':36}Most literal"
-    for low, high in zip(rows[:SHOWN], rows[::-1], strict=False):
+    yield f"{'Least literal, one for each verb':36}Most literal"
+    for low, high in zip(rows[: len(rows) // 2], rows[::-1], strict=False):
         yield f"  {low['score']:.2f}  {low['phrase']:28}  {high['score']:.2f}  {high['phrase']}"
 
 

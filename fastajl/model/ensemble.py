@@ -14,10 +14,10 @@ _STRENGTH = {"none": 0, "words": 1, "phrase": 2}
 
 
 class Ensemble:
-    """Averages α within a family of models, and the families by rank.
+    """Averages the members' scores, or their ranks if they are of several families.
 
-    A rank is the score's percentile among the family's own phrases, so it does not depend on what
-    else is asked. Similarity is the mean of the members'.
+    A rank is the score's percentile among the phrases that all members have, so it does not depend
+    on what else is asked. Similarity is the mean of the members'.
     """
 
     family = "ensemble"
@@ -57,10 +57,6 @@ class Ensemble:
         if len(self.families) > 1:
             for row, reference in zip(values, self._reference, strict=True):
                 row[:] = np.searchsorted(reference, row) / max(1, len(reference))
-            families = np.array([member.family for member in self.members])
-            for family in self.families:
-                rows = families == family
-                weights[rows] /= np.maximum(weights[rows].sum(axis=0), 1)
         means = (values * weights).sum(axis=0) / weights.sum(axis=0)
         spreads = np.sqrt((weights * (values - means) ** 2).sum(axis=0) / weights.sum(axis=0))
         combined = []

@@ -94,21 +94,14 @@ class Model:
         return Embedded(unit(vectors), [spelling.unknown for spelling in spellings])
 
     def similarity(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
-        """The paper's cosine, averaged with how alike the two predicates rank all subjects.
-
-        Two statements agree only if both make sense, so the less plausible one scales the result.
-        """
+        """The paper's cosine, averaged with how alike the two predicates rank all subjects."""
         plain = cosines(self, left, right)
         if self.summary["settings"]["preset"] == "paper":
             return plain
-        profiles, fits = [], []
-        for side in (left, right):
-            ids = _ids([self.speller.any(phrase) for phrase in side], 3)
-            predicates = self.parameters.gated(self.pairs, ids[:, 1:], self.fixed_alpha)
-            scores = (self.parameters.subjects(ids[:, 0]) * predicates).sum(axis=1)
-            profiles.append(unit(predicates @ self._subject_axes))
-            fits.append(sigmoid(scores) if (ids[:, 0] >= 0).any() else np.ones(len(ids)))
-        return (plain + (profiles[0] * profiles[1]).sum(axis=1)) / 2 * np.min(fits, axis=0)
+        sides = (_ids([self.speller.any(phrase) for phrase in side], 2) for side in (left, right))
+        predicates = (self.parameters.gated(self.pairs, pairs, self.fixed_alpha) for pairs in sides)
+        one, other = (unit(vectors @ self._subject_axes) for vectors in predicates)
+        return (plain + (one * other).sum(axis=1)) / 2
 
     @cached_property
     def _subject_axes(self) -> np.ndarray:

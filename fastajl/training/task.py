@@ -14,7 +14,7 @@ from fastajl.training.settings import Settings
 from fastajl.training.threads import Threads
 
 HOLD_FROM = 8  # threads; with two, holding costs more than it saves
-MAX_PERIOD = 32  # batches for which a thread holds a hot weight's gradient
+PERIOD = 6  # batches for which a hot weight's gradient is held; 32 cost 0.013 in accuracy
 
 Worker = Callable[[Step, int, int, int], float]  # (step, key, start, stop) -> loss
 
@@ -93,8 +93,8 @@ class Task(abc.ABC):
         return [self.worker(held) for held in self.holdings(count)]
 
     def holdings(self, count: int) -> list[Held]:
-        """Hold the weights that two of `count` batches in flight would otherwise often share."""
-        period = min(count, MAX_PERIOD) if self.settings.share and count >= HOLD_FROM else 1
+        """Hold the weights that a thread touches more than once in a period."""
+        period = PERIOD if self.settings.share and count >= HOLD_FROM else 1
         self.holds = period > 1
         least = 1 / (period * self.settings.batch_size) if self.holds else np.inf
         touches = self.touches()
