@@ -77,8 +77,8 @@ def mark(builder: Any, access: Any, kind: str) -> Any:
 def _pointer(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     kind, (data, rows) = kinds[0], cgutils.unpack_tuple(builder, values[0], 2)
     indices: Any = zip(kinds[1:2], values[1:2], strict=True)
-    if isinstance(kinds[1], types.BaseTuple):
-        indices = zip(kinds[1], cgutils.unpack_tuple(builder, values[1], 2), strict=True)
+    if hasattr(kinds[1], "types"):  # a row and a column
+        indices = zip(kinds[1].types, cgutils.unpack_tuple(builder, values[1], 2), strict=True)
     row, *column = (context.cast(builder, at, of, types.int64) for of, at in indices)
     if context.enable_boundscheck:
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, rows)):

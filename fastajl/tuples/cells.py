@@ -27,7 +27,8 @@ def cut(data: bytes, separator: bytes, row_end: bytes = b"\n") -> Cells:
     ends = np.flatnonzero(marks)
     starts, limits = np.append(0, ends[:-1] + 1), np.flatnonzero(text.take(ends) == row_end[0]) + 1
     if separator == b" " and not (filled := ends > starts).all():
-        starts, ends, limits = starts[filled], ends[filled], np.cumsum(filled)[limits - 1]
+        starts, ends = starts[filled], ends[filled]
+        limits = np.cumsum(filled, dtype=np.intp)[limits - 1]
     firsts = np.append(0, limits[:-1])
     return Cells(np.append(starts, 0), np.append(ends, 0), firsts, limits - firsts)
 
