@@ -19,7 +19,7 @@ def phrase_lists():
 
 def space():
     if not (path := common.WORK / "lsa.h5").exists():
-        fastajl.lsa(common.LEMMAS, path, phrases=phrase_lists())
+        fastajl.lsa(common.LEMMAS, path, phrases=phrase_lists(), min_count=1)
     return path
 
 

@@ -41,7 +41,7 @@ def test_the_readme():
 
 @pytest.mark.spacy
 def test_the_tutorial_and_the_api_reference():
-    assert "The long talks bore fruit at last. [text.txt:1]" in run_blocks(
+    assert "Their efforts have borne fruit. [text.txt:1]" in run_blocks(
         "docs/tutorial.md", "docs/api.md"
     )
 

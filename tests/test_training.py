@@ -42,7 +42,7 @@ def test_min_count_drops_and_counts(corpus):
 
 
 def test_planted_idioms_come_first(model):
-    assert {row["phrase"] for row in fastajl.rank(model, top=2 * len(IDIOMS))} >= set(IDIOMS)
+    assert {row["phrase"] for row in fastajl.rank(model, top=len(IDIOMS))} == set(IDIOMS)
     assert fastajl.info(model)["test_accuracy"] > 0.85
 
 

@@ -14,7 +14,6 @@ from fastajl.latent.finding import find_phrases
 from fastajl.latent.options import Options
 from fastajl.latent.tokens import read_text
 from fastajl.model.ensemble import Ensemble
-from fastajl.support.machine import thread_count
 from fastajl.training import checkpoint
 from fastajl.training.loop import Limits, Run
 from fastajl.training.settings import choose
@@ -40,10 +39,10 @@ def gensim_speed(text, dim, threads):
 
 def main():
     parser = common.parser(__doc__)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--dim", type=int, default=64)
-    parser.add_argument("--threads", type=int, default=thread_count())
-    arguments, options = parser.parse_args(), Options()
+    parser.add_argument("--threads", type=int, default=1)
+    arguments, options = parser.parse_args(), Options(min_count=5)
     logging.basicConfig()
     text = read_text(common.LEMMAS, options, arguments.threads)
     phrases = find_phrases(text, listed_phrases(recipe.phrase_lists(), "utf-8"), options)

@@ -101,7 +101,7 @@ def _latent(
     ] = [],  # noqa: B006
     kind: Annotated[str | None, Option(help="Of listed phrases whose file does not say.")] = None,
     top_phrases: Annotated[int, Option(help="The most frequent phrases to find.")] = 10_000,
-    min_count: Annotated[int, Option(help="Rarer words and phrases get no vector.")] = 5,
+    min_count: Annotated[int, Option(help="Rarer words and phrases get no vector.")] = 3,
     max_words: Annotated[int, Option(help="Words with a vector, beside phrases' own.")] = 20_000,
     contexts: Annotated[int, Option(help="The most frequent words that are contexts.")] = 10_000,
     window: Annotated[int, Option(help="Words on each side.")] = 5,

@@ -110,7 +110,7 @@ class Speller:
     def any(self, phrase: str) -> Spelling:
         """A noun, a pair, or a subject and a pair: the shortest reading whose words are known."""
         word = normal(phrase)
-        if word in self.second and (" " in word or "_" not in word):
+        if word in self.second:
             return self._spelled((word,))
         pair = self._best(phrase, 2)
         if pair is None:

@@ -13,7 +13,7 @@ WEIGHTINGS = ("ppmi", "log-entropy", "none")
 class Options:
     kind: str | None = None
     top_phrases: int = 10_000
-    min_count: int = 5
+    min_count: int = 3
     max_words: int = 20_000
     contexts: int = 10_000
     window: int = 5

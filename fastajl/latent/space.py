@@ -17,7 +17,7 @@ from fastajl.support.errors import FastajlError, check_choice
 
 FIRST, SECOND, KIND, COUNT = range(4)
 KEEPS = ("neither", "first", "second", "both")
-KEPT_ABOVE = 33  # the percentile of the space's word-to-phrase cosines at which a meaning is kept
+CLOSE = 90  # a word keeps its meaning above half this percentile of word-to-phrase cosines
 
 
 @dataclass
@@ -114,7 +114,7 @@ class LatentSpace:
             return 0.0, 0.0
         phrase, *words = self.triples(rows)
         alike = [cosine(phrase, word) for word in words]
-        return float(np.median(self._values(rows))), float(np.percentile(alike, KEPT_ABOVE))
+        return float(np.median(self._values(rows))), float(np.percentile(alike, CLOSE) / 2)
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         return self._scores([self.speller.pair(phrase) for phrase in phrases], explain)

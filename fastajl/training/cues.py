@@ -18,6 +18,7 @@ from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
 from fastajl.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 
+LEAST_SPREAD = 0.5  # of directness, so that mere noise is not blown up into a signal
 SMOOTHING = 5  # occurrences added to both sides of a noun's ratio
 
 
@@ -33,17 +34,21 @@ def weighted_cues(task: TupleTask, alphas: np.ndarray) -> tuple[np.ndarray, np.n
         mean = np.average(values, weights=weights)
         return mean, np.sqrt(np.average((values - mean) ** 2, weights=weights))
 
-    def scaled(values: np.ndarray, of_phrases: np.ndarray) -> np.ndarray:
+    def scaled(values: np.ndarray, of_phrases: np.ndarray, least: float) -> np.ndarray:
         mean, spread = centre_and_spread(of_phrases)
-        return (np.clip((values - mean) / (spread + 1e-6), -2, 2) * scale).astype(np.float32)
+        return (np.clip((values - mean) / max(spread, least), -2, 2) * scale).astype(np.float32)
 
     alphas = alphas.astype(float).clip(1e-3, 1 - 1e-3)
     scale = settings.cue_weight * centre_and_spread(np.log(alphas / (1 - alphas)))[1]
     cosines = overlap(corpus, task.slot_counts, task.cuts, task.threads)
     cosines -= count_trend(cosines, counts)(counts)
     as_object, as_noun = task.slot_counts[[OBJECT, NOUN], 1 : task.nouns + 1] + SMOOTHING
-    directness = np.log(as_object / as_noun) * task.slot_counts[NOUN].any()
-    return scaled(cosines, cosines), scaled(directness, directness[phrases[:, 1]])
+    # The ratio says nothing where objects and the nouns of prepositions are different words.
+    comparable = np.mean(as_noun[phrases[:, 1]] > SMOOTHING) > 0.5
+    directness = np.log(as_object / as_noun) * comparable
+    return scaled(cosines, cosines, 1e-6), scaled(
+        directness, directness[phrases[:, 1]], LEAST_SPREAD
+    )
 
 
 def overlap(corpus: Corpus, slots: np.ndarray, cuts: np.ndarray, threads: Threads) -> np.ndarray:
