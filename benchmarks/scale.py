@@ -5,14 +5,20 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks import common
 from tools.generate_corpus import generate
 
+SIZES = {  # the share of the paper's tuples, and of its words
+    "a tenth of the tuples and words": (0.1, 0.1),
+    "a tenth of the tuples": (0.1, 1),
+    "the paper's size": (1, 1),
+}
+
 
 def main():
     common.parser(__doc__).parse_args()
     inputs = {"Wikipedia": sorted((common.DATA / "tuples").glob("*.wiki.xz"))}
     # In another process, since a child's peak memory starts from its parent's.
     with ProcessPoolExecutor(1) as pool:
-        for name, scale in (("a tenth", 0.1), ("the paper's size", 1)):
-            inputs[name] = pool.submit(generate, common.WORK / f"zipf{scale}", scale).result()
+        for at, (name, scales) in enumerate(SIZES.items()):
+            inputs[name] = pool.submit(generate, common.WORK / f"zipf{at}", *scales).result()
     corpus, model, rows = common.WORK / "scale.h5", common.WORK / "scale-model.h5", []
     for name, files in inputs.items():
         made = common.timed("preprocess", *files, "-o", corpus, "--json")

@@ -154,6 +154,15 @@ def test_files_read_in_processes_give_the_same_tuples(cli, monkeypatch):
     assert "line 1" in cli("extract", *files, write("bad", parse("a/NN/1/nsubj"))).err
 
 
+def test_one_long_parse_is_shared_among_processes(cli, monkeypatch):
+    columns = "# global.columns = ID DEPREL HEAD UPOS LEMMA FORM XPOS PARSEME:MWE\n"
+    text = columns + "\n".join(map(reordered, UD.split("\n")))
+    for name in ("support.textfiles.FIRST_BLOCK", "support.textfiles.BLOCK", "tuples.parses.PART"):
+        monkeypatch.setattr(f"fastajl.{name}", 700)
+    assert cli("extract", write("input", text)).out == EXPECTED
+    assert f"line {text.count(chr(10)) + 1}: " in cli("extract", write("input", text + "bad")).err
+
+
 def test_evidence_reaches_rank(corpus):
     more = "".join(
         f"# text = Use {n}.\n{parse('x/NN/2/nsubj bear/VB/0/root fruit/NN/2/obj')}\n"

@@ -21,8 +21,8 @@ def zipf(random: np.random.Generator, words: int, size: int, exponent: float, sh
     return np.minimum(ranks.astype(np.int64), words - 1)
 
 
-def generate(folder: Path, scale: float = 1, seed: int = 1) -> list[Path]:
-    random, nouns, verbs = np.random.default_rng(seed), int(NOUNS * scale), int(VERBS * scale)
+def generate(folder: Path, scale: float = 1, words: float = 1, seed: int = 1) -> list[Path]:
+    random, nouns, verbs = np.random.default_rng(seed), int(NOUNS * words), int(VERBS * words)
     folder.mkdir(parents=True, exist_ok=True)
     files = {folder / "svo.txt": int(SVO * scale), folder / "svo_pn.txt": int(SVOPN * scale)}
     for path, total in files.items():
@@ -55,6 +55,7 @@ def generate(folder: Path, scale: float = 1, seed: int = 1) -> list[Path]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--scale", type=float, default=1, help="of tuples and vocabularies")
+    parser.add_argument("--scale", type=float, default=1, help="of the tuples")
+    parser.add_argument("--words", type=float, default=1, help="the scale of the vocabularies")
     parser.add_argument("--seed", type=int, default=1)
     print(*generate(**vars(parser.parse_args())))

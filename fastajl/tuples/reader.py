@@ -12,8 +12,9 @@ from fastajl.support.errors import FastajlError
 from fastajl.support.outputs import Location
 from fastajl.support.progress import Meter
 from fastajl.support.textfiles import STDIN, Block, blocks, display_name
-from fastajl.tuples import conllu, dependencies, enju, layout, rules, text
+from fastajl.tuples import conllu, enju, layout, text
 from fastajl.tuples.options import Reading
+from fastajl.tuples.parses import read_parse
 from fastajl.tuples.rows import read_rows
 from fastajl.tuples.tally import Tally
 
@@ -85,8 +86,7 @@ def read_file(
     if kind == "enju":
         enju.read_enju(stream, tally)
     elif kind in ("conllu", "text"):
-        for sentence in conllu.sentences(stream, name, tally.reject):
-            rules.add_clauses(dependencies.clauses(sentence), sentence.text, sentence.source, tally)
+        read_parse(stream, tally, processes if kind == "conllu" else 1)
     elif lines:
         found = layout.find_layout(lines, name, reading)
         read_rows(stream, found, tally)
