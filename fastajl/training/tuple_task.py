@@ -39,6 +39,8 @@ class TupleTask(Task):
         self.corpus, table, phrases = corpus, corpus.table, corpus.pairs.phrases
         self.nouns, self.verbs = len(table.nouns), len(table.verbs)
         vectors, matrices = 1 + self.nouns + len(phrases), self.verbs + len(table.prepositions)
+        if len(table.rows) >= 2**31:
+            raise FastajlError("the corpus has over 2.1 billion distinct tuples; split it")
         self.size = int(table.counts.sum(where=corpus.split == TRAINING))
         scratch = threads.count * (136 * settings.batch_size * padded(settings.dim) + 8 * vectors)
         examples = 16 * self.size + 16 * len(table.rows)
