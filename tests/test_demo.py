@@ -2,6 +2,7 @@ import numpy as np
 
 IDIOMS = ["take place", "take advantage", "pay tribute", "give rise", "take part", "give birth"]
 IDIOMS += ["make use", "play role", "pay attention", "lose sight", "change hand", "lay foundation"]
+IDIOMS += ["pay homage", "set record", "serve purpose"]
 LITERAL = ["buy land", "read book", "visit city", "sell land", "destroy building", "kill people"]
 LITERAL += ["purchase land", "describe film", "own land", "attack town", "teach student"]
 
