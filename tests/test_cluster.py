@@ -73,9 +73,9 @@ def finished(corpus, model, epochs):
 
 
 def start_now(job):
-    """Slurm holds a requeued job for two minutes."""
+    """Slurm may hold a requeued job for minutes, but kills one that starts in the same second."""
     wait_for(lambda: slurm("squeue", "-h", "-j", job, "-o", "%T") == "PENDING")
-    slurm("scontrol", "update", f"jobid={job}", "starttime=now")
+    slurm("scontrol", "update", f"jobid={job}", "starttime=now+3")
 
 
 LONG = "--no-early-stop", "--epochs", 400, "--checkpoint-every", 1

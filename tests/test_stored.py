@@ -32,7 +32,10 @@ def test_checkpoint_1():
         STORED / "corpus-1.h5", resume=True, threads=1, epochs=3, dim=9, learning_rate=0.3
     )
     assert fastajl.info("model.h5")["history"][0] == first
-    assert fastajl.score("bear fruit")[0]["score"] == pytest.approx(0.130620, abs=0.02)
+    paths = "model.h5", STORED / "model-1.h5"  # the second is from the same run, unbroken
+    losses = [[epoch["loss"] for epoch in fastajl.info(path)["history"]] for path in paths]
+    alphas = [fastajl.load(path).alpha("bear fruit") for path in paths]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-3) and alphas[0] == pytest.approx(alphas[1])
 
 
 def test_lsa_1():
