@@ -110,6 +110,7 @@ def odd_model(corpus):
         "give up\thope",
         "found\tfirm",
         "find\tfirm",
+        "tell\tthey",
     ]
     pairs += [f"see\t{word}" for word in ODD] + ["=cmd\tx", "</script><script>alert(1)\tx"]
     rows = "".join(f"agent0{s}\t{pair}\t9\n" for pair in pairs for s in "abc")

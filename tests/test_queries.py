@@ -76,6 +76,7 @@ def test_a_score_says_what_it_rests_on(cli, model, caplog):
         ("kick_bucket", ["kick", "bucket"]),
         ("getting hold", ["get", "hold"]),
         ("gave up hope", ["give up", "hope"]),
+        ("told them", ["tell", "they"]),
         ("found firm", ["found", "firm"]),
         ("saw New York", ["see", "new york"]),
         *((f"see {word}", ["see", word]) for word in ODD),

@@ -24,7 +24,8 @@ withdraw withdrew withdrawn; wring wrung; write wrote written
 """
 _IRREGULAR_NOUNS = """
 analysis analyses; child children; crisis crises; criterion criteria; datum data; foot feet;
-goose geese; man men; medium media; mouse mice; phenomenon phenomena; tooth teeth; woman women
+goose geese; man men; medium media; mouse mice; phenomenon phenomena; tooth teeth; woman women;
+i me; he him; she her; we us; they them
 """
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
 _ENDINGS = {
