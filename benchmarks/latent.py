@@ -54,7 +54,7 @@ def with_scikit_learn(space):
     vectoriser = CountVectorizer(analyzer=str.split, vocabulary=contexts, dtype=np.float32)
     counts = vectoriser.transform(map(" ".join, documents.values()))
     rows, columns = np.asarray(counts.sum(axis=1)) + 1, np.asarray(counts.sum(axis=0)) + 1
-    weighted = counts.multiply(columns.sum() / rows).multiply(1 / columns).tocsr()
+    weighted = counts.multiply(columns.sum() / 2 / rows).multiply(1 / columns).tocsr()
     weighted.data = np.log(np.maximum(weighted.data, 1))
     weighted.eliminate_zeros()
     svd = TruncatedSVD(options.dim, n_iter=POWER_ITERATIONS).fit(weighted[: options.max_words])
@@ -67,9 +67,8 @@ def main():
     parser.add_argument("--no-rival", action="store_true", help="skip scikit-learn's slow build")
     arguments, path = parser.parse_args(), common.WORK / "lsa-rated.h5"
     files = [common.RATINGS[name] for name in NAMES]
-    built = common.timed(
-        "lsa", *common.LEMMAS, *(f"--phrases={file}" for file in files), "-o", path
-    )
+    lists = [f"--phrases={file}" for file in files]
+    built = common.timed("lsa", *common.LEMMAS, *lists, "--min-count=1", "-o", path)
     space = fastajl.load(path)
     fits = [result["fit"] for result in fastajl.evaluate(files, space, fit=True)]
     rows = []

@@ -6,6 +6,7 @@ from fastajl.latent.composition import similarity
 from fastajl.latent.counting import Windows, weighting, word_spans
 from fastajl.latent.finding import find_phrases
 from fastajl.latent.options import Options
+from fastajl.latent.space import LatentSpace
 from fastajl.latent.tokens import read_text
 from fastajl.model.scorer import KINDS
 from fastajl.training.threads import Threads
@@ -73,6 +74,8 @@ def test_weightings():
     np.testing.assert_allclose(
         weighting("ppmi", counts)(counts), np.log([[1.25, 1], [1, 2.5]]), 1e-6
     )
+    shifted = weighting("shifted-ppmi", counts)(counts)
+    np.testing.assert_allclose(shifted, np.log([[1, 1], [1, 1.25]]), 1e-6)
     entropy = weighting("log-entropy", counts)(counts)
     np.testing.assert_allclose(entropy, [[np.log(4), 0], [0, 0]], atol=1e-6)
 
@@ -172,3 +175,13 @@ def test_croatian_end_to_end(cli):
     assert result["items"] == 12 > result["covered"] >= 3
     assert fastajl.score("Ljudski pravo", "lsa.h5")[0]["kind"] == "adjective-noun"
     assert fastajl.rank("lsa.h5", object="država", kind="adjective-noun")
+
+
+def test_an_unseen_phrase_is_scored_like_the_rarest():
+    """Sixty frequent phrases lie along their words, and fifty rare ones at an angle to them."""
+    table = np.array([[at, at, KINDS.index("pair"), 200 - at] for at in range(110)], np.int32)
+    phrases = np.array([[1, 0]] * 60 + [[0.6, 0.8]] * 50, np.float32)
+    words = [f"w{at}" for at in range(110)]
+    space = LatentSpace(words, np.tile(phrases[0], (110, 1)), table, phrases, {"supervised": False})
+    (unseen,) = space.score(["w1 w2"])
+    assert (unseen.basis, unseen.score) == ("none", pytest.approx(0.6))

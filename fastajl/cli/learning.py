@@ -105,7 +105,7 @@ def _latent(
     max_words: Annotated[int, Option(help="Words with a vector, beside phrases' own.")] = 20_000,
     contexts: Annotated[int, Option(help="The most frequent words that are contexts.")] = 10_000,
     window: Annotated[int, Option(help="Words on each side.")] = 5,
-    weighting: Annotated[str, Option(help="ppmi, log-entropy or none.")] = "ppmi",
+    weighting: Annotated[str, Option(help="Or ppmi, log-entropy, none.")] = "shifted-ppmi",
     dim: Annotated[int, Option(help="Dimensions that the SVD keeps.")] = 300,
     power: Annotated[float, Option(help="Of the singular values, as weights.")] = 0.5,
     language: Annotated[str, Option(help="Of lemma text, for stop words: en, hr…")] = "en",

@@ -9,6 +9,7 @@ from fastajl.latent.tokens import Text
 from fastajl.training.threads import Threads
 
 BLOCK = 128  # rows counted and weighted at a time
+SHIFTS = {"ppmi": 1, "shifted-ppmi": 2}  # a context counts from this many times its chance rate
 
 
 def word_spans(text: Text, words: np.ndarray) -> np.ndarray:
@@ -51,8 +52,8 @@ class Windows:
 def weighting(name: str, counts: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """A weighting for any rows, with its statistics of the contexts taken from `counts`."""
     totals = np.maximum(counts.sum(axis=0, dtype=float), 1)
-    if name == "ppmi":
-        rarity = (totals.sum() / totals).astype(np.float32)
+    if name in SHIFTS:
+        rarity = (totals.sum() / totals / SHIFTS[name]).astype(np.float32)
 
         def ppmi(rows: np.ndarray) -> np.ndarray:
             ratios = rows.astype(np.float32)

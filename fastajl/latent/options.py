@@ -6,7 +6,7 @@ from fastajl.model.scorer import KINDS
 from fastajl.support.errors import check_choice, check_range
 from fastajl.support.outputs import Location
 
-WEIGHTINGS = ("ppmi", "log-entropy", "none")
+WEIGHTINGS = ("shifted-ppmi", "ppmi", "log-entropy", "none")
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Options:
     max_words: int = 20_000
     contexts: int = 10_000
     window: int = 5
-    weighting: str = "ppmi"
+    weighting: str = "shifted-ppmi"
     dim: int = 300
     power: float = 0.5
     language: str = "en"

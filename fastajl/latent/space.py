@@ -18,13 +18,14 @@ from fastajl.support.errors import FastajlError, check_choice
 FIRST, SECOND, KIND, COUNT = range(4)
 KEEPS = ("neither", "first", "second", "both")
 CLOSE = 90  # a word keeps its meaning above half this percentile of word-to-phrase cosines
+RAREST = 50  # cosines fall with the count, so these are the best guide to a still rarer phrase
 
 
 @dataclass
 class LatentSpace:
     words: list[str]
     word_vectors: np.ndarray
-    phrases: np.ndarray  # (first word, second word, kind, count)
+    phrases: np.ndarray  # (first word, second word, kind, count), from the most frequent
     phrase_vectors: np.ndarray  # zero for a phrase that is too rare
     summary: dict[str, Any]
     name: str = ""
@@ -109,12 +110,13 @@ class LatentSpace:
 
     @cached_property
     def _typical(self) -> tuple[float, float]:
-        """The median score, and the cosine at which a word counts as keeping its meaning."""
+        """The rarest phrases' median score, and the cosine at which a word counts as keeping its meaning."""
         if not len(rows := self._scored[:: 1 + len(self._scored) // 2000]):
             return 0.0, 0.0
         phrase, *words = self.triples(rows)
         alike = [cosine(phrase, word) for word in words]
-        return float(np.median(self._values(rows))), float(np.percentile(alike, CLOSE) / 2)
+        rarest = self._values(self._scored[-RAREST:])
+        return float(np.median(rarest)), float(np.percentile(alike, CLOSE) / 2)
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         return self._scores([self.speller.pair(phrase) for phrase in phrases], explain)
@@ -128,7 +130,7 @@ class LatentSpace:
         return self._scores(list(map(Spelling, self.listed(), ids)), explain)
 
     def _scores(self, spellings: list[Spelling], explain: bool) -> list[Score]:
-        """A phrase with no vector gets the median, and the basis "none"."""
+        """A phrase with no vector gets the rarest phrases' median, and the basis "none"."""
         fallback, kept = self._typical
         scores = []
         for one in spellings:
