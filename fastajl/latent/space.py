@@ -110,7 +110,7 @@ class LatentSpace:
 
     @cached_property
     def _typical(self) -> tuple[float, float]:
-        """The rarest phrases' median score, and the cosine at which a word counts as keeping its meaning."""
+        """The rarest phrases' median score, and the cosine at which a word keeps its meaning."""
         if not len(rows := self._scored[:: 1 + len(self._scored) // 2000]):
             return 0.0, 0.0
         phrase, *words = self.triples(rows)
