@@ -61,7 +61,7 @@ class Held(NamedTuple):
     hot_matrices: Hot
     hot_gate: Hot
     vectors: Table
-    matrices: Table  # with a last entry for a gradient that is applied at once
+    matrices: Table  # with a last entry for the gradient that is being formed
     gate: np.ndarray
 
 
@@ -104,11 +104,10 @@ def _descend_gate(gate: np.ndarray, row: int, gradient: float, step: Step) -> No
 
 @stage
 def _descend_matrix(matrices: Table, matrix: int, gradients: Table, at: int, step: Step) -> None:
-    """Apply gradients[at], and clear it."""
-    dim, nothing = dimension(matrices), zeros(matrices)
+    dim = dimension(matrices)
     if step.row_sums:
-        even = odd = nothing
-        for j in range(0, dim, 2):
+        even = odd = zeros(matrices)
+        for j in range(0, dim, 2):  # an odd dimension's last partner is a spare column of zeros
             left, right = load(gradients, at, j), load(gradients, at, j + 1)
             even, odd = even + left * left, odd + right * right
         sums = load(matrices, matrix, dim) + float32(1 / dim) * (even + odd)
@@ -116,11 +115,9 @@ def _descend_matrix(matrices: Table, matrix: int, gradients: Table, at: int, ste
         rates = over_root(spread(matrices, -step.rate), sums)
         for j in range(dim):
             add_to(matrices, matrix, j, rates * load(gradients, at, j))
-            store(gradients, at, j, nothing)
     else:
         for j in range(dim):
             _descend(matrices, matrix, j, dim + j, load(gradients, at, j), step.rate)
-            store(gradients, at, j, nothing)
 
 
 @stage
@@ -130,9 +127,12 @@ def _update_matrices(weights: Weights, batch: Batch, held: Held, step: Step) -> 
         matrix = batch.matrices.row_of[group]
         prefetch(matrices, matrix, dimension(matrices))
         place = held.hot_matrices.place_of[matrix] if spare else -1
-        products_backward(weights, batch, group, held.matrices, spare if place < 0 else place)
+        products_backward(weights, batch, group, held.matrices, spare)
         if place < 0:
             _descend_matrix(matrices, matrix, held.matrices, spare, step)
+        else:
+            for j in range(dimension(matrices)):
+                add_to(held.matrices, place, j, load(held.matrices, spare, j))
 
 
 @stage
@@ -176,6 +176,8 @@ def apply_held(weights: Weights, held: Held, step: Step, turns: int) -> None:
     for at in due(rows):
         if touched(held.matrices, at):
             _descend_matrix(weights.matrices, rows[at], held.matrices, at, step)
+            for j in range(dimension(held.matrices)):
+                store(held.matrices, at, j, nothing)
     rows = held.hot_gate.row_of
     for at in due(rows):
         if held.gate[at] != 0:

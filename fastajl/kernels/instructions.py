@@ -54,11 +54,11 @@ def piecewise(builder: Any, instruction: str, left: Any, right: Any, flags: Any 
 
 
 def folded(builder: Any, vector: Any) -> Any:
-    """Eight lanes with the same total as the vector."""
+    """One piece with the same total as the vector."""
     total, *rest = pieces(builder, vector)
     for piece in rest:
         total = builder.fadd(total, piece, flags=FUSED)
-    return builder.fadd(*halves(builder, total), flags=FUSED)
+    return total
 
 
 def read(builder: Any, pointer: Any, align: int = LINE) -> Any:

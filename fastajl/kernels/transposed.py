@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
 from fastajl.kernels.flat import I64, intrinsic
 from fastajl.kernels.instructions import (
-    F32,
+    LINE_LANES,
+    PIECE,
     as_vector,
     folded,
     lane_pointer,
@@ -19,16 +19,17 @@ from fastajl.kernels.instructions import (
     write,
 )
 
-BLOCK = 8
-
-# Three rounds of pairwise sums take eight vectors to the vector of their eight totals.
-# The first two stay inside 128-bit halves, where shuffles are cheapest.
-_NEIGHBOURS = ((0, 2, 8, 10, 4, 6, 12, 14), (1, 3, 9, 11, 5, 7, 13, 15))
-_HALVES = ((0, 1, 2, 3, 12, 13, 14, 15), (4, 5, 6, 7, 8, 9, 10, 11))
+# Four rounds of pairwise sums take 16 vectors to the vector of their 16 totals. The first pairs
+# 256-bit halves, which AVX2 holds apart anyway. The next two stay inside 128-bit quarters, where
+# shuffles are cheapest.
+_HALVES = ((*range(8), *range(16, 24)), (*range(8, 16), *range(24, 32)))
+_NEIGHBOURS = [[q + odd + k for q in (0, 4, 8, 12) for k in (0, 2, 16, 18)] for odd in (0, 1)]
+_QUARTERS = [[q + k for q in qs for k in range(4)] for qs in ((0, 16, 8, 24), (4, 20, 12, 28))]
 
 
 def _totals(builder: Any, vectors: list[Any]) -> Any:
-    for picks in (_NEIGHBOURS, _NEIGHBOURS, _HALVES):
+    vectors = [vectors[k + half] for k in range(8) for half in (0, 8)]
+    for picks in (_HALVES, _NEIGHBOURS, _NEIGHBOURS, _QUARTERS):
         vectors = [
             builder.fadd(*(shuffle(builder, left, right, pick) for pick in picks))
             for left, right in zip(vectors[::2], vectors[1::2], strict=True)
@@ -47,19 +48,19 @@ def add_transposed_product(
         base, matrix, factor = arguments[3:]
 
         def add_block(first: Any, columns: int) -> None:
-            dots = [ir.VectorType(F32, BLOCK)(None)] * BLOCK
+            dots = [PIECE(None)] * LINE_LANES
             for k in range(columns):
                 pointer = lane_pointer(builder, matrices, base, matrix, builder.add(first, I64(k)))
                 column = read_vector(builder, pointer, vector.lanes)
                 dots[k] = folded(builder, piecewise(builder, "fmul", column, factor))
-            out = as_vector(builder, builder.gep(target, [first]), BLOCK)
-            write(builder, builder.fadd(read(builder, out, 32), _totals(builder, dots)), out, 32)
+            out = as_vector(builder, builder.gep(target, [first]), LINE_LANES)
+            write(builder, builder.fadd(read(builder, out), _totals(builder, dots)), out)
 
-        blocks, rest = divmod(matrices.dim, BLOCK)
+        blocks, rest = divmod(matrices.dim, LINE_LANES)
         with cgutils.for_range(builder, I64(blocks)) as loop:
-            add_block(builder.mul(loop.index, I64(BLOCK)), BLOCK)
+            add_block(builder.mul(loop.index, I64(LINE_LANES)), LINE_LANES)
         if rest:
-            add_block(I64(blocks * BLOCK), rest)
+            add_block(I64(blocks * LINE_LANES), rest)
 
     index = types.int64
     return types.void(table, index, index, matrices, index, vector), emit

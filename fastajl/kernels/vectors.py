@@ -33,7 +33,6 @@ from fastajl.kernels.instructions import (
     lane_pointer,
     pieces,
     piecewise,
-    read,
     read_vector,
     splat,
     write_vector,
@@ -148,15 +147,6 @@ def add_to(_typing: Any, table: Any, _entry: Any, _part: Any, vector: Any) -> An
         write_vector(builder, piecewise(builder, "fadd", before, arguments[3]), pointer)
 
     return types.void(table, types.int64, types.int64, vector), emit
-
-
-@intrinsic
-def lane(_typing: Any, table: Any, _entry: Any, _part: Any, _lane: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        pointer = lane_pointer(builder, table, *arguments[:3])
-        return read(builder, builder.gep(pointer, [arguments[3]], inbounds=True), 4)
-
-    return types.float32(table, types.int64, types.int64, types.int64), emit
 
 
 @intrinsic
