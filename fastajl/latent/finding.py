@@ -100,9 +100,10 @@ def find_phrases(text: Text, listed: dict[str, str | None], options: Options) ->
     meant = {phrase: speller.pair(phrase).ids for phrase in listed}
     rare = [p for p, (a, b) in meant.items() if seen.get((a << 32) + b, 0) < options.min_count]
     if rare:
+        often = f"seen under {options.min_count} times" if options.min_count > 1 else "never seen"
         log.warning(
-            f"{len(rare):,} of {len(listed):,} listed phrases are seen under {options.min_count} "
-            f"times and get no score, such as {' '.join(rare[0].split())}"
+            f"{len(rare):,} of {len(listed):,} listed phrases are {often} and get no score of "
+            f"their own, such as {' '.join(rare[0].split())}"
         )
     kept = np.isin(keys, [*frequent, *((a << 32) + b for a, b in meant.values())]) & (counts > 0)
     order = np.flatnonzero(kept)[np.argsort(-counts[kept], kind="stable")]
