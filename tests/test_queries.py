@@ -87,6 +87,14 @@ def test_typed_forms_find_their_phrase(odd_model, typed, words):
     assert (row["words"], row["basis"]) == (words, "phrase")
 
 
+def test_an_answer_does_not_depend_on_how_many_came_before(model):
+    loaded = fastajl.load(model)
+    phrases = [" ".join(loaded.listed()[-1]), f"{loaded.listed()[0][0]} nosuchword"]
+    first, *later = (fastajl.score(phrases, loaded) for _ in range(20))
+    assert [row["basis"] for row in first] == ["phrase", "words"]
+    assert all(rows == first for rows in later)
+
+
 def test_rank_filters(cli, model):
     rows = cli("rank", "-m", model, "--json").json
     assert [row["score"] for row in rows] == sorted(row["score"] for row in rows)

@@ -8,6 +8,7 @@ tenfold.
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from fastajl.corpus.inflection import dictionary_forms
@@ -35,6 +36,32 @@ class Spelling(NamedTuple):
 
 def index_of(words: list[str]) -> dict[str, int]:
     return dict(zip(words, range(len(words)), strict=True))
+
+
+class _LazyIndex(Mapping[str, int]):
+    """Hashing half a million nouns takes far longer than finding a few, commonest first."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words, self.searches_left = words, 10
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return index_of(self.words)
+
+    def __getitem__(self, word: str) -> int:
+        if self.searches_left <= 0:
+            return self._index[word]
+        self.searches_left -= 1
+        try:
+            return self.words.index(word)
+        except ValueError:
+            raise KeyError(word) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
 
 
 def _cuts(phrase: str, parts: int) -> Iterator[tuple[str, ...]]:
@@ -71,7 +98,7 @@ class Speller:
 
     @classmethod
     def for_pairs(cls, verbs: list[str], nouns: list[str], pairs: Pairs) -> "Speller":
-        return cls(index_of(verbs), index_of(nouns), pairs.count)
+        return cls(index_of(verbs), _LazyIndex(nouns), pairs.count)
 
     def _spelled(self, words: tuple[str, ...], changed: bool = False) -> Spelling:
         indexes = (self.second, self.first, self.second)[-len(words) :]
