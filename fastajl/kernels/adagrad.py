@@ -125,7 +125,6 @@ def _update_matrices(weights: Weights, batch: Batch, held: Held, step: Step) -> 
     matrices, spare = weights.matrices, len(held.hot_matrices.row_of)
     for group in range(batch.used[MATRICES]):
         matrix = batch.matrices.row_of[group]
-        prefetch(matrices, matrix, dimension(matrices))
         place = held.hot_matrices.place_of[matrix] if spare else -1
         products_backward(weights, batch, group, held.matrices, spare)
         if place < 0:

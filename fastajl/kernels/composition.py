@@ -36,8 +36,8 @@ def compose(matrices: Table, batch: Batch) -> None:
         grouped[at, 1] = batch.first_product + k
 
     for group in range(groups):
-        matrix, upcoming = batch.matrices.row_of[group], min(group + 1, groups - 1)
-        for j in range(dimension(matrices)):
+        matrix, upcoming = batch.matrices.row_of[group], min(group + 2, groups - 1)
+        for j in range(dimension(matrices) + 1):  # the columns, and the sums that follow them
             prefetch(matrices, batch.matrices.row_of[upcoming], j)
         multiply(nodes, grouped, ends[group], ends[group + 1], matrices, matrix)
 

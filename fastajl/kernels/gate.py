@@ -7,14 +7,23 @@ import numpy as np
 from numpy import float32
 
 from fastajl.kernels.batch import GATE_WEIGHTS, GATES, GRADIENT, VALUE, Batch, Gating, claim
-from fastajl.kernels.flat import columns
-from fastajl.kernels.jit import stage
+from fastajl.kernels.flat import columns, prefetch_row
+from fastajl.kernels.jit import inline, stage
 from fastajl.kernels.objective import sigmoid
 from fastajl.kernels.vectors import add_to, load, store, total
 
 # Added to squared norms. Below it a vector is still mostly its random start, and its cosine
 # would be noise with a steep gradient.
 NORM_FLOOR = 0.01
+
+
+@inline
+def prefetch_gate(gate: np.ndarray, gating: Gating, batch: Batch) -> None:
+    for k in range(batch.used[GATES]):
+        for j in range(3):
+            row = gating.indicators[batch.gates[k, 1], j]
+            prefetch_row(gate, row)
+            prefetch_row(batch.gate_weights.slot_of, row)
 
 
 @stage

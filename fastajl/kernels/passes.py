@@ -2,13 +2,14 @@
 
 from fastajl.kernels.batch import VECTORS, Batch, Gating, Weights, gather
 from fastajl.kernels.composition import additions_backward, compose
-from fastajl.kernels.gate import gate_backward, gate_forward
+from fastajl.kernels.gate import gate_backward, gate_forward, prefetch_gate
 from fastajl.kernels.jit import stage
 from fastajl.kernels.objective import score_terms, terms_backward
 
 
 @stage
 def forward(weights: Weights, gating: Gating, batch: Batch) -> None:
+    prefetch_gate(weights.gate, gating, batch)
     gather(weights.vectors, batch.nodes, batch.vectors.row_of, batch.used[VECTORS])
     compose(weights.matrices, batch)
     gate_forward(weights.gate, gating, batch)

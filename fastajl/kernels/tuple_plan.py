@@ -134,6 +134,7 @@ def _add_gates(batch: Batch, gating: Gating, words: Lexicon) -> None:
                 batch.gates[at, 0], batch.gates[at, 1] = batch.first_product + k, buckets[entry, 2]
                 prefetch_row(gating.indicators, buckets[entry, 2])
                 prefetch_row(gating.features, buckets[entry, 2])
+                prefetch_row(batch.vectors.slot_of, gating.first_row + buckets[entry, 2])
                 break
     for at in range(used[GATES]):
         row = gating.first_row + batch.gates[at, 1]
