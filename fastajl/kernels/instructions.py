@@ -17,13 +17,17 @@ PIECE = ir.VectorType(F32, LINE_LANES)
 FUSED = ("contract",)
 
 
+def vector_of(lanes: int) -> Any:
+    return ir.ArrayType(PIECE, lanes // LINE_LANES)
+
+
 def lane_pointer(builder: Any, kind: Any, base: Any, entry: Any, part: Any) -> Any:
     vector = builder.add(builder.mul(entry, I64(kind.parts)), part)
     return builder.gep(base, [builder.mul(vector, I64(kind.lanes))], inbounds=True)
 
 
-def as_vector(builder: Any, pointer: Any, lanes: int) -> Any:
-    return builder.bitcast(pointer, ir.VectorType(F32, lanes).as_pointer())
+def as_piece(builder: Any, pointer: Any) -> Any:
+    return builder.bitcast(pointer, PIECE.as_pointer())
 
 
 def shuffle(builder: Any, left: Any, right: Any, lanes: Iterable[int]) -> Any:
@@ -65,12 +69,12 @@ def read(builder: Any, pointer: Any, align: int = LINE) -> Any:
     return mark(builder, builder.load(pointer, align=align), "table")
 
 
-def write(builder: Any, value: Any, pointer: Any, align: int = LINE) -> None:
-    mark(builder, builder.store(value, pointer, align=align), "table")
+def write(builder: Any, value: Any, pointer: Any) -> None:
+    mark(builder, builder.store(value, pointer, align=LINE), "table")
 
 
 def _piece_pointers(builder: Any, pointer: Any, count: int) -> list[Any]:
-    first = as_vector(builder, pointer, LINE_LANES)
+    first = as_piece(builder, pointer)
     return [builder.gep(first, [I64(at)], inbounds=True) for at in range(count)]
 
 

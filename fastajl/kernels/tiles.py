@@ -7,20 +7,18 @@ Each load then serves several multiply-adds, and their latencies overlap. `pairs
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
 from fastajl.kernels.batch import GRADIENT, VALUE
 from fastajl.kernels.flat import I64, intrinsic
 from fastajl.kernels.instructions import (
-    LINE_LANES,
-    PIECE,
     lane_pointer,
     piecewise,
     read,
     read_vector,
     splat,
+    vector_of,
     write_vector,
 )
 
@@ -33,13 +31,9 @@ def _spare_registers(context: Any, lanes: int) -> int:
     return max(1, floats // lanes - 2)
 
 
-def _zeros(lanes: int) -> Any:
-    return ir.ArrayType(PIECE, lanes // LINE_LANES)(None)
-
-
 def _sums(builder: Any, count: int, lanes: int, start: Any, stop: Any, step: Step) -> list[Any]:
     """For each of `count` factors, the sum of factor times vector over a range of steps."""
-    sums = [cgutils.alloca_once_value(builder, _zeros(lanes)) for _ in range(count)]
+    sums = [cgutils.alloca_once_value(builder, vector_of(lanes)(None)) for _ in range(count)]
     with cgutils.for_range(builder, stop, start) as loop:
         vector, factors = step(loop.index)
         for total, factor in zip(sums, factors, strict=True):
@@ -81,7 +75,7 @@ def multiply(
             sums = _sums(builder, len(rows), lanes, I64(0), I64(matrices.dim), step)
             for row, total in zip(rows, sums, strict=True):
                 write_vector(builder, total, node(row, 1, VALUE))
-                write_vector(builder, _zeros(lanes), node(row, 1, GRADIENT))
+                write_vector(builder, vector_of(lanes)(None), node(row, 1, GRADIENT))
 
         for size in (size for size in (8, 4, 2, 1) if size <= _spare_registers(context, lanes)):
             tiles = builder.udiv(builder.sub(stop, start), I64(size))

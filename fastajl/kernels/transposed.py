@@ -9,7 +9,7 @@ from fastajl.kernels.flat import I64, intrinsic
 from fastajl.kernels.instructions import (
     LINE_LANES,
     PIECE,
-    as_vector,
+    as_piece,
     folded,
     lane_pointer,
     piecewise,
@@ -53,7 +53,7 @@ def add_transposed_product(
                 pointer = lane_pointer(builder, matrices, base, matrix, builder.add(first, I64(k)))
                 column = read_vector(builder, pointer, vector.lanes)
                 dots[k] = folded(builder, piecewise(builder, "fmul", column, factor))
-            out = as_vector(builder, builder.gep(target, [first]), LINE_LANES)
+            out = as_piece(builder, builder.gep(target, [first]))
             write(builder, builder.fadd(read(builder, out), _totals(builder, dots)), out)
 
         blocks, rest = divmod(matrices.dim, LINE_LANES)

@@ -35,6 +35,7 @@ from fastajl.kernels.instructions import (
     piecewise,
     read_vector,
     splat,
+    vector_of,
     write_vector,
 )
 
@@ -85,7 +86,7 @@ class _TableModel(models.PrimitiveModel):
 @register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: VectorType) -> None:
-        super().__init__(manager, kind, ir.ArrayType(PIECE, kind.lanes // LINE_LANES))
+        super().__init__(manager, kind, vector_of(kind.lanes))
 
 
 @typeof_impl.register(Table)
@@ -109,8 +110,7 @@ def dimension(_typing: Any, table: Any) -> Any:
 
 @intrinsic
 def zeros(_typing: Any, table: Any) -> Any:
-    kind = ir.ArrayType(PIECE, table.lanes // LINE_LANES)
-    return VectorType(table.lanes)(table), lambda *_: kind(None)
+    return VectorType(table.lanes)(table), lambda *_: vector_of(table.lanes)(None)
 
 
 @intrinsic
