@@ -11,6 +11,7 @@ import fastajl
 from benchmarks import common
 from fastajl.latent.build import POWER_ITERATIONS
 from fastajl.latent.composition import UNFITTED
+from fastajl.latent.counting import SHIFTS
 from fastajl.latent.options import Options
 
 NAMES = ("VJ'05", "Reddy")
@@ -54,7 +55,8 @@ def with_scikit_learn(space):
     vectoriser = CountVectorizer(analyzer=str.split, vocabulary=contexts, dtype=np.float32)
     counts = vectoriser.transform(map(" ".join, documents.values()))
     rows, columns = np.asarray(counts.sum(axis=1)) + 1, np.asarray(counts.sum(axis=0)) + 1
-    weighted = counts.multiply(columns.sum() / 2 / rows).multiply(1 / columns).tocsr()
+    shift = SHIFTS[options.weighting]
+    weighted = counts.multiply(columns.sum() / shift / rows).multiply(1 / columns).tocsr()
     weighted.data = np.log(np.maximum(weighted.data, 1))
     weighted.eliminate_zeros()
     svd = TruncatedSVD(options.dim, n_iter=POWER_ITERATIONS).fit(weighted[: options.max_words])
