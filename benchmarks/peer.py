@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -49,3 +50,5 @@ def epochs(program: Path, files: list[Path], count: int) -> Iterator[Epoch]:
                 process.send_signal(signal.SIGCONT)
         process.kill()
         process.wait()
+        if count:
+            sys.exit(f"{program} ended with {count} epoch(s) to go: check its path and its build")
