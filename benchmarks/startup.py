@@ -10,6 +10,7 @@ import fastajl
 from benchmarks import common
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,-avx512f"}
+PAIRS = 9
 
 
 def until_training(model):
@@ -45,7 +46,11 @@ def main():
         return run.seconds - size / run.json["tuples_per_second"]
 
     def speed(*options, **environment):
-        return median(train(*options, **environment).json["tuples_per_second"] for _ in range(3))
+        return train(*options, **environment).json["tuples_per_second"]
+
+    def cost(*options, **environment):
+        """Each run is paired with a default one, since a machine's speed drifts."""
+        return median(speed() / speed(*options, **environment) for _ in range(PAIRS))
 
     train()
     size = fastajl.info(model)["tuples_per_second"] * fastajl.info(model)["history"][0]["seconds"]
@@ -67,12 +72,9 @@ def main():
         ],
     ]
     common.table([common.machine(), "seconds"], [[name, f"{value:.2f}"] for name, value in rows])
-    base = speed()
-    speeds = {"--threads 32": speed("--threads=32"), "an AVX2 build": speed(**AVX2)}
-    speeds |= {f"--dim {dim}": train("--dim", dim).json["tuples_per_second"] for dim in (50, 100)}
-    common.table(
-        ["", "time against the default"], [[n, f"{base / s:.2f}"] for n, s in speeds.items()]
-    )
+    costs = {"--threads 32": cost("--threads=32"), "an AVX2 build": cost(**AVX2)}
+    costs |= {f"--dim {dim}": cost("--dim", dim) for dim in (50, 100)}
+    common.table(["", "time against the default"], [[n, f"{c:.2f}"] for n, c in costs.items()])
 
 
 if __name__ == "__main__":
