@@ -9,8 +9,8 @@ import conllu
 from xopen import xopen
 
 from benchmarks import common
-from fastajl.tuples.options import Reading
-from fastajl.tuples.reader import read
+from fastajl.reading.options import Reading
+from fastajl.reading.reader import read
 
 PARSED = common.DATA / "parsed"
 

@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastajl.api.corpora import extract, preprocess
     from fastajl.api.learning import lsa, sweep, train
     from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
-    from fastajl.api.reading import extract, preprocess
     from fastajl.api.sharing import export, report
     from fastajl.model.model import Model
     from fastajl.support.errors import FastajlError, Stopped
@@ -34,7 +34,7 @@ __all__ = [
 _HOMES = {
     "api.learning": ("lsa", "sweep", "train"),
     "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
-    "api.reading": ("extract", "preprocess"),
+    "api.corpora": ("extract", "preprocess"),
     "api.sharing": ("export", "report"),
     "model.model": ("Model",),
     "support.errors": ("FastajlError", "Stopped"),

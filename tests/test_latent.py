@@ -5,7 +5,7 @@ import fastajl
 from fastajl.latent.composition import similarity
 from fastajl.latent.counting import Windows, weighting, word_spans
 from fastajl.latent.finding import find_phrases
-from fastajl.latent.options import Options
+from fastajl.latent.lsa_options import Options
 from fastajl.latent.space import LatentSpace
 from fastajl.latent.tokens import read_text
 from fastajl.model.scorer import KINDS

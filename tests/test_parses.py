@@ -149,7 +149,7 @@ def test_a_bad_sentence_can_be_skipped(cli):
 def test_files_read_in_processes_give_the_same_tuples(cli, monkeypatch):
     files = [CASES / name for name in ("ud.conllu", "enju.txt", "spacy.conllu")]
     expected = cli("extract", *files).out
-    monkeypatch.setattr("fastajl.tuples.reader.WORTH_PROCESSES", 0)
+    monkeypatch.setattr("fastajl.reading.reader.WORTH_PROCESSES", 0)
     assert cli("extract", *files).out == expected
     assert "line 1" in cli("extract", *files, write("bad", parse("a/NN/1/nsubj"))).err
 
@@ -157,7 +157,7 @@ def test_files_read_in_processes_give_the_same_tuples(cli, monkeypatch):
 def test_one_long_parse_is_shared_among_processes(cli, monkeypatch):
     columns = "# global.columns = ID DEPREL HEAD UPOS LEMMA FORM XPOS PARSEME:MWE\n"
     text = columns + "\n".join(map(reordered, UD.split("\n")))
-    for name in ("support.textfiles.FIRST_BLOCK", "support.textfiles.BLOCK", "tuples.parses.PART"):
+    for name in ("support.textfiles.FIRST_BLOCK", "support.textfiles.BLOCK", "reading.parses.PART"):
         monkeypatch.setattr(f"fastajl.{name}", 700)
     assert cli("extract", write("input", text)).out == EXPECTED
     assert f"line {text.count(chr(10)) + 1}: " in cli("extract", write("input", text + "bad")).err
@@ -183,7 +183,7 @@ PROSE = "The farmer grows wheat.\nThe talks were\nled by diplomats.\n"
 
 @pytest.mark.spacy
 def test_raw_text_is_parsed_across_processes_and_saved(cli, monkeypatch):
-    monkeypatch.setattr("fastajl.tuples.text.BATCH", 400)
+    monkeypatch.setattr("fastajl.reading.text.BATCH", 400)
     options = "--spacy-model", "en_core_web_sm", "--save-parse", "saved.conllu"
     outcome = cli("extract", write("input", PROSE * 40), *options)
     assert rows_of(outcome) == [

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastajl
+from fastajl.reading import cells, tally
+from fastajl.reading.table import HEADER, sort_rows
 from fastajl.support import textfiles
-from fastajl.tuples import cells, tally
-from fastajl.tuples.table import HEADER, sort_rows
 from tests.conftest import CASES, command, write
 from tests.planted import planted_rows
 

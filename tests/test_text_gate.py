@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.text_gate.task import TextTask
 from fastajl.latent.finding import find_phrases
-from fastajl.latent.options import Options
+from fastajl.latent.lsa_options import Options
 from fastajl.latent.tokens import read_text
 from fastajl.training.loop import step_of
 from fastajl.training.settings import choose

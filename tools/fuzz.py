@@ -17,8 +17,8 @@ from pathlib import Path
 from fastajl import FastajlError
 from fastajl.evaluation.lists import read_phrases
 from fastajl.evaluation.ratings import read_ratings
-from fastajl.tuples.options import Reading
-from fastajl.tuples.reader import read
+from fastajl.reading.options import Reading
+from fastajl.reading.reader import read
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 RATINGS = [

@@ -9,9 +9,9 @@ import fastajl
 from benchmarks import common, recipe
 from benchmarks.text_gate import kernels
 from benchmarks.text_gate.task import WINDOW, WORDS, TextTask
-from fastajl.latent.build import listed_phrases
+from fastajl.latent.decomposition import listed_phrases
 from fastajl.latent.finding import find_phrases
-from fastajl.latent.options import Options
+from fastajl.latent.lsa_options import Options
 from fastajl.latent.tokens import read_text
 from fastajl.model.ensemble import Ensemble
 from fastajl.training import checkpoint

@@ -102,7 +102,7 @@ def lsa(
     **options: Any,
 ) -> dict[str, Any]:
     """Build an LSA space from lemma text or CoNLL-U. The options are those of the command."""
-    from fastajl.latent.build import build_space  # scikit-learn loads slowly
-    from fastajl.latent.options import Options
+    from fastajl.latent.decomposition import build_space  # scikit-learn loads slowly
+    from fastajl.latent.lsa_options import Options
 
     return build_space(inputs, output, phrases, Options(**options), thread_count(threads))

@@ -14,8 +14,7 @@ import threading
 from types import FrameType
 from typing import NoReturn
 
-from fastajl.cli import learning, queries, reading
-from fastajl.cli.app import app
+from fastajl.cli.commands import app
 from fastajl.cli.console import console, printable, stop
 from fastajl.support.errors import FastajlError, SettingError, Stopped
 from fastajl.support.outputs import discard_unfinished
@@ -23,23 +22,6 @@ from fastajl.support.stopping import training_under_way
 
 FAILED, BAD_USAGE, RESUMABLE, INTERRUPTED = 1, 2, 75, 130
 SIGNALS = ("SIGINT", "SIGTERM", "SIGUSR1")  # Windows lacks the last
-
-for _command in (
-    learning.demo,
-    reading.extract,
-    reading.preprocess,
-    learning.train,
-    queries.evaluate,
-    queries.score,
-    queries.rank,
-    queries.neighbors,
-    queries.info,
-    queries.export,
-    queries.report,
-    learning.sweep,
-    learning.lsa,
-):
-    app.command()(_command)
 
 
 def _fail(message: str, status: int) -> int:

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fastajl.cluster.jobs import Placement, run_pieces
+from fastajl.reading.options import Reading
+from fastajl.reading.reader import PARSE_HEADER, read
+from fastajl.reading.tally import Tally
 from fastajl.support import outputs
 from fastajl.support.errors import SettingError
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import STDIN
-from fastajl.tuples.options import Reading
-from fastajl.tuples.reader import PARSE_HEADER, read
-from fastajl.tuples.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 from fastajl.corpus.corpus import Corpus, fingerprint, split_of
 from fastajl.corpus.pairs import Pairs, count_pairs
 from fastajl.corpus.typed import Speller
+from fastajl.reading.table import TupleTable
+from fastajl.reading.tally import Tally
 from fastajl.support.errors import FastajlError
-from fastajl.tuples.table import TupleTable
-from fastajl.tuples.tally import Tally
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastajl.corpus.pairs import Pairs
-from fastajl.support import hdf5
-from fastajl.support.outputs import Location
-from fastajl.tuples.table import (
+from fastajl.reading.table import (
     ABSENT,
     MAX_OCCURRENCES,
     NOUN,
@@ -18,6 +16,8 @@ from fastajl.tuples.table import (
     VERB,
     TupleTable,
 )
+from fastajl.support import hdf5
+from fastajl.support.outputs import Location
 
 TRAINING, DEVELOPMENT, TEST = range(3)
 VOCABULARIES = ("nouns", "verbs", "prepositions")

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from fastajl.corpus.inflection import dictionary_forms
 from fastajl.corpus.pairs import Pairs
+from fastajl.reading.table import ABSENT
 from fastajl.support.errors import FastajlError
 from fastajl.support.textfiles import normal
-from fastajl.tuples.table import ABSENT
 
 FILLERS = frozenset(
     "a an the my your his her its our their one's someone's somebody's one’s someone’s".split()

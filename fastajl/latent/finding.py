@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastajl.corpus.typed import Speller, index_of
-from fastajl.latent.options import Options
+from fastajl.latent.lsa_options import Options
 from fastajl.latent.tokens import END, Text
 from fastajl.model.scorer import KINDS
 

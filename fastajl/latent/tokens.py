@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastajl.evaluation.lists import read_lines
-from fastajl.latent.options import Options
+from fastajl.latent.lsa_options import Options
 from fastajl.model.scorer import KINDS
+from fastajl.reading import conllu
+from fastajl.reading.cells import Codebook, cut
+from fastajl.reading.dependencies import Tree
+from fastajl.reading.reader import metered, peek
 from fastajl.support.errors import FastajlError, SettingError, bad_line
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import Block, display_name, normal
-from fastajl.tuples import conllu
-from fastajl.tuples.cells import Codebook, cut
-from fastajl.tuples.dependencies import Tree
-from fastajl.tuples.reader import metered, peek
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from fastajl.corpus.typed import Speller, Spelling, index_of
 from fastajl.model.parameters import pick, products, sigmoid
 from fastajl.model.scorer import VERB_OBJECT, Embedded, Score, Space, cosines, exact, unit
 from fastajl.model.stored import Contents
+from fastajl.reading.table import ABSENT
 from fastajl.support.errors import FastajlError, check_choice
 from fastajl.support.textfiles import normal
-from fastajl.tuples.table import ABSENT
 
 Phrase = str | tuple[str, ...]  # as typed, or word by word
 FORMS = ("gated", "composed", "noncompositional")

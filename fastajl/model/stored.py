@@ -8,8 +8,8 @@ import numpy as np
 from fastajl.corpus.corpus import VOCABULARIES
 from fastajl.corpus.pairs import Pairs
 from fastajl.model.parameters import GATE_FEATURES, Parameters
+from fastajl.reading.table import ABSENT, OBJECT, PREPOSITION, SUBJECT, TupleTable
 from fastajl.support import hdf5
-from fastajl.tuples.table import ABSENT, OBJECT, PREPOSITION, SUBJECT, TupleTable
 
 MAX_FREQUENT = 500_000
 

@@ -13,10 +13,10 @@ import numpy as np
 from fastajl.corpus.corpus import Corpus
 from fastajl.kernels.overlap import RARITY, context_overlap
 from fastajl.model.trend import ENOUGH, count_trend
+from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.support.errors import FastajlError
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
-from fastajl.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 
 LEAST_SPREAD = 0.5  # of directness, so that mere noise is not blown up into a signal
 SMOOTHING = 5  # occurrences added to both sides of a noun's ratio

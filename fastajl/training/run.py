@@ -13,6 +13,7 @@ import numpy as np
 
 from fastajl.corpus.corpus import TEST, load_corpus
 from fastajl.model.stored import Contents, frequent_svo
+from fastajl.reading.table import SUBJECT
 from fastajl.support import hdf5
 from fastajl.support.machine import require_memory
 from fastajl.support.outputs import Location
@@ -23,7 +24,6 @@ from fastajl.training.loop import Limits, Run
 from fastajl.training.settings import Settings
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
-from fastajl.tuples.table import SUBJECT
 
 log = logging.getLogger(__name__)
 

@@ -15,12 +15,12 @@ from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.stream import Stream, lay_out
 from fastajl.kernels.vectors import aligned_zeros, padded
 from fastajl.model.parameters import GATE_FEATURES, Parameters
+from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
 from fastajl.training.settings import Settings
 from fastajl.training.task import Arrays, Task, Worker, weight_bytes
 from fastajl.training.threads import Threads
-from fastajl.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 
 HELD_OUT_KEY = 2016  # fixes the corruptions of development and test tuples
 HELD_OUT_CHUNK = 4096

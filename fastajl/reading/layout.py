@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from fastajl.reading.options import Reading
+from fastajl.reading.table import SLOTS
 from fastajl.support.errors import FastajlError, SettingError, bad_line
 from fastajl.support.sheets import SEPARATORS, SPACE, cells, likeliest_separator, trimmed
-from fastajl.tuples.options import Reading
-from fastajl.tuples.table import SLOTS
 
 Roles = tuple[str, ...]  # what each column holds; empty for a column that is not read
 

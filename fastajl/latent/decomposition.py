@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from fastajl.evaluation.lists import read_phrases
 from fastajl.latent.counting import Windows, weighting, word_spans
 from fastajl.latent.finding import Phrases, find_phrases
-from fastajl.latent.options import Options
+from fastajl.latent.lsa_options import Options
 from fastajl.latent.space import LatentSpace
 from fastajl.latent.tokens import Text, read_text
 from fastajl.model.scorer import KINDS, VERB_OBJECT, exact, unit

@@ -4,10 +4,10 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from fastajl.reading import conllu, dependencies, rules
+from fastajl.reading.options import Reading
+from fastajl.reading.tally import Tally
 from fastajl.support.textfiles import Block
-from fastajl.tuples import conllu, dependencies, rules
-from fastajl.tuples.options import Reading
-from fastajl.tuples.tally import Tally
 
 PART = 4_000_000  # bytes for one process at a time
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fastajl.reading.rules import MAX_TOKENS
 from fastajl.support.errors import bad_line
 from fastajl.support.textfiles import Block
-from fastajl.tuples.rules import MAX_TOKENS
 
 STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _NEEDED = ("ID", "FORM", "LEMMA", "UPOS", "HEAD", "DEPREL")

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fastajl.reading.cells import Codebook, cut
+from fastajl.reading.layout import Layout, Roles
+from fastajl.reading.table import ABSENT, SLOTS
+from fastajl.reading.tally import Tally
 from fastajl.support import sheets
 from fastajl.support.textfiles import Block, normal, numbered_lines
-from fastajl.tuples.cells import Codebook, cut
-from fastajl.tuples.layout import Layout, Roles
-from fastajl.tuples.table import ABSENT, SLOTS
-from fastajl.tuples.tally import Tally
 
 MAX_COUNT = 1_000_000_000
 MAX_WORD = 1000  # characters

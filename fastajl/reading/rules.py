@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from fastajl.reading.tally import Tally
 from fastajl.support.textfiles import normal
-from fastajl.tuples.tally import Tally
 
 COMMON, PROPER, PERSONAL, OTHER = range(4)  # word classes
 MAX_TOKENS = 5000  # in a sentence

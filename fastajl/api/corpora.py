@@ -12,15 +12,15 @@ from fastajl.cluster.jobs import MAX_PIECES, Placement
 from fastajl.cluster.shards import read_sharded
 from fastajl.corpus.build import build_corpus
 from fastajl.evaluation.lists import read_phrases
+from fastajl.reading.options import Reading
+from fastajl.reading.reader import PARSE_HEADER, read, report_skipped
+from fastajl.reading.table import HEADER, TupleTable
+from fastajl.reading.tally import Tally
 from fastajl.support import hdf5, outputs
 from fastajl.support.errors import FastajlError, SettingError, check_range
 from fastajl.support.machine import thread_count
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import display_name, expand
-from fastajl.tuples.options import Reading
-from fastajl.tuples.reader import PARSE_HEADER, read, report_skipped
-from fastajl.tuples.table import HEADER, TupleTable
-from fastajl.tuples.tally import Tally
 
 
 def _counted(

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fastajl.tuples import rules
-from fastajl.tuples.conllu import Sentence
-from fastajl.tuples.rules import Clause, Token
+from fastajl.reading import rules
+from fastajl.reading.conllu import Sentence
+from fastajl.reading.rules import Clause, Token
 
 _RELATIVE_TAGS = ("WDT", "WP")
 _WH_TAGS = (*_RELATIVE_TAGS, "WP$", "WRB")

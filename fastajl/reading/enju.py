@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from fastajl.reading import rules
+from fastajl.reading.rules import MAX_TOKENS, Clause, Token
+from fastajl.reading.tally import Tally
 from fastajl.support.errors import bad_line
 from fastajl.support.textfiles import Block, numbered_lines
-from fastajl.tuples import rules
-from fastajl.tuples.rules import MAX_TOKENS, Clause, Token
-from fastajl.tuples.tally import Tally
 
 _CLASSES = {"NN": rules.COMMON, "NNS": rules.COMMON, "PRP": rules.PERSONAL}
 _CLASSES |= {"NNP": rules.PROPER, "NNPS": rules.PROPER}

@@ -8,15 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
+from fastajl.reading import conllu, enju, layout, text
+from fastajl.reading.options import Reading
+from fastajl.reading.parses import read_parse
+from fastajl.reading.rows import read_rows
+from fastajl.reading.tally import Tally
 from fastajl.support.errors import FastajlError
 from fastajl.support.outputs import Location
 from fastajl.support.progress import Meter
 from fastajl.support.textfiles import STDIN, Block, blocks, display_name
-from fastajl.tuples import conllu, enju, layout, text
-from fastajl.tuples.options import Reading
-from fastajl.tuples.parses import read_parse
-from fastajl.tuples.rows import read_rows
-from fastajl.tuples.tally import Tally
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from fastajl.support.errors import FastajlError, bad_line
-from fastajl.tuples.evidence import Evidence
-from fastajl.tuples.options import Reading
-from fastajl.tuples.table import (
+from fastajl.reading.evidence import Evidence
+from fastajl.reading.options import Reading
+from fastajl.reading.table import (
     ABSENT,
     MAX_OCCURRENCES,
     NOUN,
@@ -22,6 +21,7 @@ from fastajl.tuples.table import (
     merge_rows,
     word_counts,
 )
+from fastajl.support.errors import FastajlError, bad_line
 
 Words = tuple[str, str, str, str, str]  # by slot, empty where absent
 MERGE_AFTER = 4_000_000  # rows
