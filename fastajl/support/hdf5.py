@@ -15,7 +15,9 @@ from fastajl.support import outputs
 from fastajl.support.errors import FastajlError
 from fastajl.support.outputs import Location
 
-VERSIONS = {"corpus": 1, "model": 1, "checkpoint": 1, "lsa": 1}
+VERSIONS = {"corpus": 2, "model": 2, "checkpoint": 2, "lsa": 2}
+CHUNK = 1 << 20  # bytes under one checksum
+COLUMN_CHUNK = 1 << 16  # values
 _MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
 
 
@@ -64,18 +66,56 @@ class _Sink(io.RawIOBase):
         return len(data)
 
 
-def write(file: BinaryIO, kind: str, contents: Mapping[str, Any]) -> None:
-    """Store arrays as they are, and anything else as UTF-8 JSON in an array of bytes."""
-    sink = _Sink(file)
-    with h5py.File(sink, "w") as root:
-        root.attrs.update(format=f"fastajl {kind}", version=VERSIONS[kind])
+class Writer:
+    """A file that is being written. Every array carries a checksum."""
+
+    def __init__(self, root: h5py.File, sink: _Sink, compress: bool) -> None:
+        self.root, self.sink = root, sink
+        self.filters = {"compression": "gzip", "compression_opts": 9, "shuffle": True}
+        self.filters = self.filters if compress else {}
+
+    def update(self, contents: Mapping[str, Any]) -> None:
+        """Store arrays as they are, and anything else as UTF-8 JSON in an array of bytes."""
         for name, value in contents.items():
             if not isinstance(value, np.ndarray):
                 text = json.dumps(value, ensure_ascii=False).encode(errors="replace")
                 value = np.frombuffer(text, np.uint8)
-            root[name] = value
+            if value.size:
+                rows = min(len(value), max(1, CHUNK // value[:1].nbytes))
+                chunks = (rows, *value.shape[1:])
+                self.root.create_dataset(
+                    name, data=value, chunks=chunks, fletcher32=True, **self.filters
+                )
+            else:
+                self.root[name] = value
+
+    def append(self, name: str, values: np.ndarray) -> None:
+        """Add to a compressed column that is too long to hold in memory."""
+        if name not in self.root:
+            filters = {"compression": "lzf", "shuffle": True, "fletcher32": True}
+            self.root.create_dataset(
+                name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **filters
+            )
+        column = self.root[name]
+        column.resize((len(column) + len(values),))
+        column[len(column) - len(values) :] = values
+        if self.sink.error:
+            raise self.sink.error
+
+
+@contextlib.contextmanager
+def writing(file: BinaryIO, kind: str, compress: bool = False) -> Iterator[Writer]:
+    sink = _Sink(file)
+    with h5py.File(sink, "w", libver=("v110", "v110")) as root:  # which checksums its structures
+        root.attrs.update(format=np.bytes_(f"fastajl {kind}"), version=VERSIONS[kind])
+        yield Writer(root, sink, compress)
     if sink.error:
         raise sink.error
+
+
+def write(file: BinaryIO, kind: str, contents: Mapping[str, Any], compress: bool = False) -> None:
+    with writing(file, kind, compress) as writer:
+        writer.update(contents)
 
 
 class Stored:
@@ -106,6 +146,12 @@ class Stored:
             self.require(np.isfinite([array.min(), array.max()]).all(), name)
         return array
 
+    def part(self, name: str, dtype: Any, start: int, stop: int) -> np.ndarray:
+        """Some values of a long column."""
+        values = self.root[name][start:stop]
+        self.require(values.shape == (stop - start,) and values.dtype == dtype, name)
+        return values
+
     def ids(self, name: str, *ranges: tuple[int, int]) -> np.ndarray:
         """A table whose columns index other arrays: low <= value < high in each."""
         table = self.array(name, np.int32, None, len(ranges))
@@ -133,7 +179,7 @@ def read(location: Location, *kinds: str) -> Iterator[Stored]:
         if not h5py.is_hdf5(os.fspath(location)):
             raise FastajlError(f"{location} is not a fastajl file; {remedy}")
         with h5py.File(location, "r", locking=False) as root:  # locks fail on network mounts
-            kind = str(root.attrs.get("format")).removeprefix("fastajl ")
+            kind = str(np.array(root.attrs.get("format"), str)).removeprefix("fastajl ")
             if kind not in VERSIONS:
                 raise FastajlError(f"{location} is not a fastajl file; {remedy}")
             if kinds and kind not in kinds:
