@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastajl
-from fastajl.reading import cells, tally
+from fastajl.reading import codebook, tally
 from fastajl.reading.table import HEADER, sort_rows
 from fastajl.support import textfiles
 from tests.conftest import CASES, command, write
@@ -206,8 +206,8 @@ def test_rows_too_wide_to_pack_still_sort(rows):
 @given(st.lists(st.lists(st.text("abé", max_size=19), min_size=1), min_size=1, max_size=4))
 def test_the_codebook_is_exact_even_when_every_hash_collides(blocks):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cells, "_SLOT_BITS", 2)
-        codebook = cells.Codebook(lambda words: np.array([hash(word) % 2**31 for word in words]))
+        patch.setattr(codebook, "_SLOT_BITS", 2)
+        book = codebook.Codebook(lambda words: np.array([hash(word) % 2**31 for word in words]))
         for words in blocks:
-            starts, ends, *_ = cells.cut(data := (",".join(words) + "\n").encode(), b",")
-            assert codebook(data, starts, ends)[:-1].tolist() == [hash(w) % 2**31 for w in words]
+            starts, ends, *_ = codebook.cut(data := (",".join(words) + "\n").encode(), b",")
+            assert book(data, starts, ends)[:-1].tolist() == [hash(w) % 2**31 for w in words]

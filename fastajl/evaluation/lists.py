@@ -9,11 +9,11 @@ from fastajl.evaluation.ratings import (
     phrase_columns,
     ratings_in,
 )
-from fastajl.evaluation.sheet import number, read_sheet
+from fastajl.evaluation.small_tables import number, read_sheet
 from fastajl.model.scorer import VERB_OBJECT, exact
+from fastajl.support.delimited import SPACE
 from fastajl.support.errors import bad_line
 from fastajl.support.outputs import Location
-from fastajl.support.sheets import SPACE
 from fastajl.support.textfiles import blocks, normal, numbered_lines
 
 log = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.evaluation.sheet import Row, Sheet, column_names, number, read_sheet
+from fastajl.evaluation.small_tables import Row, Sheet, column_names, number, read_sheet
 from fastajl.model.scorer import KINDS, VERB_OBJECT, exact
+from fastajl.support.delimited import SPACE
 from fastajl.support.errors import FastajlError, bad_line
 from fastajl.support.outputs import Location
-from fastajl.support.sheets import SPACE
 from fastajl.support.textfiles import normal
 
 log = logging.getLogger(__name__)

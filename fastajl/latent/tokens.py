@@ -12,7 +12,7 @@ from fastajl.evaluation.lists import read_lines
 from fastajl.latent.lsa_options import Options
 from fastajl.model.scorer import KINDS
 from fastajl.reading import conllu
-from fastajl.reading.cells import Codebook, cut
+from fastajl.reading.codebook import Codebook, cut
 from fastajl.reading.dependencies import Tree
 from fastajl.reading.reader import metered, peek
 from fastajl.support.errors import FastajlError, SettingError, bad_line

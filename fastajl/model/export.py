@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastajl.model.scorer import Space
-from fastajl.support.sheets import as_text
+from fastajl.support.delimited import as_text
 
 log = logging.getLogger(__name__)
 

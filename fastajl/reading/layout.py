@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from fastajl.reading.options import Reading
 from fastajl.reading.table import SLOTS
+from fastajl.support.delimited import SEPARATORS, SPACE, cells, likeliest_separator, trimmed
 from fastajl.support.errors import FastajlError, SettingError, bad_line
-from fastajl.support.sheets import SEPARATORS, SPACE, cells, likeliest_separator, trimmed
 
 Roles = tuple[str, ...]  # what each column holds; empty for a column that is not read
 

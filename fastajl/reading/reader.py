@@ -11,8 +11,8 @@ from typing import BinaryIO
 from fastajl.reading import conllu, enju, layout, text
 from fastajl.reading.options import Reading
 from fastajl.reading.parses import read_parse
-from fastajl.reading.rows import read_rows
 from fastajl.reading.tally import Tally
+from fastajl.reading.tuple_files import read_rows
 from fastajl.support.errors import FastajlError
 from fastajl.support.outputs import Location
 from fastajl.support.progress import Meter

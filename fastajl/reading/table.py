@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastajl.support.sheets import quoted_for_tabs
+from fastajl.support.delimited import quoted_for_tabs
 
 SLOTS = ("subject", "verb", "object", "preposition", "noun")
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fastajl.reading.cells import Codebook, cut
+from fastajl.reading.codebook import Codebook, cut
 from fastajl.reading.layout import Layout, Roles
 from fastajl.reading.table import ABSENT, SLOTS
 from fastajl.reading.tally import Tally
-from fastajl.support import sheets
+from fastajl.support import delimited
 from fastajl.support.textfiles import Block, normal, numbered_lines
 
 MAX_COUNT = 1_000_000_000
@@ -53,7 +53,7 @@ class _Rows:
         separator, self.data = layout.separator.encode(), block.data
         if b'"' in self.data:  # unquote row by row, and join with bytes that UTF-8 never has
             lines, rows = zip(
-                *sheets.records(numbered_lines([block]), layout.separator), strict=True
+                *delimited.records(numbered_lines([block]), layout.separator), strict=True
             )
             self.data = b"".join(b"\xfe".join(map(str.encode, row)) + b"\xff" for row in rows)
             self.cells, self.lines = cut(self.data, b"\xfe", b"\xff"), np.array(lines)
@@ -184,7 +184,7 @@ def read_rows(text: Iterable[Block], layout: Layout, tally: Tally) -> None:
     for block in text:
         if block.first_line == 1 and layout.first_row:
             *above, rest = block.text.split("\n", layout.first_row)
-            filled = sum(any(sheets.cells(line, layout.separator)) for line in above)
+            filled = sum(any(delimited.cells(line, layout.separator)) for line in above)
             tally.skipped += {"title lines": filled - bool(layout.header)}
             block = Block(1 + layout.first_row, rest.encode())
         if block.data:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fastajl.support import sheets
+from fastajl.support import delimited
 from fastajl.support.errors import FastajlError
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import blocks, display_name, expand, numbered_lines
@@ -41,11 +41,11 @@ def read_sheet(source: Location, encoding: str, is_header: Callable[[list[str]],
         lines.append(number_and_line)
         if len(lines) > MAX_ROWS:
             raise FastajlError(f"{name} has over {MAX_ROWS:,} lines; is it the right file?")
-    separator = sheets.likeliest_separator([line for _, line in lines[:200]], 2)
+    separator = delimited.likeliest_separator([line for _, line in lines[:200]], 2)
     rows = [
-        Row(line, [sheets.from_text(cell) for cell in cells])
-        for line, written in sheets.records(lines, separator)
-        if (cells := sheets.trimmed(written))
+        Row(line, [delimited.from_text(cell) for cell in cells])
+        for line, written in delimited.records(lines, separator)
+        if (cells := delimited.trimmed(written))
     ]
     for at, row in enumerate(rows[:10]):
         if is_header(header := column_names(row.cells)):
