@@ -6,9 +6,9 @@ import numpy as np
 
 from benchmarks import common
 from fastajl.corpus.corpus import load_corpus
-from fastajl.kernels.batch import MATRICES, PRODUCTS, VECTORS
 from fastajl.kernels.jit import Kernel
-from fastajl.kernels.vectors import Table, add_to, load, padded, prefetch, spread, store
+from fastajl.kernels.simd.vectors import Table, add_to, load, padded, prefetch, spread, store
+from fastajl.kernels.tuples.batch import MATRICES, PRODUCTS, VECTORS
 from fastajl.training.loop import step_of
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads

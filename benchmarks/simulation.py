@@ -7,14 +7,14 @@ import numpy as np
 
 from benchmarks import common
 from fastajl.corpus.corpus import load_corpus
-from fastajl.kernels.adagrad import apply_held, hot_rows, new_held, update
-from fastajl.kernels.batch import clear
-from fastajl.kernels.instructions import LINE
 from fastajl.kernels.jit import Kernel
-from fastajl.kernels.passes import backward, forward
-from fastajl.kernels.stream import locate
-from fastajl.kernels.tuple_plan import plan
-from fastajl.kernels.tuple_task import draw_batch
+from fastajl.kernels.simd.instructions import LINE
+from fastajl.kernels.tuples.adagrad import apply_held, hot_rows, new_held, update
+from fastajl.kernels.tuples.batch import clear
+from fastajl.kernels.tuples.passes import backward, forward
+from fastajl.kernels.tuples.planning import plan
+from fastajl.kernels.tuples.step import draw_batch
+from fastajl.kernels.tuples.stream import locate
 from fastajl.training.loop import epoch_key, step_of
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads

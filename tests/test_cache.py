@@ -37,7 +37,8 @@ def test_the_cache_follows_source_and_cpu_and_never_writes_to_the_install():
     for stored in Path("cache").rglob("*.nbc"):
         stored.write_bytes(stored.read_bytes()[:99])
     assert probe()[0] == answer
-    callee = Path("fastajl/kernels/flat.py")  # an upgrade that leaves the kernel's own file alone
-    callee.write_text(callee.read_text("utf-8") + "\n", "utf-8")
-    assert "compiling" in probe()[1]
+    for edited, recompiles in (("tuples/gate.py", False), ("simd/flat.py", True)):
+        source = Path("fastajl/kernels", edited)
+        source.write_text(source.read_text("utf-8") + "\n", "utf-8")
+        assert ("compiling" in probe()[1]) == recompiles
     assert set(Path("fastajl").rglob("*")) == installed

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from fastajl.corpus.corpus import DEVELOPMENT, TRAINING, load_corpus
-from fastajl.kernels import tuple_plan
-from fastajl.kernels.adagrad import hot_rows, new_held
 from fastajl.kernels.sampling import noise_tables
+from fastajl.kernels.tuples import planning
+from fastajl.kernels.tuples.adagrad import hot_rows, new_held
 from fastajl.training.cues import overlap
 from fastajl.training.loop import step_of
 from fastajl.training.settings import choose
@@ -178,14 +178,16 @@ def test_kernels_use_vector_registers(corpus):
     """Compiled without the cache, whose code cannot be inspected."""
     import numba
 
-    from fastajl.kernels import composition, flat, jit
+    from fastajl.kernels import jit
+    from fastajl.kernels.simd import flat
+    from fastajl.kernels.tuples import products
 
     task = new_task(corpus)
     kinds = (
         flat.type_of(task.weights.matrices),
-        flat.type_of(tuple_plan.tuple_batch(task.weights, 1)),
+        flat.type_of(planning.tuple_batch(task.weights, 1)),
     )
-    compose = numba.njit(**jit._OPTIONS)(composition.compose.py_func)
+    compose = numba.njit(**jit._OPTIONS)(products.compose.py_func)
     compose.compile(kinds)
     assert "fmul contract <" in compose.inspect_llvm(kinds) or "fmuladd" in compose.inspect_llvm(
         kinds

@@ -17,8 +17,8 @@ import numba
 import platformdirs
 from numba.core.registry import cpu_target
 
-from fastajl.kernels.flat import type_of
 from fastajl.kernels.linking import KernelCompiler, StageCompiler
+from fastajl.kernels.simd.flat import type_of
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Kernel:
 
     def _compile(self, signature: tuple[Any, ...]) -> Any:
         dispatcher = numba.njit(**_OPTIONS, pipeline_class=KernelCompiler)(self.function)
-        folder = cache_folder(f"{self.function.__qualname__}{signature}")
+        folder = cache_folder(self.function, signature)
         if not any(folder.glob("*/*.nbi")):
             _say_once("compiling kernels for this CPU; later runs reuse them")
         try:
@@ -86,23 +86,33 @@ class Kernel:
         return dispatcher
 
 
-def cache_folder(signature: str) -> Path:
+def cache_folder(function: Function, signature: tuple[Any, ...]) -> Path:
     """One folder for each source, compiler, CPU and signature.
 
     Numba's own key misses edits to a callee in another file. It also numbers a function's
     signatures in order of arrival, so jobs that compile at once could swap them.
     """
     root = Path(os.environ.get("FASTAJL_CACHE") or platformdirs.user_cache_dir("fastajl"))
-    return root / _build() / hashlib.sha256(signature.encode()).hexdigest()[:16]
+    name = hashlib.sha256(f"{function.__qualname__}{signature}".encode()).hexdigest()[:16]
+    return root / _build(Path(function.__code__.co_filename)) / name
+
+
+def _sources(file: Path) -> list[Path]:
+    """What a kernel in this file can call: its own group, and the toolkit that all groups share."""
+    kernels = Path(__file__).parent
+    if not file.is_relative_to(kernels):
+        return [file, *sorted(kernels.rglob("*.py"))]
+    folders = {kernels, kernels / "simd", file.parent}
+    return sorted(source for folder in folders for source in folder.glob("*.py"))
 
 
 @functools.cache
-def _build() -> str:
+def _build(file: Path) -> str:
     cpu = cpu_target.target_context.codegen().magic_tuple()
     digest = hashlib.sha256(
         repr((cpu, numba.__version__, sys.version, os.getenv("NUMBA_BOUNDSCHECK"))).encode()
     )
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in _sources(file):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastajl.kernels.windows import BOUNDARY, NO_CONTEXT, count_windows, group_positions
+from fastajl.kernels.contexts.windows import BOUNDARY, NO_CONTEXT, count_windows, group_positions
 from fastajl.latent.tokens import Text
 from fastajl.training.threads import Threads
 

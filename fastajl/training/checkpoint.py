@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.kernels.batch import SUMS, VALUE
+from fastajl.kernels.tuples.batch import SUMS, VALUE
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError
 from fastajl.training.settings import Settings

@@ -11,7 +11,7 @@ import itertools
 import numpy as np
 
 from fastajl.corpus.corpus import Corpus
-from fastajl.kernels.overlap import RARITY, context_overlap
+from fastajl.kernels.tuples.overlap import RARITY, context_overlap
 from fastajl.model.trend import ENOUGH, count_trend
 from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.support.errors import FastajlError

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fastajl.kernels.adagrad import Step
+from fastajl.kernels.tuples.adagrad import Step
 from fastajl.support.errors import FastajlError, Stopped
 from fastajl.support.progress import Meter, duration
 from fastajl.training import checkpoint

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.adagrad import Held, Step, hot_rows, new_held
-from fastajl.kernels.batch import FROZEN_ROW, SUMS, VALUE, Gating, Weights
-from fastajl.kernels.vectors import Table, aligned_zeros, padded
+from fastajl.kernels.simd.vectors import Table, aligned_zeros, padded
+from fastajl.kernels.tuples.adagrad import Held, Step, hot_rows, new_held
+from fastajl.kernels.tuples.batch import FROZEN_ROW, SUMS, VALUE, Gating, Weights
 from fastajl.training.settings import Settings
 from fastajl.training.threads import Threads
 

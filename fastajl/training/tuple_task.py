@@ -7,13 +7,13 @@ import time
 import numpy as np
 
 from fastajl.corpus.corpus import DEVELOPMENT, TEST, TRAINING, Corpus
-from fastajl.kernels import tuple_plan, tuple_task
-from fastajl.kernels.adagrad import Held, Step
-from fastajl.kernels.batch import Gating
-from fastajl.kernels.corruption import COINS, OTHER, Source, fill_sieve
 from fastajl.kernels.sampling import noise_tables
-from fastajl.kernels.stream import Stream, lay_out
-from fastajl.kernels.vectors import aligned_zeros, padded
+from fastajl.kernels.simd.vectors import aligned_zeros, padded
+from fastajl.kernels.tuples import planning, step
+from fastajl.kernels.tuples.adagrad import Held, Step
+from fastajl.kernels.tuples.batch import Gating
+from fastajl.kernels.tuples.corruption import COINS, OTHER, Source, fill_sieve
+from fastajl.kernels.tuples.stream import Stream, lay_out
 from fastajl.model.parameters import GATE_FEATURES, Parameters
 from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.support.errors import FastajlError
@@ -58,7 +58,7 @@ class TupleTask(Task):
         cuts = np.searchsorted(verb_rows, np.linspace(0, len(table.rows), 256))
         self.cuts = np.unique(verb_rows[cuts])  # pieces of whole verbs, for the threads
         self.stream = self._stream(self.cuts)
-        self.words = tuple_plan.lexicon(self.verbs, phrases)
+        self.words = planning.lexicon(self.verbs, phrases)
         indicators = np.column_stack([phrases, np.arange(len(phrases))])
         indicators += DENSE + np.array([0, self.verbs, self.verbs + self.nouns])
         self.gating = Gating(
@@ -69,14 +69,14 @@ class TupleTask(Task):
             settings.agreement,
         )
         self.start_weights(vectors, matrices, DENSE + self.verbs + self.nouns + len(phrases))
-        self._judges = [tuple_plan.tuple_batch(self.weights, JUDGED) for _ in range(threads.count)]
+        self._judges = [planning.tuple_batch(self.weights, JUDGED) for _ in range(threads.count)]
 
     def _source(self, most: int = 2**31) -> tuple[np.ndarray, Source]:
         """Each slot's word counts, and the noise tables with at most so many whole SVOs."""
         table = self.corpus.table
         slots = np.zeros((1 + max(map(len, table.vocabularies)), OTHER), np.int64)
         wholes = np.zeros(len(table.rows), np.uint32)
-        tuple_task.count_slots(table.rows, table.counts, slots, wholes)
+        step.count_slots(table.rows, table.counts, slots, wholes)
         distributions = [(np.flatnonzero(counts) - 1, counts[counts > 0]) for counts in slots.T]
         rows = np.flatnonzero(wholes)[:: 1 + np.count_nonzero(wholes) // most].astype(np.int32)
         wholes = wholes[rows]
@@ -109,8 +109,8 @@ class TupleTask(Task):
 
     def worker(self, held: Held) -> Worker:
         size = self.settings.batch_size
-        batch = tuple_plan.tuple_batch(self.weights, size)
-        drawing = tuple_task.new_drawing(size, self.settings.run, self.settings.share)
+        batch = planning.tuple_batch(self.weights, size)
+        drawing = step.new_drawing(size, self.settings.run, self.settings.share)
         bound = (
             self.weights,
             self.gating,
@@ -121,13 +121,13 @@ class TupleTask(Task):
             self.words,
             drawing,
         )
-        kernel = tuple_task.train_tuples.compiled_for(*bound, Step(0.0, 0.0, 0.0, False), 0, 0, 0)
+        kernel = step.train_tuples.compiled_for(*bound, Step(0.0, 0.0, 0.0, False), 0, 0, 0)
         return functools.partial(kernel, *bound)
 
     def _corrupted(self, part: int) -> np.ndarray:
         rows = np.flatnonzero(self.corpus.split == part)
         drawn = np.zeros((len(rows), COINS), np.int32)
-        corrupt = tuple_task.corrupt_held_out.compiled_for(self.source, drawn, 0)
+        corrupt = step.corrupt_held_out.compiled_for(self.source, drawn, 0)
 
         def fill(_thread: int, start: int) -> None:
             some = slice(start, start + HELD_OUT_CHUNK)
@@ -150,7 +150,7 @@ class TupleTask(Task):
 
     def accuracy(self, part: int = DEVELOPMENT) -> float:
         drawn, shared = self.held_out(part), (self.weights, self.gating)
-        kernel = tuple_task.count_correct.compiled_for(*shared, self._judges[0], self.words, drawn)
+        kernel = step.count_correct.compiled_for(*shared, self._judges[0], self.words, drawn)
 
         def judge(thread: int, start: int) -> int:
             return kernel(*shared, self._judges[thread], self.words, drawn[start : start + JUDGED])

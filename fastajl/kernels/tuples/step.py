@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.adagrad import Held, Step, apply_held, update
-from fastajl.kernels.batch import PAIRS, TRIPLES, Batch, Gating, Weights, clear
-from fastajl.kernels.corruption import (
+from fastajl.kernels.jit import Kernel, stage
+from fastajl.kernels.sampling import random_bits
+from fastajl.kernels.tuples.adagrad import Held, Step, apply_held, update
+from fastajl.kernels.tuples.batch import PAIRS, TRIPLES, Batch, Gating, Weights, clear
+from fastajl.kernels.tuples.corruption import (
     COLUMNS,
     PREPOSITION,
     Source,
     corrupt_exactly,
     corrupt_sharing,
 )
-from fastajl.kernels.jit import Kernel, stage
-from fastajl.kernels.passes import backward, forward
-from fastajl.kernels.sampling import random_bits
-from fastajl.kernels.stream import Stream, fetch, locate
-from fastajl.kernels.tuple_plan import Lexicon, plan
+from fastajl.kernels.tuples.passes import backward, forward
+from fastajl.kernels.tuples.planning import Lexicon, plan
+from fastajl.kernels.tuples.stream import Stream, fetch, locate
 
 
 class Drawing(NamedTuple):

@@ -6,11 +6,11 @@ It works in place. The composed node takes the gated value, and the gate's own n
 import numpy as np
 from numpy import float32
 
-from fastajl.kernels.batch import GATE_WEIGHTS, GATES, GRADIENT, VALUE, Batch, Gating, claim
-from fastajl.kernels.flat import columns, prefetch_row
 from fastajl.kernels.jit import inline, stage
-from fastajl.kernels.objective import sigmoid
-from fastajl.kernels.vectors import add_to, load, store, total
+from fastajl.kernels.simd.flat import columns, prefetch_row
+from fastajl.kernels.simd.logistic import sigmoid
+from fastajl.kernels.simd.vectors import add_to, load, store, total
+from fastajl.kernels.tuples.batch import GATE_WEIGHTS, GATES, GRADIENT, VALUE, Batch, Gating, claim
 
 # Added to squared norms. Below it a vector is still mostly its random start, and its cosine
 # would be noise with a steep gradient.

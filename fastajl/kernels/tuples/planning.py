@@ -5,7 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from fastajl.kernels.batch import (
+from fastajl.kernels.jit import stage
+from fastajl.kernels.sampling import GOLDEN
+from fastajl.kernels.simd.flat import prefetch_row
+from fastajl.kernels.simd.vectors import Table, prefetch
+from fastajl.kernels.tuples.batch import (
     GATES,
     MATRICES,
     PAIRS,
@@ -21,11 +25,15 @@ from fastajl.kernels.batch import (
     new_batch,
     take,
 )
-from fastajl.kernels.corruption import BORROWED, NOUN, OBJECT, OTHER, PREPOSITION, SUBJECT, VERB
-from fastajl.kernels.flat import prefetch_row
-from fastajl.kernels.jit import stage
-from fastajl.kernels.sampling import GOLDEN
-from fastajl.kernels.vectors import Table, prefetch
+from fastajl.kernels.tuples.corruption import (
+    BORROWED,
+    NOUN,
+    OBJECT,
+    OTHER,
+    PREPOSITION,
+    SUBJECT,
+    VERB,
+)
 
 
 class Lexicon(NamedTuple):

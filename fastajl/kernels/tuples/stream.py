@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.corruption import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
-from fastajl.kernels.flat import prefetch_row
 from fastajl.kernels.jit import Kernel, stage
 from fastajl.kernels.sampling import below, bits_for, random_bits, shuffled
+from fastajl.kernels.simd.flat import prefetch_row
+from fastajl.kernels.tuples.corruption import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 
 
 class Stream(NamedTuple):

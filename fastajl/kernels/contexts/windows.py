@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastajl.kernels.flat import columns, prefetch_row
 from fastajl.kernels.jit import Kernel
+from fastajl.kernels.simd.flat import columns, prefetch_row
 
 NO_CONTEXT, BOUNDARY = -1, -2
 

@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastajl.kernels.flat import I32, I64, mark
+from fastajl.kernels.simd.flat import I32, I64, mark
 
 LINE = 64  # bytes in a cache line
 LINE_LANES = LINE // 4

@@ -1,6 +1,9 @@
 """Composition: products M·x (Eq. 15) and sums x + y, forward and backward."""
 
-from fastajl.kernels.batch import (
+from fastajl.kernels.jit import inline, stage
+from fastajl.kernels.simd.transposed import add_transposed_product
+from fastajl.kernels.simd.vectors import Table, add_to, dimension, load, prefetch, store, zeros
+from fastajl.kernels.tuples.batch import (
     ADDITIONS,
     GRADIENT,
     MATRICES,
@@ -11,10 +14,7 @@ from fastajl.kernels.batch import (
     Batch,
     Weights,
 )
-from fastajl.kernels.jit import inline, stage
-from fastajl.kernels.tiles import multiply, sum_outer_products
-from fastajl.kernels.transposed import add_transposed_product
-from fastajl.kernels.vectors import Table, add_to, dimension, load, prefetch, store, zeros
+from fastajl.kernels.tuples.tiles import multiply, sum_outer_products
 
 
 @stage

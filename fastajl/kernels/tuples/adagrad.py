@@ -10,20 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32
 
-from fastajl.kernels.batch import (
-    FROZEN_ROW,
-    GATE_WEIGHTS,
-    GRADIENT,
-    MATRICES,
-    SUMS,
-    VALUE,
-    VECTORS,
-    Batch,
-    Weights,
-)
-from fastajl.kernels.composition import products_backward
 from fastajl.kernels.jit import inline, stage
-from fastajl.kernels.vectors import (
+from fastajl.kernels.simd.vectors import (
     Table,
     add_to,
     aligned_zeros,
@@ -36,6 +24,18 @@ from fastajl.kernels.vectors import (
     total,
     zeros,
 )
+from fastajl.kernels.tuples.batch import (
+    FROZEN_ROW,
+    GATE_WEIGHTS,
+    GRADIENT,
+    MATRICES,
+    SUMS,
+    VALUE,
+    VECTORS,
+    Batch,
+    Weights,
+)
+from fastajl.kernels.tuples.products import products_backward
 
 
 class Step(NamedTuple):

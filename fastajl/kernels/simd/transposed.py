@@ -5,8 +5,8 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 
-from fastajl.kernels.flat import I64, intrinsic
-from fastajl.kernels.instructions import (
+from fastajl.kernels.simd.flat import I64, intrinsic
+from fastajl.kernels.simd.instructions import (
     LINE_LANES,
     PIECE,
     as_piece,

@@ -10,9 +10,8 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 
-from fastajl.kernels.batch import GRADIENT, VALUE
-from fastajl.kernels.flat import I64, intrinsic
-from fastajl.kernels.instructions import (
+from fastajl.kernels.simd.flat import I64, intrinsic
+from fastajl.kernels.simd.instructions import (
     lane_pointer,
     piecewise,
     read,
@@ -21,6 +20,7 @@ from fastajl.kernels.instructions import (
     vector_of,
     write_vector,
 )
+from fastajl.kernels.tuples.batch import GRADIENT, VALUE
 
 Step = Callable[[Any], tuple[Any, list[Any]]]  # index -> (vector, pointers to its factors)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastajl.kernels.jit import inline, stage
-from fastajl.kernels.vectors import Table, aligned_zeros, load, prefetch, store, zeros
+from fastajl.kernels.simd.vectors import Table, aligned_zeros, load, prefetch, store, zeros
 
 VALUE, GRADIENT = 0, 1  # the parts of a node
 SUMS = 1  # a weight's AdaGrad sums follow its value

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.flat import prefetch_row
 from fastajl.kernels.jit import Kernel, inline, stage
 from fastajl.kernels.sampling import Noise, coin, draw, entry, outcome_of, random_bits
+from fastajl.kernels.simd.flat import prefetch_row
 
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)
 OTHER = 5  # where the replacements start in a drawn row

@@ -1,10 +1,10 @@
 """The forward and backward passes over a planned batch, whatever its task."""
 
-from fastajl.kernels.batch import VECTORS, Batch, Gating, Weights, gather
-from fastajl.kernels.composition import additions_backward, compose
-from fastajl.kernels.gate import gate_backward, gate_forward, prefetch_gate
 from fastajl.kernels.jit import stage
-from fastajl.kernels.objective import score_terms, terms_backward
+from fastajl.kernels.tuples.batch import VECTORS, Batch, Gating, Weights, gather
+from fastajl.kernels.tuples.gate import gate_backward, gate_forward, prefetch_gate
+from fastajl.kernels.tuples.objective import score_terms, terms_backward
+from fastajl.kernels.tuples.products import additions_backward, compose
 
 
 @stage

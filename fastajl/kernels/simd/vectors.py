@@ -22,8 +22,8 @@ from numba.extending import (
     unbox,
 )
 
-from fastajl.kernels.flat import I32, I64, emit_prefetch, intrinsic
-from fastajl.kernels.instructions import (
+from fastajl.kernels.simd.flat import I32, I64, emit_prefetch, intrinsic
+from fastajl.kernels.simd.instructions import (
     F32,
     LINE,
     LINE_LANES,

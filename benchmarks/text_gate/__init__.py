@@ -1,1 +1,0 @@
-"""The gate on lemma text: a phrase's gated vector predicts the words around it."""

@@ -1,0 +1,1 @@
+"""Kernels over the words around an occurrence."""

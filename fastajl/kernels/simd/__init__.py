@@ -1,0 +1,1 @@
+"""The SIMD toolkit: how kernels see arrays, and explicit vectors."""

@@ -1,0 +1,1 @@
+"""The tuple model of Hashimoto and Tsuruoka (2016). `step.py` is the place to start."""
