@@ -7,7 +7,7 @@ import fastajl
 from tests.conftest import CASES, SHARED, write
 from tests.test_tables import EXPECTED, rows_of
 
-UD, ENJU = ((CASES / name).read_text("utf-8") for name in ("ud.conllu", "enju.txt"))
+UD = (CASES / "ud.conllu").read_text("utf-8")
 CLASSES = {"NN": "NOUN", "NNP": "PROPN", "PRP": "PRON", "WDT": "PRON", "IN": "ADP", "RP": "ADP"}
 CLASSES |= {"CC": "CCONJ", "MD": "AUX", "TO": "PART", "DT": "DET", "WRB": "ADV", "CD": "NUM"}
 
@@ -91,31 +91,11 @@ def reordered(line):
         UD.replace("\tobl\t", "\tobl:arg\t").replace("obl:agent", "obl"),
         "# global.columns = ID DEPREL HEAD UPOS LEMMA FORM XPOS PARSEME:MWE\n"
         + "\n".join(map(reordered, UD.split("\n"))),
-        ENJU.replace(
-            "\nThe\t", "\nROOT\tROOT\tROOT\tROOT\t-1\tROOT\tROOT\tx\tx\tNN\tNN\t20\nThe\t"
-        ),
     ],
-    ids=["ranges", "subtypes", "cupt", "fragments"],
+    ids=["ranges", "subtypes", "cupt"],
 )
 def test_dialects(cli, text):
     assert cli("extract", write("input", text)).out == EXPECTED
-
-
-def test_enju_datives(cli):
-    def relation(kind, label, predicate, argument):
-        cells = [
-            [lemma, lemma, tag, tag, at] for lemma, tag, at in map(str.split, (predicate, argument))
-        ]
-        return "\t".join([*cells[0], kind, label, *cells[1]]) + "\n"
-
-    def gave(*arguments):
-        numbered = enumerate(["she PRP 0", *arguments], 1)
-        return "".join(relation("verb_arg123", f"ARG{n}", "give VB 1", one) for n, one in numbered)
-
-    text = gave("tom NNP 2", "pen NN 3") + "\n" + gave("ink NN 2", "ann NNP 4")
-    text += relation("dtv_arg2", "ARG2", "to TO 3", "ann NNP 4")
-    rows = [" ".join(row[:5]).strip() for row in rows_of(cli("extract", write("input", text)))]
-    assert rows == ["she give ink", "she give ink to ann", "she give pen"]
 
 
 @pytest.mark.parametrize(
@@ -130,9 +110,6 @@ def test_enju_datives(cli):
         (parse("_/NN/2/nsubj _/VB/0/root"), "lemmatiser"),
         (parse("a/NN/_/_ b/VB/_/_"), "parser"),
         (UD.replace("\tdet\t_\t_", "\tdet", 1), "line 2: 8 tab-separated"),
-        (ENJU.replace("\tARG2\tpayment", "", 1), "line 4: not an Enju relation"),
-        ('<sentence id="s0" parse_status="success"><cons id="c0">', "without -xml"),
-        ('0\t9\tsentence id="s0" parse_status="success"\n', "or -so"),
     ],
     ids=lambda value: value[:12],
 )

@@ -84,8 +84,8 @@ def read_file(
     else:
         stream = metered(stream, name)
     if kind == "enju":
-        enju.read_enju(stream, tally)
-    elif kind in ("conllu", "text"):
+        stream = enju.as_conllu(stream, name, tally.reject, tally.skipped)
+    if kind in ("enju", "conllu", "text"):
         read_parse(stream, tally, processes if kind == "conllu" else 1)
     elif lines:
         found = layout.find_layout(lines, name, reading)
