@@ -1,5 +1,6 @@
 """The relations are written after the examples in Enju's manual; they are not its own output."""
 
+import random
 from collections import Counter
 
 import conllu
@@ -108,6 +109,23 @@ def test_a_shared_argument_is_copied_with_no_form():
     assert tree.metadata["text"] == "The plan that bore fruit surprised critics"
     copy = [tree[-1][column] for column in ("form", "lemma", "upos", "xpos", "head", "deprel")]
     assert copy == ["", "plan", "NOUN", "NN", 6, "nsubj"]
+
+
+def test_any_graph_gives_a_tree():
+    chance = random.Random(1)
+    tags = "NN NNP PRP VB VBN IN TO RP JJ DT CC".split()
+    types = "verb verb prep coord aux comp lgs dtv adj noun det poss conj app".split()
+    for _ in range(300):
+        sentence = " ".join(f"w/{tag}" for tag in chance.choices(tags, k=6))
+        predicates = ";".join(
+            f"{at} {chance.choice(types)} {' '.join(chance.choices('012345-', k=3))}"
+            for at in range(6)
+        )
+        (tree,) = converted(relations(sentence, predicates))
+        reached = [tree.to_tree()]
+        for node in reached:
+            reached += node.children
+        assert sorted(node.token["id"] for node in reached) == list(range(1, len(tree) + 1))
 
 
 def test_fragments_and_small_blocks(cli, monkeypatch):

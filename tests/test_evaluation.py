@@ -152,6 +152,12 @@ def test_the_bootstrap_has_the_textbook_width_and_tells_models_apart():
     assert metrics.paired_test(gold + noise, gold + noise, gold, items) == ([0, 0], 1)
 
 
+def test_auc_counts_ties_for_half():
+    scores = np.array([0.1, 0.4, 0.4, 0.8])
+    assert metrics.auc(scores, np.array([False, False, True, True])) == 3.5 / 4
+    assert metrics.auc(scores, np.ones(4, bool)) is None
+
+
 def test_krippendorffs_worked_example():
     """Four observers and twelve units, from "Computing Krippendorff's Alpha-Reliability" (2011)."""
     observers = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]

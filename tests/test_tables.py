@@ -13,11 +13,12 @@ import fastajl
 from fastajl.reading import codebook, tally
 from fastajl.reading.table import HEADER, sort_rows
 from fastajl.support import textfiles
-from tests.conftest import CASES, command, write
+from tests.conftest import CASES, ROOT, command, write
 from tests.planted import planted_rows
 
 EXPECTED = (CASES / "expected.tsv").read_text("utf-8")
 COUNTS, PLAIN = ((CASES / name).read_text("utf-8") for name in ("counts.txt", "plain.txt"))
+FAULTS = ROOT / "tests" / "faults"
 
 
 def rows_of(outcome):
@@ -108,6 +109,10 @@ def test_odd_words_stay_words(cli):
         ("1 eat cat fish now and then", "7 cell"),
         ("1 in pay,he,1,000 cash", "verb,subject,object"),
         ("1 in pay,he cash", "verb,subject,object"),
+        ("1 in pay,,he,it cash", "verb,subject,object"),
+        ("1 in pay, he,it cash", "5 cell"),
+        ("1 cost 1,000,000 cash", "verb,subject,object"),
+        ("1 eat cat,fish", "3 cell"),
         ("1 eat cat " + "x" * 1001, "1000 characters"),
     ],
 )
@@ -151,6 +156,42 @@ def test_a_bad_row_is_named_or_counted(cli, caplog, row, message, line):
 def test_bad_input_gets_a_clear_error(cli, content, message):
     outcome = cli("preprocess", write("input", content))
     assert outcome.status == 1 and message in outcome.err
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_stray_quote_costs_only_its_own_row(cli, caplog, closed):
+    text = (FAULTS / "stray-quote.csv").read_text()
+    write("input", text if closed else text.replace('single"', "single"))
+    assert "input, line 3: a quote opens" in cli("extract", "input").err
+    caplog.set_level("INFO")
+    subjects = [row[0] for row in rows_of(cli("extract", "input", "--skip-bad-rows"))]
+    assert subjects == ["band", "bee", "child", "cook", "dog"]
+    assert "skipped 1 bad rows" in caplog.text
+
+
+def test_stray_quotes_in_an_unused_column_swallow_no_rows(cli):
+    write("input", 'subject,verb,object,note\na,b,c,"12 inch\nd,e,f,x\ng,h,i,7"\n')
+    assert "line 2: a quote opens" in cli("extract", "input").err
+
+
+def test_a_quoted_line_break_survives_the_end_of_a_block(cli, monkeypatch):
+    monkeypatch.setattr(textfiles, "FIRST_BLOCK", 99)
+    monkeypatch.setattr(textfiles, "BLOCK", 99)
+    write("input", "subject,verb,object,note\n" + 'cat,eat,fish,"one\ntwo\nthree"\n' * 50)
+    assert rows_of(cli("extract", "input")) == [["cat", "eat", "fish", "", "", "50"]]
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+@pytest.mark.parametrize("first", [0, 19, 20])
+def test_a_tuple_about_grammar_is_no_header(cli, separator, first):
+    lines = (FAULTS / "header-words-as-data.txt").read_text().splitlines(keepends=True)
+    write("input", "".join(lines[first:] + lines[:first]).replace(" ", separator))
+    assert sum(int(row[5]) for row in rows_of(cli("extract", "input"))) == 22
+
+
+def test_a_header_below_tuples_is_refused(cli):
+    write("input", "dog chase cat\n" * 5 + "verb subject object\neat cat fish\n")
+    assert "line 6: this looks like a header" in cli("extract", "input").err
 
 
 def test_options_override_the_content(cli):

@@ -1,16 +1,14 @@
 """Lists of phrases: one a line, a table with a phrase column, or a ratings file."""
 
 import logging
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from fastajl.evaluation.ratings import (
-    is_header,
-    is_published,
-    kind_named,
-    phrase_columns,
-    ratings_in,
-)
-from fastajl.evaluation.small_tables import number, read_sheet
-from fastajl.model.scorer import VERB_OBJECT, exact
+from fastajl.evaluation import columns
+from fastajl.evaluation.published import with_header_restored
+from fastajl.evaluation.ratings import ratings_in, rows_under_header
+from fastajl.evaluation.small_tables import SmallTable, number, read_table
+from fastajl.model.scorer import exact
 from fastajl.support.delimited import SPACE
 from fastajl.support.errors import bad_line
 from fastajl.support.outputs import Location
@@ -18,39 +16,76 @@ from fastajl.support.textfiles import blocks, normal, numbered_lines
 
 log = logging.getLogger(__name__)
 
+MAX_UNFIT = 0.1  # the share of entries that may be single words, or too long
+
+
+class _Entry(NamedTuple):
+    line: int
+    phrase: str
+    kind: str | None
+
+
+def _headed(table: SmallTable) -> Iterator[_Entry]:
+    header, rejected = table.header, 0
+    words = columns.phrase_columns(header)
+    kinds = [header.index(name) for name in columns.KIND if name in header]
+    usual_kind = columns.kind_of_columns([header[at] for at in words])
+    for line, cells in rows_under_header(table, words):
+        if "mark" in header and cells[header.index("mark")].lower() == "rejected":
+            rejected += 1
+        else:
+            kind = next(filter(None, (columns.kind_named(cells[at]) for at in kinds)), usual_kind)
+            yield _Entry(line, exact([cells[at] for at in words if cells[at]]), kind)
+    if rejected:
+        log.info(f"{table.name}: left out {rejected:,} phrase(s) marked as rejected")
+
+
+def _headless(table: SmallTable) -> Iterator[_Entry]:
+    # Where some lines have no comma, commas do not separate cells: "easy come, easy go".
+    one_column = any(len(cells) == 1 and " " in cells[0] for _, cells in table.rows[1:])
+    for line, cells in table.rows:
+        kind = columns.kind_named(cells[-1]) if columns.is_phrase(exact(cells[:-1])) else None
+        if table.separator == SPACE:
+            yield _Entry(line, " ".join(cells), None)
+            continue
+        cells = [cell for cell in cells[: -1 if kind else None] if cell and number(cell) is None]
+        if table.separator == "," and one_column and any(" " in cell for cell in cells):
+            yield _Entry(line, ", ".join(cells), kind)
+        else:  # a phrase and notes on it, or a word in each cell
+            words = next((at for at, cell in enumerate(cells) if " " in cell), len(cells))
+            yield _Entry(line, exact(cells[: words if words > 1 else words + 1]), kind)
+
+
+def _holds_ratings(table: SmallTable) -> bool:
+    if header := table.header:
+        return columns.is_published(header) or bool(columns.compared_columns(header))
+    rated = sum(number(cells[-1]) is not None and len(cells) > 1 for _, cells in table.rows)
+    return rated > max(2, len(table.rows) / 2)
+
 
 def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | None]:
     """Each phrase, with its kind where the file gives one."""
-    sheet = read_sheet(source, encoding, is_header)
-    columns = [] if is_published(sheet.header) else phrase_columns(sheet.header)
-    rated = sum(number(row.cells[-1]) is not None and len(row.cells) > 1 for row in sheet.rows)
-    if (sheet.header and not columns) or (not sheet.header and rated > max(2, len(sheet.rows) / 2)):
-        ratings = ratings_in(sheet)
+    table = read_table(source, encoding, columns.is_header)
+    rows = [row for row in table.rows if not f"{row.cells[0]} ".startswith(("# ", "sep="))]
+    table = with_header_restored(table._replace(rows=rows))
+    if _holds_ratings(table):
+        ratings = ratings_in(table)
         return {
-            exact(phrase.split("\t")[-2:]): kind
+            exact(phrase.split("\t")[-2:]) if len(item) > 1 else phrase: kind  # SVO gives VO
             for item, kind in zip(ratings.items, ratings.kinds, strict=True)
             for phrase in item
         }
-    kinds = [at for at, name in enumerate(sheet.header) if name in ("kind", "type")]
-    phrases: dict[str, str | None] = {}
-    for line, cells in sheet.rows:
-        if cells[0].startswith(("# ", "sep=")):
-            continue
-        kind = VERB_OBJECT if columns and sheet.header[columns[0]] == "verb" else None
-        if sheet.separator == SPACE and len(columns) < 2:  # the phrase's own space cut it up
-            start = columns[0] if columns else 0
-            phrase = " ".join(cells[start : start + len(cells) - len(sheet.header[1:])])
-        elif columns:
-            cells = cells + [""] * len(sheet.header)
-            phrase = exact([cells[at] for at in columns])
-            kind = next((kind_named(cells[at]) for at in kinds), kind)
-        else:
-            phrase = cells[0] if " " in cells[0] else exact(cells[:2])
-            kind = kind_named(cells[-1]) if len(cells) > 1 + (" " not in cells[0]) else None
-        if not 1 < len(phrase.replace("_", " ").split()) <= 12:
-            raise bad_line(sheet.name, line, "expected a phrase of two words, such as: bear fruit")
-        phrases[normal(phrase)] = kind
-    return phrases
+    entries = list(_headed(table) if table.titles else _headless(table))
+    if unfit := [entry for entry in entries if not columns.is_phrase(entry.phrase)]:
+        expected = f"2 to {columns.MAX_WORDS} words"
+        if len(unfit) > MAX_UNFIT * len(entries):
+            problem = f"expected a phrase of {expected}, such as: bear fruit"
+            raise bad_line(table.name, unfit[0].line, problem)
+        log.warning(
+            f"{table.name}: left out {len(unfit):,} line(s) with no phrase of {expected}, "
+            f"such as line {unfit[0].line}"
+        )
+    return {normal(phrase): kind for _, phrase, kind in entries if columns.is_phrase(phrase)}
 
 
 def read_lines(source: Location, encoding: str = "utf-8") -> list[str]:

@@ -8,37 +8,42 @@ import numpy as np
 RESAMPLES = 1000
 
 
-def _weighted_ranks(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Centred mid-ranks, as if each row were repeated `weights` times."""
-    totals = np.bincount(codes, weights)
-    return (np.cumsum(totals) - totals / 2 - totals.sum() / 2)[codes]
+def _correlations(gold: np.ndarray, *systems: np.ndarray) -> list[float]:
+    """Each system's ρ; none at all if anything is constant."""
+    from scipy.stats import rankdata  # spearmanr would also work out p-values, in every resample
 
-
-def _codes(values: np.ndarray) -> np.ndarray:
-    return np.unique(values, return_inverse=True)[1]
-
-
-def _correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float | None:
-    x, y = _weighted_ranks(first, weights), _weighted_ranks(second, weights)
-    spread = (weights * x * x).sum() * (weights * y * y).sum()
-    return float((weights * x * y).sum() / np.sqrt(spread)) if spread > 0 else None
+    values = np.array([gold, *systems], float)
+    if not len(gold) or not np.ptp(values, axis=1).all():
+        return []
+    ranks = rankdata(values, axis=1) - (len(gold) + 1) / 2
+    squares = (ranks * ranks).sum(axis=1)
+    return ((ranks[1:] * ranks[0]).sum(axis=1) / np.sqrt(squares[1:] * squares[0])).tolist()
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float | None:
     """None where either side is constant."""
-    return _correlation(_codes(first), _codes(second), np.ones(len(first))) if len(first) else None
+    return next(iter(_correlations(first, second)), None)
+
+
+def auc(scores: np.ndarray, actual: np.ndarray) -> float | None:
+    """The area under the ROC curve; None unless both classes occur.
+
+    Args:
+        scores: One for each case.
+        actual: True for the cases that should score higher. Ties count for half.
+    """
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(actual, scores)) if np.any(actual) and not np.all(actual) else None
 
 
 def _resampled(gold: np.ndarray, items: np.ndarray, *systems: np.ndarray) -> Iterator[list[float]]:
     """Each system's ρ on the same resamples. Whole items are drawn, with all their rows."""
     random, count = np.random.default_rng(0), items.max() + 1
-    gold_codes, codes = _codes(gold), [_codes(system) for system in systems]
     for _ in range(RESAMPLES):
-        weights = np.bincount(random.integers(count, size=count), minlength=count)[items]
-        found = [
-            rho for one in codes if (rho := _correlation(one, gold_codes, weights)) is not None
-        ]
-        if len(found) == len(systems):
+        drawn = np.bincount(random.integers(count, size=count), minlength=count)
+        rows = np.repeat(np.arange(len(items)), drawn[items])
+        if found := _correlations(gold[rows], *(system[rows] for system in systems)):
             yield found
 
 

@@ -1,7 +1,5 @@
 """Vectors in word2vec's formats, and scores as CSV."""
 
-import csv
-import io
 import logging
 import re
 from collections.abc import Sequence
@@ -10,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fastajl.model.scorer import Space
-from fastajl.support.delimited import as_text
+from fastajl.support.delimited import safe_csv
 
 log = logging.getLogger(__name__)
 
@@ -51,15 +49,9 @@ def write_vectors(file: BinaryIO, spaces: Sequence[Space], binary: bool) -> int:
 def as_csv(rows: Sequence[dict[str, Any]]) -> str:
     optional = ("phrases", "spread", "keeps", "form", "subjects", "examples")
     columns = [*COLUMNS, *(name for name in optional if any(name in row for row in rows))]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    for row in rows:
+
+    def flat(row: dict[str, Any]) -> dict[str, Any]:
         examples = (f"{one['text']} [{one['source']}]" for one in row.get("examples", ()))
-        flat = row | {
-            "subjects": ", ".join(row.get("subjects", ())),
-            "examples": " | ".join(examples),
-        }
-        cells = (flat.get(name, "") for name in columns)
-        writer.writerow(round(c, 6) if isinstance(c, float) else as_text(c) for c in cells)
-    return text.getvalue()
+        return row | {"examples": " | ".join(examples)}
+
+    return safe_csv(map(flat, rows), columns)

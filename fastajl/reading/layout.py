@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fastajl.reading.options import Reading
 from fastajl.reading.table import SLOTS
-from fastajl.support.delimited import SEPARATORS, SPACE, cells, likeliest_separator, trimmed
+from fastajl.support.delimited import SEPARATORS, SPACE, TAB, cells, likeliest_separator, trimmed
 from fastajl.support.errors import FastajlError, SettingError, bad_line
 
 Roles = tuple[str, ...]  # what each column holds; empty for a column that is not read
@@ -27,6 +27,7 @@ _NAMES = {
     for name in names.split()
 }
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+_PREPOSITIONS = "about after as at before between by for from in into of on to with".split()
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,15 @@ class Layout:
     def widest(self) -> Roles:
         return self.shapes[max(self.shapes)]
 
-    def describe(self) -> str:
-        columns = " ".join(role or "(unused)" for role in self.widest)
+    @property
+    def columns(self) -> str:
         if self.shapes is POSITIONAL:
-            columns = "subject verb object [preposition noun] [count]"
+            return "subject verb object [preposition noun] [count]"
+        return " ".join(role or "(unused)" for role in self.widest)
+
+    def describe(self) -> str:
         kind = "the paper's counts" if self.is_counts else "a table"
-        return f"{kind} ({columns}, separated by {SEPARATORS[self.separator]})"
+        return f"{kind} ({self.columns}, separated by {SEPARATORS[self.separator]})"
 
 
 def _roles(row: list[str]) -> Roles:
@@ -81,6 +85,33 @@ def _named(separator: str, roles: Roles, header: list[str], first_row: int) -> L
     return Layout(separator, shapes, roles == COUNTS, tuple(header), first_row)
 
 
+def _could_be_tuple(row: list[str]) -> bool:
+    has_count = len(row) in (4, 6) and any(map(_NUMBER.fullmatch, (row[0], row[-1])))
+    return has_count or len(row) in (3, 5)
+
+
+def _tuples_among(lines: list[str], separator: str) -> list[list[str]]:
+    rows = (trimmed(cells(line, separator)) for line in lines if not line.startswith("#"))
+    return [row for row in rows if _could_be_tuple(row)]
+
+
+def _is_header(row: list[str], separator: str, above: list[str], below: list[str]) -> bool:
+    """A corpus about grammar has tuples such as "verb have subject before object"."""
+    roles = _roles(row)
+    named = len(roles) - roles.count("")
+    if "verb" not in roles or named < (2 if len(row) == 2 else 3):
+        return False
+    if named == len(row) and not _problem(roles):
+        return True
+    tuples = _tuples_among(above, separator)
+    follows_tuples = len(tuples) > 2 or any("".join(other).islower() for other in tuples)
+    if _could_be_tuple(row) and (follows_tuples or row[3:4] in ([one] for one in _PREPOSITIONS)):
+        return False
+    widths = [len(cells(line, separator)) for line in below if line.strip()]
+    fits = sum(len(row) - 2 <= width <= len(row) for width in widths)
+    return separator != SPACE or named == len(row) or fits > len(widths) / 2
+
+
 def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The line that names the columns, its separator and its cells."""
     for at, line in enumerate(lines[:30]):
@@ -88,29 +119,45 @@ def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
             row = trimmed(cells(line, separator))
             if separator == SPACE and row[:1] == ["#"]:
                 row = row[1:]
-            roles = _roles(row)
-            named = [cell for cell, role in zip(row, roles, strict=True) if role]
-            # "she object noun" could be a tuple, and a title may mention verbs and objects.
-            if "verb" in roles and len(named) >= (2 if len(row) == 2 else 3):
-                below = [cells(other, separator) for other in lines[at + 1 :] if other.strip()]
-                fits = sum(len(row) - 2 <= len(trimmed(other)) <= len(row) for other in below)
-                if separator != SPACE or len(named) == len(row) or fits > len(below) / 2:
-                    return at, separator, row
+            if _is_header(row, separator, lines[:at], lines[at + 1 :]):
+                return at, separator, row
     return None
+
+
+def _given_roles(columns: str) -> Roles:
+    given = re.split(r"\s*,\s*|\s+", columns.strip())
+    roles = _roles(given)
+    unknown = [cell for cell, role in zip(given, roles, strict=True) if not role]
+    problem = _problem(roles)
+    if problem or set(unknown) - {"_", "-", ""}:
+        raise SettingError(
+            f"--columns: {problem or 'unknown name'}; list {', '.join(SLOTS)} and count "
+            "in the file's order, with _ for a column to ignore"
+        )
+    return roles
+
+
+def layout_in_memory(names: list[str] | None, name: str, reading: Reading) -> Layout:
+    """The layout of a data frame with these column names, or of rows that have none."""
+    roles = _given_roles(reading.columns) if reading.columns else _roles(names or [])
+    if names is not None and len(names) != len(roles):
+        raise SettingError(f"--columns lists {len(roles)} columns, but {name} has {len(names)}")
+    if not reading.columns and (problem := _problem(roles)):
+        placed = POSITIONAL.get(len(roles), ())
+        agrees = placed and all(role in ("", own) for role, own in zip(roles, placed, strict=True))
+        if names is None or agrees:
+            return Layout(TAB, POSITIONAL)
+        raise FastajlError(f"{name}: among its columns, {problem}; rename them, or use --columns")
+    return _named(TAB, roles, [], 0)
 
 
 def find_layout(lines: list[str], name: str, reading: Reading) -> Layout:
     header = find_header(lines)
+    if header and len(above := _tuples_among(lines[: header[0]], header[1])) > 3:
+        problem = f"this looks like a header, but {len(above)} lines above it look like tuples"
+        raise bad_line(name, header[0] + 1, f"{problem}; move it to the top, or delete it")
     if reading.columns:
-        given = re.split(r"\s*,\s*|\s+", reading.columns.strip())
-        roles = _roles(given)
-        unknown = [cell for cell, role in zip(given, roles, strict=True) if not role]
-        problem = _problem(roles)
-        if problem or set(unknown) - {"_", "-", ""}:
-            raise SettingError(
-                f"--columns: {problem or 'unknown name'}; list {', '.join(SLOTS)} and count "
-                "in the file's order, with _ for a column to ignore"
-            )
+        roles = _given_roles(reading.columns)
         if header:
             return _named(header[1], roles, header[2], header[0] + 1)
         separator = likeliest_separator(lines, min(3, len(roles)))
@@ -158,7 +205,7 @@ def _after_title(rows: list[list[str]], separator: str, roles: Roles) -> int:
             return bool(_NUMBER.fullmatch(row[0]))
         if roles:
             return len(row) == len(roles)
-        return len(row) in (3, 5) or (len(row) in (4, 6) and bool(_NUMBER.fullmatch(row[-1])))
+        return _could_be_tuple(row)
 
     filled = [(at, row) for at, row in enumerate(map(trimmed, rows)) if row]
     plain = all(cell == "NULL" or cell == cell.lower() for _, row in filled[3:] for cell in row)

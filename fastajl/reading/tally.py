@@ -50,6 +50,15 @@ class Tally:
             raise bad_line(self.name, line, f"{problem} (--skip-bad-rows goes on without it)")
         self.skipped[f"bad {unit}"] += 1
 
+    def reject_row(self, row: int, problem: str) -> None:
+        """`reject` for rows in memory, which have no lines."""
+        if not self.reading.skip_bad_rows:
+            raise FastajlError(
+                f"{self.name or 'the input'}, row {row} (counting from 0): {problem} "
+                "(skip_bad_rows=True goes on without it)"
+            )
+        self.skipped["bad rows"] += 1
+
     def add(self, words: Words) -> None:
         self._spelled[words] += 1
         if len(self._spelled) >= 100_000:

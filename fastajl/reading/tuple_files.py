@@ -1,191 +1,117 @@
 """Reads plain tables and the paper's counts, a block at a time."""
 
-import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from fastajl.reading.codebook import Codebook, cut
 from fastajl.reading.layout import Layout, Roles
-from fastajl.reading.table import ABSENT, SLOTS
 from fastajl.reading.tally import Tally
+from fastajl.reading.tuple_rows import TupleRows, converted, count_in
 from fastajl.support import delimited
-from fastajl.support.textfiles import Block, normal, numbered_lines
+from fastajl.support.textfiles import Block
 
-MAX_COUNT = 1_000_000_000
-MAX_WORD = 1000  # characters
-BROKEN = -2  # in place of a word's id or a count
-
-_BAD_COUNT = (
-    f"the count {{}} is not a whole number from 1 to {MAX_COUNT:,}; "
-    "write it in plain digits, with no thousands separator"
-)
-_BAD_JOIN = (
-    "{} is not three words, verb,subject,object; if a word holds a comma, use a tab-separated table"
-)
-_BAD_WORD = (
-    f"a word holds a tab or line break, or is over {MAX_WORD} characters; "
-    "check the row's quotes and separators"
-)
-
-
-Spans = dict[str, tuple[np.ndarray, np.ndarray]]  # each role's cells: their starts and ends
-
-
-def _count(cell: str) -> int:
-    # A spreadsheet may write 2.0 or 2,00, and R writes 1e+05. But 1.000 is one in some countries
-    # and a thousand in others.
-    if not re.fullmatch(r"\+?[0-9]{1,10}([.,]00?|([.,][0-9]+)?[eE]\+?0?[0-9])?", cell.strip()):
-        return BROKEN
-    count = float(cell.replace(",", "."))
-    return int(count) if count.is_integer() and 0 < count <= MAX_COUNT else BROKEN
-
-
-def _counts(cells: list[str]) -> np.ndarray:
-    return np.array([*map(_count, cells)], np.int32)
-
-
-class _Rows:
-    """One block, cut into cells."""
-
-    def __init__(self, block: Block, layout: Layout) -> None:
-        self.layout, self.problems = layout, dict[int, str]()
-        separator, self.data = layout.separator.encode(), block.data
-        if b'"' in self.data:  # unquote row by row, and join with bytes that UTF-8 never has
-            lines, rows = zip(
-                *delimited.records(numbered_lines([block]), layout.separator), strict=True
-            )
-            self.data = b"".join(b"\xfe".join(map(str.encode, row)) + b"\xff" for row in rows)
-            self.cells, self.lines = cut(self.data, b"\xfe", b"\xff"), np.array(lines)
-        else:
-            if separator != b" " and (b" " + separator in self.data or b" \n" in self.data):
-                self.data = re.sub(rb"(?<! ) +(?=[\n%b])" % separator, b"", self.data)
-            self.cells = cut(self.data, separator)
-            self.lines = np.arange(len(self.cells.sizes)) + block.first_line
-        starts, ends, firsts, sizes = self.cells
-        self.widths = sizes  # without the empty cells that end a row
-        if np.count_nonzero(ends == starts) > 1:
-            last = np.maximum.reduceat(np.arange(1, len(ends) + 1) * (ends > starts), firsts)
-            self.widths = np.clip(last - firsts, 0, sizes)
-            # A row whose last cells are there, but empty, has all that it needs.
-            least = min(layout.shapes)
-            self.widths[(self.widths > 0) & (self.widths < least) & (sizes >= least)] = least
-
-    def text(self, cell: int) -> str:
-        return self.data[self.cells.starts[cell] : self.cells.ends[cell]].decode().strip()
-
-    def drop_headers(self) -> int:
-        """Joined files repeat their header."""
-        header, dropped = self.layout.header, 0
-        if header and (name := max(header, key=len).encode()) in self.data:
-            places = [match.start() for match in re.finditer(re.escape(name), self.data)]
-            rows = np.searchsorted(
-                self.cells.starts[self.cells.firsts[self.widths > 0]], places, "right"
-            )
-            for row in np.flatnonzero(self.widths)[np.unique(rows) - 1]:
-                first = self.cells.firsts[row]
-                if tuple(map(self.text, range(first, first + self.widths[row]))) == header:
-                    self.widths[row], dropped = 0, dropped + 1
-        return dropped
-
-    def by_shape(self) -> Iterator[tuple[np.ndarray, Spans]]:
-        shapes, (starts, ends, firsts, _) = self.layout.shapes, self.cells
-        groups: dict[Roles, list[int]] = {}
-        for width in np.flatnonzero(np.bincount(self.widths)).tolist():
-            if width in shapes:
-                groups.setdefault(shapes[width], []).append(width)
-            elif width:
-                problem = f"{width} cell(s) do not fit {self.layout.describe()}; "
-                problem += "mend the row, or name the columns with --columns"
-                self.problems |= dict.fromkeys(
-                    np.flatnonzero(self.widths == width).tolist(), problem
-                )
-        for roles, widths in groups.items():
-            rows, spans = np.flatnonzero(np.isin(self.widths, widths, kind="sort")), {}
-            for at, role in enumerate(roles):
-                if role:
-                    cells = firsts[rows] + at
-                    if at >= widths[0]:
-                        cells[self.widths[rows] <= at] = -1
-                    spans[role] = starts.take(cells), ends.take(cells)
-            yield rows, spans
-
-
-def _unjoin(data: bytes, spans: Spans) -> tuple[Spans, np.ndarray]:
-    """Spread out the rows whose subject is `verb,subject,object`, and mark the unclear ones."""
-    text, (start, end) = np.frombuffer(data, np.uint8), spans["subject"]
-    commas = np.append(np.flatnonzero(text == ord(",")), [len(data)] * 3)
-    at = np.searchsorted(commas, start)
-    first, second, third = (commas.take(at + step) for step in range(3))
-    joined, unclear = second < end, third < end
-    # Two parts are a number such as 1,000, or a joined field that has lost a word. Three parts
-    # that start with digits may be a number too.
-    for row in np.flatnonzero((first < end) & (~joined | (text.take(start) - ord("0") < 10))):
-        field = data[start[row] : end[row]]
-        number = re.match(rb"\d+,\d{3}\b", field) if joined[row] else re.search(rb"\d,\d", field)
-        unclear[row] |= bool(number) == joined[row]
-    spread = {"verb": (start, first), "subject": (first + 1, second), "object": (second + 1, end)}
-    spread |= {"preposition": spans["verb"], "noun": spans["object"]}
-    if not joined.all():
-        for role, (starts, ends) in spread.items():
-            own_starts, own_ends = spans.get(role, (start, start))
-            spread[role] = np.where(joined, starts, own_starts), np.where(joined, ends, own_ends)
-    return spread, unclear
+# The paper's SVOPN row, once it is cut at its commas too.
+_JOINED: Roles = ("count", "preposition", "verb", "subject", "object", "noun")
+_COMMA, _QUOTE, _ZERO = b',"0'
 
 
 class _Reader:
     def __init__(self, layout: Layout, tally: Tally) -> None:
-        self.layout, self.tally = layout, tally
-        self.words, self.counts = Codebook(self._ids), Codebook(_counts)
-
-    def _ids(self, cells: list[str]) -> np.ndarray:
-        cells = [cell.strip() for cell in cells]
-        ids = self.tally.ids(["" if cell == "NULL" else normal(cell) for cell in cells])
-        ids[[len(cell) > MAX_WORD or "\n" in cell or "\t" in cell for cell in cells]] = BROKEN
-        return ids
+        self.layout, self.rows = layout, TupleRows(layout, tally, in_memory=False)
+        self.words = Codebook(partial(converted, self.rows.word_id))
+        self.counts = Codebook(partial(converted, count_in))
+        self.has_joins = layout.is_counts and layout.separator != ","
+        self.shapes = {4: layout.widest, 6: _JOINED} if self.has_joins else layout.shapes
 
     def read(self, block: Block) -> None:
-        rows = _Rows(block, self.layout)
-        self.tally.skipped += {"repeated header lines": rows.drop_headers()}
-        pieces = [self._tuples(rows, *shape) for shape in rows.by_shape()]
-        for row, problem in sorted(rows.problems.items()):
-            self.tally.reject(rows.lines[row], problem)
-        for columns, counts in pieces:
-            self.tally.add_columns(columns, counts)
+        data, separator = block.data, self.layout.separator
+        marks = separator.encode() + (b"," if self.has_joins and b"," in data else b"")
+        cells = cut(data, marks)
+        odd = self._quoted_rows(data) if _QUOTE in data else np.zeros(len(cells.sizes), bool)
+        for size in np.flatnonzero(np.bincount(cells.sizes)).tolist():
+            rows = np.flatnonzero(cells.sizes == size)
+            if size in self.shapes:
+                odd[rows] = self._read_plain(data, *cells.columns(rows, size), odd[rows])
+            else:
+                odd[rows] = True
+        if odd.any():
+            lines, places = block.lines(), np.flatnonzero(odd).tolist()
+            found = delimited.records([lines[at] for at in places], separator, self.layout.shapes)
+            self.rows.add_odd((block.first_line + places[at], row) for at, row in found)
 
-    def _tuples(
-        self, rows: _Rows, chosen: np.ndarray, written: Spans
-    ) -> tuple[list[np.ndarray], np.ndarray]:
-        data, spans, bad = rows.data, written, np.zeros(len(chosen), bool)
+    def _quoted_rows(self, data: bytes) -> np.ndarray:
+        """Every row, if a quoted cell may run over several."""
+        text = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero(text == 10)
+        quotes = np.bincount(ends.searchsorted(np.flatnonzero(text == _QUOTE)), minlength=len(ends))
+        return (quotes > 0) | (self.layout.separator != delimited.SPACE and (quotes % 2).any())
 
-        def refuse(where: np.ndarray, role: str, problem: str) -> None:
-            for at in np.flatnonzero(where & ~bad).tolist():
-                cell = data[written[role][0][at] : written[role][1][at]].decode()
-                rows.problems[int(chosen[at])] = problem.format(repr(cell[:40]))
-            bad[where] = True
+    def _read_plain(
+        self, data: bytes, starts: np.ndarray, ends: np.ndarray, odd: np.ndarray
+    ) -> np.ndarray:
+        """Takes rows of one size, as `Cells.columns` gives them. Returns which were not read."""
+        if odd.all():
+            return odd
+        text, roles = np.frombuffer(data, np.uint8), self.shapes[len(starts)]
+        if len(starts) < len(roles):  # a row may stop before its last columns
+            roles = roles[: len(starts)]
+            odd = odd | ("count" in self.layout.widest[len(starts) :])
+        numbers = {
+            role: (self._counts if role == "count" else self.words)(data, starts[at], ends[at])
+            for at, role in enumerate(roles)
+            if role
+        }
+        if self.has_joins and (roles is _JOINED or _COMMA in data):
+            commas = np.isin(range(len(roles)), (2, 3) if roles is _JOINED else ())
+            odd = odd | ((text.take(ends) == _COMMA) != commas[:, None]).any(axis=0)
+            odd |= (text.take(starts[2]) - _ZERO < 10) & (roles is _JOINED)  # 1,000,000
+        if header := self.layout.header:  # joined files repeat it
+            at = self.layout.widest.index("verb")
+            odd = odd | (numbers["verb"] == self.rows.word_id("".join(header[at : at + 1])))
+        return self.rows.add_plain(numbers, odd)
 
-        counts = np.ones(len(chosen), np.int32)
-        if "count" in spans:
-            counts = self.counts(data, *spans["count"])
-            refuse(counts == BROKEN, "count", _BAD_COUNT)
-        if self.layout.is_counts and b"," in data:
-            spans, unclear = _unjoin(data, spans)
-            refuse(unclear, "subject", _BAD_JOIN)
-        absent = np.full(len(chosen), ABSENT, np.int32)
-        columns = [self.words(data, *spans[slot]) if slot in spans else absent for slot in SLOTS]
-        refuse(np.min(columns, axis=0) == BROKEN, "verb", _BAD_WORD)
-        if bad.any():
-            return [column[~bad] for column in columns], counts[~bad]
-        return columns, counts
+    def _counts(self, data: bytes, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Most counts are one digit, which needs no looking up."""
+        counts = np.frombuffer(data, np.uint8).take(starts).astype(np.int32) - _ZERO
+        others = np.flatnonzero((ends - starts != 1) | (counts < 1) | (counts > 9))
+        counts[others] = self.counts(data, starts[others], ends[others])
+        return counts
 
 
-def read_rows(text: Iterable[Block], layout: Layout, tally: Tally) -> None:
-    reader = _Reader(layout, tally)
+def _with_quotes_closed(text: Iterable[Block]) -> Iterator[Block]:
+    """Where a block may end inside a quoted cell, that row is handed on to the next."""
+    held = Block(1, b"")
+    for block in text:
+        first_line, data = (held.first_line, held.data + block.data) if held.data else block
+        end = len(data)
+        if _QUOTE in data and data.count(_QUOTE) % 2:
+            for line in reversed(data.rsplit(b"\n", delimited.MAX_CELL_LINES)[1:-1]):
+                end -= len(line) + 1
+                if line.count(_QUOTE) % 2:
+                    break
+        held = (
+            Block(first_line + data.count(b"\n", 0, end), data[end:])
+            if data[end:]
+            else Block(1, b"")
+        )
+        yield Block(first_line, data[:end])
+    yield held
+
+
+def _below_header(text: Iterable[Block], layout: Layout, tally: Tally) -> Iterator[Block]:
     for block in text:
         if block.first_line == 1 and layout.first_row:
             *above, rest = block.text.split("\n", layout.first_row)
             filled = sum(any(delimited.cells(line, layout.separator)) for line in above)
             tally.skipped += {"title lines": filled - bool(layout.header)}
             block = Block(1 + layout.first_row, rest.encode())
+        yield block
+
+
+def read_rows(text: Iterable[Block], layout: Layout, tally: Tally) -> None:
+    reader = _Reader(layout, tally)
+    for block in _with_quotes_closed(_below_header(text, layout, tally)):
         if block.data:
             reader.read(block)

@@ -1,50 +1,71 @@
-"""Rows of cells, as people and spreadsheets write them."""
+"""CSV and its relatives, as people and spreadsheets write them, and as it is safe to write them."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-SPACE = " "
-SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACE: "spaces"}
+SPACE, TAB = " ", "\t"
+SEPARATORS = {TAB: "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACE: "spaces"}
+UNCLOSED_QUOTE = 'a quote opens here and is not closed in this row; delete it, or write it as ""'
+MAX_CELL_LINES = 100
 
-_QUOTED = r'"(?:[^"]|"")+"'
-_CELLS = {
-    SPACE: re.compile(rf"{_QUOTED}(?=[ \t]|$)|[^ \t]+"),
-    "\t": re.compile(r"(?:^|\t)([^\t]*)"),
-}
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_SPACED = re.compile(r'"(?:[^"]|"")++"(?=[ \t]|$)|[^ \t]+')
+# A spreadsheet splits rows at its own locale's separator, so a formula can start after any of them.
+_CELL_START = r"(?:^|(?<=[;,\t\r\n]))"
+_FORMULA = r"""(?=[ "']{0,20}[-=+@\t\r])"""
+_UNGUARDED, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, cell) or cell == '""' else cell
+def _csv(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    ended = (line + "\n" for line in lines)
+    return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def cells(line: str, separator: str) -> list[str]:
     """Among tabs or spaces a quote is a character like any other, unless it wraps a whole cell."""
-    if separator in _CELLS:
-        found = map(_unquoted, _CELLS[separator].findall(line))
-        return [cell.strip() for cell in found]
-    try:
-        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        row = line.split(separator)
+    row = _SPACED.findall(line) if separator == SPACE else line.split(separator)
+    if '"' in line and separator in (SPACE, TAB):
+        row = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in row]
+    elif '"' in line and len(line) < csv.field_size_limit():
+        row = next(_csv([line], separator))
     return [cell.strip() for cell in row]
 
 
-def records(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its first line's number. In CSV a quoted cell may hold line breaks."""
-    opens = re.compile(rf'(?:^|{re.escape(separator)}) *"(?:[^"]|"")*$')
-    pending: list[tuple[int, str]] = []
-    for number, line in lines:
-        pending.append((number, line))
-        joined = "\n".join(text for _, text in pending)
-        unclosed = separator not in _CELLS and joined.count('"') % 2 and opens.search(joined)
-        if not unclosed or len(pending) > 100:
-            yield pending[0][0], cells(joined, separator)
-            pending = []
-    if pending:
-        yield pending[0][0], cells("\n".join(text for _, text in pending) + "\n.", separator)
+def _leaves_quote_open(line: str, separator: str) -> bool:
+    if separator == SPACE or '"' not in line or len(line) >= csv.field_size_limit():
+        return False
+    return bool(next(_csv([line], separator))[-1].endswith("\n"))
+
+
+def records(
+    lines: Sequence[str], separator: str, widths: Container[int]
+) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row's first line, counted from 0, and its cells; None for CSV with an unclosed quote.
+
+    A quoted cell may hold line breaks. But if most of the lines that it would take in have one of
+    the `widths`, they are rows, and the quote is a stray one.
+    """
+    at = 0
+    while at < len(lines):
+        row: list[str] | None = cells(lines[at], separator)
+        span = 1
+        if _leaves_quote_open(lines[at], separator):
+            row = row if separator == TAB else None
+            reader = _csv(lines[at : at + MAX_CELL_LINES], separator, strict=True)
+            try:
+                joined = next(reader)
+            except csv.Error:
+                pass
+            else:
+                taken = [line for line in lines[at + 1 : at + reader.line_num] if line.strip()]
+                if 2 * sum(line.count(separator) + 1 in widths for line in taken) < len(taken):
+                    row, span = [cell.strip() for cell in joined], reader.line_num
+        yield at, row
+        at += span
 
 
 def trimmed(row: Sequence[str]) -> list[str]:
@@ -70,11 +91,33 @@ def quoted_for_tabs(word: str) -> str:
     return '"' + word.replace('"', '""') + '"' if word.startswith('"') else word
 
 
-def as_text(cell: object) -> object:
-    """Stop a spreadsheet from running a word as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
+def unguarded(cell: str) -> str:
+    """Without the apostrophes that `safe_csv` puts before formulas."""
+    return _GUARDED.sub("", cell) if "'" in cell else cell
 
 
-def from_text(cell: str) -> str:
-    """Undo `as_text`."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+def _written(value: object) -> object:
+    if isinstance(value, list | tuple):
+        value = ", ".join(map(str, value))
+    if isinstance(value, str):
+        return _UNGUARDED.sub("'", value)
+    return round(value, 6) if isinstance(value, float) else value
+
+
+def safe_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:
+    """A table in CSV that no spreadsheet will run as a formula.
+
+    Args:
+        rows: A missing key or None gives an empty cell, a list is joined with commas, and a float
+            is rounded to six places. Keys that are not columns are left out.
+        columns: The header, in order.
+    """
+    text = io.StringIO()
+    plain = csv.writer(text, lineterminator="\n")
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    plain.writerow(map(_written, columns))
+    for row in rows:
+        values = [_written(row.get(column)) for column in columns]
+        has_separator = any(isinstance(one, str) and re.search("[;\t\r]", one) for one in values)
+        (quoting if has_separator else plain).writerow(values)
+    return text.getvalue()
