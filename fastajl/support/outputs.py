@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -46,6 +47,7 @@ def claim(
         ) from None
     _unfinished.add(partial)
     try:
+        _inherit_access(path, partial)
         yield file
         file.flush()
         os.fsync(file.fileno())
@@ -85,23 +87,35 @@ def _check_replaceable(
         raise FastajlError(
             f"{path} exists and is not a fastajl {kind}; remove it or choose another output name"
         )
+    if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):  # root may access anything
+        raise FastajlError(f"{path} is read-only; make it writable, or choose another output name")
+
+
+def _inherit_access(path: Path, partial: Path) -> None:
+    """Before a byte is written, so that a private file's successor is never open to others."""
+    if not path.exists():
+        return
+    old = path.stat()
+    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+        with contextlib.suppress(OSError, AttributeError):  # not ours to give away, or Windows
+            os.chown(partial, owner, group)
+    with contextlib.suppress(OSError):  # a file system without permissions
+        shutil.copystat(path, partial)  # the mode, and any access control list
+        os.utime(partial)
 
 
 def _lock(partial: Path, path: Path) -> BinaryIO:
+    from filelock import lock_descriptor
+
     flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
     while True:
         file = os.fdopen(os.open(partial, flags, 0o666), "r+b")
-        try:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.close()
-            raise FastajlError(
-                f"another job is writing {path}; wait for it, or choose another output name"
-            ) from None
-        except (ImportError, OSError):
-            pass  # Windows, and network file systems mounted without locks
+        with contextlib.suppress(OSError):  # a network file system mounted without locks
+            if not lock_descriptor(file.fileno(), blocking=False):
+                file.close()
+                raise FastajlError(
+                    f"another job is writing {path}; wait for it, or choose another output name"
+                )
         # The job that held the lock may have renamed this file in the meantime.
         if partial.exists() and os.path.samestat(os.fstat(file.fileno()), partial.stat()):
             file.truncate(0)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from datetime import timedelta
 
 log = logging.getLogger("fastajl.progress")
 
@@ -26,6 +27,4 @@ class Meter:
 
 
 def duration(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+    return str(timedelta(seconds=round(seconds)))
