@@ -1,5 +1,7 @@
 """Stops, kills, full disks and jobs that meet."""
 
+import contextlib
+import multiprocessing
 import os
 import random
 import resource
@@ -8,11 +10,13 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fastajl
+from fastajl.kernels.jit import Kernel
 from fastajl.training.loop import Limits
-from tests.conftest import command, spawn, write
+from tests.conftest import spawn, write
 from tests.test_training import parameters
 
 LONG = "--threads", 1, "--no-early-stop", "--epochs", 1000
@@ -23,17 +27,30 @@ def files():
     return sorted(path.name for path in Path().iterdir())
 
 
-def wait_for(condition, process=None, seconds=300):
+def wait_for(condition, process=None, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline and (process is None or process.poll() is None)
-        time.sleep(0.0005)
+        time.sleep(0.001)
 
 
 def training(corpus, *options):
     process = spawn("train", corpus, *LONG, *options)
     assert any("epoch 1:" in line or "resuming" in line for line in process.stderr)
     return process
+
+
+@contextlib.contextmanager
+def forked(function, *arguments, **options):
+    """A call in a process that, unlike a new one, has the libraries and kernels loaded."""
+    context = multiprocessing.get_context("fork")
+    process = context.Process(target=function, args=arguments, kwargs=options)
+    process.start()
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.join()
 
 
 def stopped(corpus, **settings):
@@ -104,20 +121,19 @@ def test_max_time(cli, corpus):
 def test_fifty_kills_damage_nothing(corpus):
     moments, mid_save = random.Random(0), 0
     fastajl.train(corpus, epochs=1)
+    model = Path("model.h5").read_bytes()
+    endless = {"threads": 1, "early_stop": False, "epochs": 1000}
+    stopped(corpus, early_stop=False)
     for kill in range(50):
-        process = (
-            training(corpus, "--resume", "--checkpoint-every", 0.001)
-            if kill
-            else spawn("train", corpus, *LONG, "--checkpoint-every", 0.001)
-        )
-        wait_for(CHECKPOINT.exists, process)
-        time.sleep(moments.uniform(0, 0.06))
-        if kill % 2:
-            wait_for(SAVING.exists, process)
-        process.kill()
-        process.communicate()
+        last = CHECKPOINT.stat().st_mtime_ns
+        with forked(fastajl.train, corpus, resume=True, checkpoint_every=0.001, **endless):
+            wait_for(lambda last=last: CHECKPOINT.stat().st_mtime_ns != last)
+            time.sleep(moments.uniform(0, 0.02))
+            if kill % 2:
+                wait_for(SAVING.exists)
         mid_save += SAVING.exists()
-        assert fastajl.info(CHECKPOINT)["kind"] == "checkpoint" and fastajl.rank(top=1)
+        assert fastajl.info(CHECKPOINT)["kind"] == "checkpoint"
+        assert Path("model.h5").read_bytes() == model
         assert set(files()) <= {"model.h5", ".model.h5.partial", CHECKPOINT.name, SAVING.name}
     assert mid_save >= 5
     settings = {
@@ -132,18 +148,17 @@ def test_fifty_kills_damage_nothing(corpus):
 
 
 @pytest.mark.parametrize("options", [("--epochs", 1), ("--resume", "--max-time", 0)])
-def test_a_full_disk_keeps_the_last_good_file(corpus, options):
+def test_a_full_disk_keeps_the_last_good_file(cli, corpus, options):
     fastajl.train(corpus, epochs=1)
     stopped(corpus)
     before = {name: Path(name).read_bytes() for name in files()}
-
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
-    outcome = command("train", corpus, *options, preexec_fn=little_room)
-    assert (
-        outcome.status == 1 and "free some space" in outcome.err and "Traceback" not in outcome.err
-    )
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        outcome = cli("train", corpus, *options)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert outcome.status == 1 and "free some space" in outcome.err
     assert before == {name: Path(name).read_bytes() for name in files()}
 
 
@@ -153,25 +168,72 @@ def test_an_unwritable_folder_is_found_first(cli):
 
 
 def test_of_two_jobs_with_one_output_the_second_refuses(cli, corpus):
-    process = training(corpus)
-    process.send_signal(signal.SIGSTOP)
-    assert "another job is writing" in cli("train", corpus).err
-    process.kill()
-    process.communicate()
-    assert cli("train", corpus, "--resume", "--epochs", 1).status == 0
+    endless = {"threads": 1, "early_stop": False, "epochs": 1000}
+    with forked(fastajl.train, corpus, checkpoint_every=0.001, **endless) as process:
+        wait_for(CHECKPOINT.exists)
+        os.kill(process.pid, signal.SIGSTOP)
+        assert "another job is writing" in cli("train", corpus).err
+    assert cli("train", corpus, "--epochs", 1).status == 0
 
 
-def test_eight_jobs_share_a_corpus_and_a_cold_cache(corpus):
-    environment = os.environ | {"FASTAJL_CACHE": os.path.abspath("cache")}
+def side_by_side(function, calls):
+    with contextlib.ExitStack() as stack:
+        jobs = [stack.enter_context(forked(function, *arguments)) for arguments in calls]
+        for job in jobs:
+            job.join(120)
+        assert [job.exitcode for job in jobs] == [0] * len(calls)
 
-    def job(name, dim):
-        return spawn(
-            "train", corpus, "-o", name, "--threads=1", "--epochs=1", "--dim", dim, env=environment
-        )
 
-    jobs = [job(f"cold{n}", (25, 9)[n % 2]) for n in range(8)]
-    logs = [process.communicate()[1] for process in jobs]
-    assert [process.returncode for process in jobs] == [0] * 8 and "compiling" in "".join(logs)
-    for first, dim in enumerate((25, 9)):
-        assert "compiling" not in job("warm", dim).communicate()[1]
-        assert all(parameters(f"cold{n}") == parameters("warm") for n in range(first, 8, 2))
+def test_eight_jobs_share_a_corpus(corpus):
+    def job(name):
+        fastajl.train(corpus, name, threads=1, epochs=1)
+
+    job("alone")
+    side_by_side(job, [(f"model{n}",) for n in range(8)])
+    assert all(parameters(f"model{n}") == parameters("alone") for n in range(8))
+
+
+def _last(values):
+    return values[len(values) - 1]
+
+
+def test_eight_jobs_fill_a_cold_cache(monkeypatch):
+    def job(dtype):
+        assert Kernel(_last)(np.arange(4, dtype=dtype)) == 3
+
+    def compiled():
+        return {path: path.stat().st_mtime_ns for path in Path("cache").rglob("*.nbc")}
+
+    monkeypatch.setenv("FASTAJL_CACHE", os.path.abspath("warm-up"))
+    job(np.int8)  # the compiler's own start-up, once for all the jobs
+    monkeypatch.setenv("FASTAJL_CACHE", os.path.abspath("cache"))
+    side_by_side(job, [(np.float32,), (np.int64,)] * 4)
+    before = compiled()
+    side_by_side(job, [(np.int64,), (np.float32,)])
+    assert len(before) == 2 and compiled() == before
+
+
+def test_resuming_keeps_a_finished_model_and_refuses_another(cli, corpus):
+    line = "train", corpus, "--resume", "--epochs", 1, "--json"
+    first = cli(*line).json
+    model = Path("model.h5").read_bytes()
+    assert cli(*line).json == first
+    refused = cli(*line, "--seed", 2)
+    assert refused.status == 1 and "seed was 1, now 2" in refused.err
+    fastajl.preprocess(corpus.with_name("tuples.txt"), phrase_threshold=70)
+    assert "the corpus differs" in cli("train", "--resume", "--epochs", 1).err
+    assert Path("model.h5").read_bytes() == model
+
+
+def test_a_replaced_file_keeps_its_permissions_and_a_read_only_one_stays(cli, corpus):
+    line = "train", corpus, "--epochs", 1
+    cli(*line)
+    path = Path("model.h5")
+    path.chmod(0o640)
+    before = path.stat()
+    assert cli(*line).status == 0
+    after = path.stat()
+    assert after.st_ino != before.st_ino and after.st_mtime_ns > before.st_mtime_ns
+    assert after.st_mode == before.st_mode
+    path.chmod(0o444)
+    assert "is read-only" in cli(*line).err and path.stat().st_ino == after.st_ino

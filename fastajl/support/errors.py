@@ -16,6 +16,10 @@ class Stopped(FastajlError):
     """Training stopped on request, and left a checkpoint to resume from."""
 
 
+class Damaged(FastajlError):
+    """A stored file is truncated, or fails a check."""
+
+
 def bad_line(source: object, line: int, problem: str) -> FastajlError:
     return FastajlError(f"{source}, line {line}: {problem}")
 

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import json
-import os
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,13 +12,24 @@ import h5py
 import numpy as np
 
 from fastajl.support import outputs
-from fastajl.support.errors import FastajlError
+from fastajl.support.errors import Damaged, FastajlError
 from fastajl.support.outputs import Location
 
 VERSIONS = {"corpus": 2, "model": 2, "checkpoint": 2, "lsa": 2}
 CHUNK = 1 << 20  # bytes under one checksum
 COLUMN_CHUNK = 1 << 16  # values
 _MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_HEAD = 4096  # bytes, among which every format names its kind
+_FAILED_CHECKS = (
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    AttributeError,
+    OverflowError,
+)
 
 
 def claim(
@@ -28,6 +39,8 @@ def claim(
         try:
             with read(path, kind):
                 return True
+        except Damaged:
+            return _marked_kind(path) == kind
         except FastajlError:
             return False
 
@@ -83,9 +96,10 @@ class Writer:
             if value.size:
                 rows = min(len(value), max(1, CHUNK // value[:1].nbytes))
                 chunks = (rows, *value.shape[1:])
-                self.root.create_dataset(
+                data = self.root.create_dataset(
                     name, data=value, chunks=chunks, fletcher32=True, **self.filters
                 )
+                data.attrs["blank_chunks"] = _blank_chunks(value, rows)
             else:
                 self.root[name] = value
 
@@ -141,7 +155,7 @@ class Stored:
             wanted in (None, size) for wanted, size in zip(shape, data.shape, strict=True)
         )
         self.require(fits and data.dtype == dtype, name)
-        array = data[()]
+        array = _checked_values(name, data)
         if array.dtype.kind == "f" and array.size:
             self.require(np.isfinite([array.min(), array.max()]).all(), name)
         return array
@@ -176,26 +190,96 @@ def read(location: Location, *kinds: str) -> Iterator[Stored]:
     if not Path(location).is_file():
         raise FastajlError(f"{location}: no such file; check the name, or {remedy}")
     try:
-        if not h5py.is_hdf5(os.fspath(location)):
-            raise FastajlError(f"{location} is not a fastajl file; {remedy}")
-        with h5py.File(location, "r", locking=False) as root:  # locks fail on network mounts
-            kind = str(np.array(root.attrs.get("format"), str)).removeprefix("fastajl ")
-            if kind not in VERSIONS:
+        # Given a name, HDF5 takes locks, which fail on network mounts, and shares the file with
+        # any other handle that this process has on it.
+        with open(location, "rb", buffering=0) as file:
+            if not _resembles(start := file.read(len(_SIGNATURE)), _SIGNATURE):
+                if start and _SIGNATURE.startswith(start):
+                    raise ValueError("it ends in its header")
                 raise FastajlError(f"{location} is not a fastajl file; {remedy}")
-            if kinds and kind not in kinds:
-                raise FastajlError(f"{location} is a {kind} file, not a {wanted}; {remedy}")
-            if (version := root.attrs["version"]) > VERSIONS[kind]:
-                raise FastajlError(
-                    f"{location} has {kind} format {version}, newer than this release reads "
-                    f"({VERSIONS[kind]}); upgrade fastajl"
-                )
-            yield Stored(root, kind)
+            with h5py.File(file, "r") as root:
+                kind = _kind(location, root)
+                if kind is None:
+                    raise FastajlError(f"{location} is not a fastajl file; {remedy}")
+                if kinds and kind not in kinds:
+                    raise FastajlError(f"{location} is a {kind} file, not a {wanted}; {remedy}")
+                if (version := root.attrs["version"]) > VERSIONS[kind]:
+                    raise FastajlError(
+                        f"{location} has {kind} format {version}, newer than this release reads "
+                        f"({VERSIONS[kind]}); upgrade fastajl"
+                    )
+                yield Stored(root, kind)
     except PermissionError:
         raise FastajlError(f"cannot read {location}: permission denied") from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError) as error:
-        raise FastajlError(
-            f"{location} is truncated or damaged ({error}); copy it again or make it anew"
-        ) from None
+    except _FAILED_CHECKS as error:
+        raise _damage(location, error) from None
+
+
+def _kind(location: Location, root: h5py.File) -> str | None:
+    if "format" not in root.attrs:
+        if _marked_kind(location):
+            raise ValueError("its header is incomplete")
+        return None
+    # Format 1 keeps this string in a heap without a checksum, where damage can hang HDF5.
+    if root.attrs.get("version") == 1 and (marked := _marked_kind(location)):
+        return marked
+    kind = str(np.array(root.attrs["format"], str)).removeprefix("fastajl ")
+    return kind if kind in VERSIONS else None
+
+
+def _marked_kind(location: Location) -> str | None:
+    """The kind that the first bytes name, whether or not HDF5 can still read them."""
+    with open(location, "rb") as file:
+        head = file.read(_HEAD)
+    for kind in VERSIONS:
+        mark = f"fastajl {kind}".encode()
+        if any(_resembles(head[at : at + len(mark)], mark) for at in range(len(head))):
+            return kind
+    return None
+
+
+def _resembles(found: bytes, expected: bytes) -> bool:
+    """Whether they differ in one byte at most."""
+    return len(found) == len(expected) and sum(map(operator.ne, found, expected)) <= 1
+
+
+def _damage(location: Location, error: Exception) -> Damaged:
+    kind = _marked_kind(location)
+    remedy = "remove it and make it anew"
+    if kind:
+        remedy = f"make it anew with `fastajl {_MADE_BY[kind]}`"
+    if kind == "checkpoint":
+        remedy = "remove it to train afresh"
+    return Damaged(f"{location} is truncated or damaged ({error}); copy it again, or {remedy}")
+
+
+def is_damaged(location: Location, kind: str) -> bool:
+    """Whether a file of this kind is there, and reading the whole of it fails a check."""
+    try:
+        with read(location, kind) as stored:
+            stored.root.visititems(_read_through)
+    except Damaged:
+        return _marked_kind(location) == kind
+    return False
+
+
+def _read_through(name: str, data: Any) -> None:
+    if isinstance(data, h5py.Dataset):
+        _checked_values(name, data)
+
+
+def _checked_values(name: str, data: h5py.Dataset) -> np.ndarray:
+    values = data[()]
+    blank = _blank_chunks(values, data.chunks[0]) if data.chunks else 0
+    if blank and blank != data.attrs.get("blank_chunks", blank):
+        raise ValueError(f"part of {name} is overwritten with zeros")
+    return values
+
+
+def _blank_chunks(values: np.ndarray, rows: int) -> int:
+    """Zeros have a checksum of zero, so HDF5 misses a hole that takes a whole chunk."""
+    chunks = (values[at : at + rows] for at in range(0, len(values), rows))
+    return sum(not chunk[:16].tobytes().strip(b"\0") and not chunk.any() for chunk in chunks)
 
 
 def summary(location: Location, *kinds: str) -> dict[str, Any]:

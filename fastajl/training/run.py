@@ -20,6 +20,7 @@ from fastajl.support.outputs import Location
 from fastajl.support.stopping import training_under_way
 from fastajl.training import checkpoint
 from fastajl.training.cues import weighted_cues
+from fastajl.training.finished import finished_summary
 from fastajl.training.loop import Limits, Run
 from fastajl.training.settings import Settings
 from fastajl.training.threads import Threads
@@ -41,6 +42,9 @@ def train_model(
     stop: threading.Event | None = None,
 ) -> dict[str, Any]:
     began, saved = time.monotonic(), checkpoint.checkpoint_path(Path(output))
+    if resume and not saved.exists() and (done := finished_summary(source, output, settings)):
+        log.info(f"{output} is already trained; leave out --resume to train it again")
+        return {name: done[name] for name in RESULTS}
     with (
         ExitStack() as last,
         hdf5.claim(output, "model", [source]) as file,

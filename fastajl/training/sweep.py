@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fastajl.support import hdf5, outputs
-from fastajl.support.errors import FastajlError
-from fastajl.training.checkpoint import differences
+from fastajl.training.finished import finished_summary
 from fastajl.training.run import RESULTS, train_model
 from fastajl.training.settings import Settings
 
@@ -32,14 +31,8 @@ class Trial:
         return self.output.stem
 
     def is_done(self) -> bool:
-        if not self.output.exists():
-            return False
-        fingerprint = hdf5.summary(self.corpus, "corpus")["fingerprint"]
-        if found := differences(hdf5.summary(self.output, "model"), self.settings, fingerprint):
-            raise FastajlError(
-                f"{self.output} is from another sweep: {'; '.join(found)}. Choose another folder"
-            )
-        return True
+        problem = "is from another sweep: {}. Choose another folder"
+        return finished_summary(self.corpus, self.output, self.settings, problem) is not None
 
     def run(self, threads: int, stop: threading.Event) -> None:
         train_model(
