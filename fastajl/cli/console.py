@@ -21,7 +21,8 @@ def printable(text: str) -> str:
 class Console(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self.on_terminal, self.last_line = sys.stderr.isatty(), time.monotonic()
+        self.on_terminal = sys.stderr is not None and sys.stderr.isatty()
+        self.last_line = time.monotonic()
         self.bar: Any = None
 
     def emit(self, record: logging.LogRecord) -> None:

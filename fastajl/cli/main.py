@@ -4,6 +4,7 @@ So Ctrl-C works at once even during a long sort or a compile, which Python canno
 """
 
 import contextlib
+import errno
 import gc
 import io
 import logging
@@ -16,9 +17,9 @@ from typing import NoReturn
 
 from fastajl.cli.commands import app
 from fastajl.cli.console import console, printable, stop
+from fastajl.cli.streams import prepare_streams
 from fastajl.support.errors import FastajlError, SettingError, Stopped
-from fastajl.support.outputs import discard_unfinished
-from fastajl.support.stopping import training_under_way
+from fastajl.support.stopping import exit_at_once, training_under_way
 
 FAILED, BAD_USAGE, RESUMABLE, INTERRUPTED = 1, 2, 75, 130
 SIGNALS = ("SIGINT", "SIGTERM", "SIGUSR1")  # Windows lacks the last
@@ -47,27 +48,23 @@ def run(arguments: list[str]) -> int:
         return _fail("error: out of memory; ask for more, or use a smaller input", FAILED)
     except OSError as error:
         sys.stdout = io.StringIO()  # or its unwritten text would fail again at exit
+        if error.errno == errno.EBADF:
+            return _fail("error: standard output is closed; send it to a file instead", FAILED)
         return FAILED if isinstance(error, BrokenPipeError) else _fail(f"error: {error}", FAILED)
     return 0
 
 
 def _abandon(status: int) -> NoReturn:
-    import psutil
-
     with contextlib.suppress(Exception):
         _fail("interrupted", status)
         sys.stderr = io.StringIO()
-        for child in psutil.Process().children(recursive=True):
-            child.kill()
-    discard_unfinished()
-    os._exit(status)
+    exit_at_once(status)
 
 
 def main() -> NoReturn:
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")  # `lsa` raises this for its SVD
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    prepare_streams()
     gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     logger = logging.getLogger("fastajl")
     logger.addHandler(console)

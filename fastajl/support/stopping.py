@@ -1,5 +1,22 @@
-"""Lets a signal handler tell whether a request to stop will be answered with a checkpoint."""
+"""How a process that is asked to stop ends: with a checkpoint, or at once."""
 
+import contextlib
+import os
 import threading
+from typing import NoReturn
 
+from fastajl.support.outputs import discard_unfinished
+
+# Set while a request to stop will be answered with a checkpoint, and is worth waiting for.
 training_under_way = threading.Event()
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """End this process and its children with `status`, and leave no unfinished file."""
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.kill()
+    discard_unfinished()
+    os._exit(status)
