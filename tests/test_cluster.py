@@ -1,9 +1,12 @@
 import csv
 import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+import psutil
 import pytest
 
 import fastajl
@@ -60,6 +63,48 @@ def test_shards_merge_into_the_corpus_of_one_run(cli, place):
     assert len(done) == 2 and all(path.stat().st_mtime_ns == at for path, at in done.items())
 
 
+ENDLESS = "--seeds", 2, "--jobs", 2, "--threads", 1, "--no-early-stop", "--epochs", 1000
+
+
+def logs():
+    return [path.read_text() for path in Path("sweep/logs").glob("*log*")]
+
+
+def wait_for_epochs(pieces, process=None):
+    wait_for(lambda: sum("epoch 1:" in log for log in logs()) == pieces, process)
+
+
+def checkpoints():
+    return list(Path("sweep").glob("*.checkpoint"))
+
+
+def have_ended(processes):
+    try:
+        return all(not one.is_running() or one.status() == "zombie" for one in processes)
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGTERM", 75), ("SIGKILL", -9)])
+def test_workers_save_and_end_with_their_parent(corpus, name, status):
+    sweep = spawn("sweep", corpus, *ENDLESS)
+    wait_for_epochs(2, sweep)
+    workers = psutil.Process(sweep.pid).children()
+    sweep.send_signal(getattr(signal, name))
+    assert sweep.wait(60) == status and len(workers) == 2
+    assert name == "SIGKILL" or len(checkpoints()) == 2
+    wait_for(lambda: have_ended(workers))
+    assert len(checkpoints()) == 2 and not list(Path("sweep").glob(".*.partial"))
+
+
+def test_a_sweep_in_processes_heeds_stop(corpus):
+    stop = threading.Event()
+    threading.Thread(target=lambda: (wait_for_epochs(1), stop.set()), daemon=True).start()
+    with pytest.raises(fastajl.Stopped, match="2 piece"):
+        fastajl.sweep(corpus, seeds=2, jobs=1, threads=1, epochs=1000, early_stop=False, stop=stop)
+    assert len(checkpoints()) == 1
+
+
 def slurm(*arguments):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return subprocess.check_output(
@@ -105,14 +150,15 @@ def test_the_preprocessing_script(corpus):
 
 
 @pytest.mark.slurm
-def test_a_preempted_piece_requeues_from_its_checkpoint(corpus):
-    sweep = spawn("sweep", corpus, "--seeds", 1, *LONG, *SLURM)
+@pytest.mark.parametrize("cause", [("scancel", "--signal=USR2"), ("scontrol", "requeue")])
+def test_a_preempted_piece_requeues_from_its_checkpoint(corpus, cause):
+    sweep = spawn("sweep", corpus, "--seeds", 1, "--no-early-stop", "--epochs", 400, *SLURM)
     job = next(line for line in sweep.stderr if "Slurm job" in line).split()[-1]
-    wait_for(lambda: list(Path("sweep").glob("*.checkpoint")), sweep)
-    slurm("scancel", "--signal=USR2", job)
+    wait_for_epochs(1, sweep)
+    slurm(*cause, job)
     start_now(job)
     assert sweep.wait(300) == 0
-    assert "resuming in epoch" in "".join(p.read_text() for p in Path("sweep/logs").glob("*_log.*"))
+    assert "resuming in epoch" in "".join(logs())
     assert finished(corpus, "sweep/best.h5", 400)
 
 
@@ -125,3 +171,20 @@ def test_a_killed_piece_is_named_with_its_log(corpus):
         sweep.wait(300) == 1
         and "seed1 failed: it was killed or crashed (log: " in sweep.stderr.read()
     )
+
+
+@pytest.mark.slurm
+def test_stopping_a_sweep_cancels_its_array_and_saves(corpus):
+    sweep = spawn("sweep", corpus, *ENDLESS, *SLURM, "--jobs", 1)
+    wait_for_epochs(1, sweep)
+    sweep.terminate()
+    assert sweep.wait(120) == 75 and len(checkpoints()) == 1
+    assert not slurm("squeue", "-h")
+
+
+@pytest.mark.slurm
+def test_options_reach_the_piece_and_an_outer_job_does_not(corpus, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "1")  # which srun refuses beside --mem
+    options = ["mem=1G", "cpus-per-task=2", "exclusive", "comment=it's 5%j"]
+    (row,) = fastajl.sweep(corpus, "a b", seeds=1, epochs=1, cluster="slurm", slurm=options)
+    assert fastajl.info(row["model"])["threads"] == 2

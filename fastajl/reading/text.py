@@ -1,5 +1,6 @@
 """Raw text, parsed by spaCy into CoNLL-U, which is then read like any other."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from fastajl.reading.passages import Passage, passages
 from fastajl.reading.pipelines import batches, known_words, parse, warn_of_other_language
 from fastajl.reading.spacy_docs import NEW_DOCUMENT, as_blocks, sentence_as_conllu
+from fastajl.support.processes import in_processes
 from fastajl.support.textfiles import Block
 
 BATCH = 50_000  # characters that one process parses at a time
@@ -29,16 +31,14 @@ def parsed(text: Iterable[Block], name: str, model: str, processes: int) -> Iter
     The spaCy pipeline `model` parses it in up to `processes` processes. Each sentence's source is
     the line on which it starts.
     """
-    from joblib import Parallel, delayed
-
     words = known_words(model)  # which reports a missing model before any process starts
     lines = (f"{line}\n" for block in text for line in block.lines())
     rest = batches(passages(lines, words), lambda passage: len(passage.text), BATCH)
     if not (first := list(itertools.islice(rest, 4))):
         return
     warn_of_other_language(" ".join(passage.text for passage in first[0]), name, model)
-    parallel = Parallel(processes if len(first) == 4 else 1, return_as="generator", batch_size=1)
-    parts = parallel(delayed(_parse)(batch, name, model) for batch in itertools.chain(first, rest))
+    work = functools.partial(_parse, name=name, model=model)
+    parts = in_processes(work, itertools.chain(first, rest), processes if len(first) == 4 else 1)
     yield from as_blocks(itertools.chain([NEW_DOCUMENT + next(parts)], parts))
 
 
