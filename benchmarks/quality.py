@@ -9,8 +9,8 @@ from joblib import Parallel, delayed
 from benchmarks import common
 from benchmarks.simulation import WORKERS, LockStep
 from fastajl.corpus.corpus import load_corpus
-from fastajl.corpus.typed import Speller
 from fastajl.evaluation.metrics import spearman
+from fastajl.phrases.typed import Speller
 from fastajl.training.loop import Limits, Run, has_converged
 from fastajl.training.settings import EXACT, choose
 from fastajl.training.threads import Threads
@@ -22,7 +22,7 @@ WAYS = ("exact, batches of 100", "default", "32 workers in lock step", "32 real 
 def outcome(way, seed):
     """Development accuracy, and ρ of the gate's α on the odd lines of VJ'05, at the best epoch."""
     corpus, rated = load_corpus(common.corpus("news")), common.ratings("VJ'05")
-    speller = Speller.for_pairs(corpus.table.verbs, corpus.table.nouns, corpus.pairs)
+    speller = Speller.for_pairs(corpus.table.verbs, corpus.table.nouns, corpus.pairs.count)
     pairs = np.array([speller.pair(phrase).ids for (phrase,) in rated.items[::2]])
     settings = choose(seed=seed, **EXACT if way == WAYS[0] else {})
     task = TupleTask(corpus, settings, Threads(WORKERS if way == WAYS[3] else 1))

@@ -54,7 +54,7 @@ def test_shards_merge_into_the_corpus_of_one_run(cli, place):
     inputs += [CASES / "ud.conllu", CASES / "enju.txt", "--phrase-threshold", 1, "--json"]
     write("part1", "".join(rows[1::3]) + "broken\n")
     assert "part1, line 301" in cli("preprocess", *inputs, "--shards", 3, *place).err
-    done = {path: path.stat().st_mtime_ns for path in Path("corpus.h5.shards").glob("*.tally")}
+    done = {path: path.stat().st_mtime_ns for path in Path("corpus.h5.shards").glob("*.h5")}
     write("part1", "".join(rows[1::3]) + "a b c\n\n")
     assert (
         cli("preprocess", *inputs, "--shards", 3, *place).json

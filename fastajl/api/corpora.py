@@ -1,105 +1,260 @@
-"""From a user's files to tuples, and to a corpus."""
+"""From a user's files to tuples and phrases, and to a corpus."""
 
 import contextlib
 import dataclasses
+import json
+import logging
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from fastajl.cluster.jobs import MAX_PIECES, Placement
 from fastajl.cluster.shards import read_sharded
 from fastajl.corpus.build import build_corpus
+from fastajl.corpus.gathering import Gathered
+from fastajl.corpus.parsed import PARSE_HEADER, ParsedInputs
 from fastajl.evaluation.lists import read_phrases
+from fastajl.phrases.typed import Typed
+from fastajl.reading.inputs import Source, files_among, name_of, sources_of
 from fastajl.reading.options import Reading
-from fastajl.reading.reader import PARSE_HEADER, read, report_skipped
 from fastajl.reading.table import HEADER, TupleTable
-from fastajl.reading.tally import Tally
 from fastajl.support import hdf5, outputs
+from fastajl.support.delimited import quoted_for_tabs
 from fastajl.support.errors import FastajlError, SettingError, check_range
 from fastajl.support.machine import thread_count
 from fastajl.support.outputs import Location
-from fastajl.support.textfiles import display_name, expand
+from fastajl.support.parallel import in_order
+
+log = logging.getLogger(__name__)
 
 
-def _counted(
-    sources: list[Location],
-    output: Location | None,
-    min_count: int,
+@dataclasses.dataclass(frozen=True)
+class _Job:
+    sources: list[Source]
+    reading: Reading
+    save_parse: Location | None
+    shards: int | None
+    placement: Placement
+
+    @contextlib.contextmanager
+    def parse_file(self) -> Iterator[BinaryIO | None]:
+        if self.save_parse and not self.reading.spacy_model:
+            raise SettingError("--save-parse keeps spaCy's parse of raw text; add --spacy-model")
+        is_parse = outputs.starts_with(re.escape(PARSE_HEADER.encode()))
+        with (
+            outputs.claim(self.save_parse, "parse", is_parse, files_among(self.sources))
+            if self.save_parse
+            else contextlib.nullcontext()
+        ) as file:
+            yield file
+
+    def gather(
+        self, output: Location | None, min_count: int = 1, writer: hdf5.Writer | None = None
+    ) -> tuple[Gathered, TupleTable]:
+        check_range("shards", 1 if self.shards is None else self.shards, 1, MAX_PIECES)
+        sources, placement = self.sources, self.placement
+        with self.parse_file() as parse:
+            if self.shards or not placement.is_here:
+                placement = dataclasses.replace(placement, cluster=placement.cluster or "local")
+                count, folder = self.shards or MAX_PIECES, Path(f"{output or 'tuples'}.shards")
+                sources = read_sharded(
+                    sources, self.reading, count, placement, folder, bool(writer), parse
+                )
+                gathered = Gathered(self.reading, thread_count(), writer).read(sources)
+            else:
+                gathered = Gathered(
+                    self.reading, thread_count(placement.threads), writer, parse
+                ).read(sources)
+        table = gathered.tally.finish(min_count)
+        report_skipped(gathered.tally.skipped)
+        if not len(table.rows):
+            names = ", ".join(map(name_of, self.sources[:3]))
+            raise FastajlError(
+                f"found no tuples in {names}; give it rows such as: farmer grow wheat"
+            )
+        return gathered, table
+
+    def occurrences(self) -> Iterator[dict[str, Any]]:
+        from fastajl.phrases.extractor import Extracted, Extractor
+        from fastajl.phrases.listing import occurrence_rows
+
+        if self.shards or not self.placement.is_here:
+            raise SettingError(
+                "--occurrences runs in one job; preprocess the shards, and name that corpus"
+            )
+        threads = thread_count(self.placement.threads)
+        with self.parse_file() as file:
+            if file:
+                file.write(PARSE_HEADER.encode())
+            parsed = ParsedInputs(self.reading, threads, file)
+            extractor = Extractor(parsed.lexicon, self.reading)
+
+            def counted() -> Iterator[Extracted]:
+                for found in in_order(extractor, parsed.all_sentences(self.sources), threads):
+                    parsed.skipped += found.skipped
+                    yield found
+
+            yield from occurrence_rows(counted(), parsed.lexicon)
+        report_skipped(parsed.skipped)
+
+
+def report_skipped(skipped: Counter[str]) -> None:
+    for reason, count in skipped.most_common():
+        log.info(f"skipped {count:,} {reason}")
+
+
+def _occurrence_lines(rows: Iterable[dict[str, Any]], as_json: bool) -> Iterator[str]:
+    from fastajl.phrases.listing import COLUMNS
+
+    yield "[" if as_json else "\t".join(COLUMNS) + "\n"
+    for at, row in enumerate(rows):
+        if as_json:
+            yield ",\n" * bool(at) + json.dumps(row, ensure_ascii=False)
+        else:
+            row["positions"] = " ".join(map(str, row["positions"]))
+            yield "\t".join(quoted_for_tabs(str(row[name])) for name in COLUMNS) + "\n"
+    yield "]\n" * as_json
+
+
+def extract(
+    inputs: Any,
+    output: Location | None = None,
     *,
-    threads: int | None = None,
+    occurrences: bool = False,
+    as_json: bool = False,
+    format: str = "auto",
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    skip_bad_rows: bool = False,
+    keep_subjectless: bool = False,
+    pronouns: bool = True,
+    proper_nouns: bool = True,
+    particles: str = "ignore",
+    ditransitives: str = "direct",
+    spacy_model: str | None = None,
     save_parse: Location | None = None,
+    threads: int | None = None,
     shards: int | None = None,
     cluster: str | None = None,
     jobs: int | None = None,
     slurm: Sequence[str] = (),
-    **options: Any,
-) -> tuple[Tally, TupleTable]:
-    reading, placement = Reading(**options), Placement(cluster, jobs, threads, slurm)
-    check_range("shards", 1 if shards is None else shards, 1, MAX_PIECES)
-    if save_parse and not reading.spacy_model:
-        raise SettingError("--save-parse keeps spaCy's parse of raw text; add --spacy-model")
-    is_parse = outputs.starts_with(re.escape(PARSE_HEADER.encode()))
-    with contextlib.ExitStack() as stack:
-        parse = None
-        if save_parse:
-            parse = stack.enter_context(outputs.claim(save_parse, "parse", is_parse, sources))
-        if shards or not placement.is_here:
-            folder = Path(f"{output or 'tuples'}.shards")
-            placement = dataclasses.replace(placement, cluster=cluster or "local")
-            tally = read_sharded(sources, reading, shards or MAX_PIECES, placement, folder, parse)
-        else:
-            tally = read(sources, reading, thread_count(threads), parse)
-    table = tally.finish(min_count)
-    report_skipped(tally)
-    if not len(table.rows):
-        names = ", ".join(map(display_name, sources[:3]))
-        raise FastajlError(f"found no tuples in {names}; give it rows such as: farmer grow wheat")
-    return tally, table
+) -> Any:
+    """Write the inputs' tuples as one sorted table, and return how many are distinct.
 
-
-def extract(
-    inputs: Location | Iterable[Location], output: Location | None = None, **options: Any
-) -> int:
-    """Write the inputs' tuples as a sorted table, to standard output if no file is named.
-
-    Returns the number of distinct tuples. The options are those of the command.
+    Args:
+        inputs: As for `preprocess`.
+        output: The file to write; "-" is standard output, and so is None for tuples.
+        occurrences: List every phrase of every kind where it occurs, in place of tuples. With no
+            `output` they are returned, as dicts.
+        as_json: Write the occurrences as JSON, as an `output` that ends in .json also does.
+        format, columns, encoding, skip_bad_rows, keep_subjectless, pronouns, proper_nouns,
+            particles, ditransitives, spacy_model, save_parse, threads, shards, cluster, jobs,
+            slurm: As for `preprocess`.
     """
-    sources = expand(inputs)
+    rules = keep_subjectless, pronouns, proper_nouns, particles, ditransitives
+    reading = Reading(format, columns, encoding, skip_bad_rows, *rules, spacy_model)
+    placement = Placement(cluster, jobs, threads, slurm)
+    job = _Job(sources_of(inputs), reading, save_parse, shards, placement)
+    suffix = Path(output or "").suffix.lower()
+    if suffix in (".cupt", ".conllu", ".conll", ".h5"):
+        raise SettingError(
+            f"extract writes a table, not a {suffix} file; name it .tsv. For .cupt use `fastajl "
+            "tag`, for a parse --save-parse, and for a corpus `fastajl preprocess`"
+        )
+    if (as_json := as_json or suffix == ".json") and not occurrences:
+        raise SettingError("JSON is for --occurrences; tuples are written as a table")
+    if occurrences and output is None:
+        return list(job.occurrences())
     with contextlib.ExitStack() as stack:
-        file = None
+        file, count = None, -1 - occurrences
         if output is not None and output != "-":
-            is_table = outputs.starts_with(HEADER.encode())
-            file = stack.enter_context(outputs.claim(output, "tuple table", is_table, sources))
-        _, table = _counted(sources, output, 1, **options)
-        for text in table.lines():
-            file.write(text.encode()) if file else sys.stdout.write(text)
-    return len(table.rows)
+            is_ours = outputs.starts_with(
+                rf'{HEADER}|phrase\tkind\tsentence|\[(\]|{{"phrase)'.encode()
+            )
+            claim = outputs.claim(output, "tuple table", is_ours, files_among(job.sources))
+            file = stack.enter_context(claim)
+        table = None if occurrences else job.gather(output)[1]
+        for text in table.lines() if table else _occurrence_lines(job.occurrences(), as_json):
+            file.write(text.encode(errors="replace")) if file else sys.stdout.write(text)
+            count += 1
+    return len(table.rows) if table else count
 
 
 def preprocess(
-    inputs: Location | Iterable[Location],
+    inputs: Any,
     output: Location = "corpus.h5",
     *,
     phrase_threshold: int = 10,
     phrases: Location | None = None,
     min_count: int = 1,
-    **options: Any,
+    sentences: bool = True,
+    format: str = "auto",
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    skip_bad_rows: bool = False,
+    keep_subjectless: bool = False,
+    pronouns: bool = True,
+    proper_nouns: bool = True,
+    particles: str = "ignore",
+    ditransitives: str = "direct",
+    spacy_model: str | None = None,
+    save_parse: Location | None = None,
+    threads: int | None = None,
+    shards: int | None = None,
+    cluster: str | None = None,
+    jobs: int | None = None,
+    slurm: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Turn any input into a corpus file, and return what `info` would say of it.
 
-    The other options are those of `extract`.
+    Args:
+        inputs: Files, folders or "-"; corpus files to merge; spaCy Docs or a DocBin; a pandas or
+            Polars table; a list of tuples; or a list of any of these.
+        output: The corpus file.
+        phrase_threshold: A phrase seen more often than this is scored.
+        phrases: A file of more phrases to score, however rare.
+        min_count: Drop the tuples of a word that is rarer than this.
+        sentences: Keep a parse's sentences. Without them only verb-object pairs are scored.
+        format: "auto", "counts", "table", "enju", "conllu" or "text".
+        columns: A table's columns, such as "verb,subject,_,object,count".
+        encoding: Of the text files.
+        skip_bad_rows: Count bad rows and sentences, and go on.
+        keep_subjectless: Keep the tuples that have no subject.
+        pronouns: Take personal pronouns as arguments.
+        proper_nouns: Take names as arguments.
+        particles: In tuples, "ignore" (give), "join" (give up) or "skip".
+        ditransitives: In tuples, take the "direct" object, "both" objects, or "skip" the clause.
+        spacy_model: The pipeline that parses raw text, such as "en_core_web_sm".
+        save_parse: A file to keep that parse in, as CoNLL-U.
+        threads: By default, the CPUs that this job may use.
+        shards: Read the files as this many jobs.
+        cluster: Where those run: "slurm" or "local".
+        jobs: How many of them run at once.
+        slurm: Options for sbatch, such as "mem=16G".
     """
     check_range("phrase-threshold", phrase_threshold, 0, 2**32)
     check_range("min-count", min_count, 1, 2**32)
-    sources = expand(inputs)
-    listed = list(read_phrases(phrases, options.get("encoding", "utf-8"))) if phrases else []
-    with hdf5.claim(output, "corpus", [*sources, *filter(None, [phrases])]) as file:
-        tally, table = _counted(sources, output, min_count, **options)
-        made = {"phrase_threshold": phrase_threshold, "min_count": min_count}
-        made |= {"listed_phrases": len(listed), **dataclasses.asdict(tally.reading)}
-        names = {"inputs": [Path(display_name(source)).name for source in sources]}
-        corpus = build_corpus(tally, table, phrase_threshold, listed, names | made)
-        corpus.save(file)
+    rules = keep_subjectless, pronouns, proper_nouns, particles, ditransitives
+    reading = Reading(format, columns, encoding, skip_bad_rows, *rules, spacy_model)
+    placement = Placement(cluster, jobs, threads, slurm)
+    job = _Job(sources_of(inputs), reading, save_parse, shards, placement)
+    named = read_phrases(phrases, encoding) if phrases else {}
+    listed: list[str] = [Typed(phrase, kind) for phrase, kind in named.items()]
+    made = {
+        "inputs": [Path(name_of(source)).name for source in job.sources],
+        "phrase_threshold": phrase_threshold,
+        "min_count": min_count,
+        "listed_phrases": len(listed),
+        **dataclasses.asdict(reading),
+    }
+    with (
+        hdf5.claim(output, "corpus", [*files_among(job.sources), *filter(None, [phrases])]) as file,
+        hdf5.writing(file, "corpus") as writer,
+    ):
+        gathered, table = job.gather(output, min_count, writer if sentences else None)
+        corpus = build_corpus(gathered, table, phrase_threshold, listed, made)
+        writer.update(corpus.contents())
     return corpus.summary

@@ -49,10 +49,15 @@ def _reading(
 def extract(
     inputs: Inputs,
     output: Annotated[str | None, output("Default: standard output.")] = None,
+    occurrences: Annotated[
+        bool, Option("--occurrences", help="List every phrase, of every kind, where it occurs.")
+    ] = False,
+    as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Write any input's tuples as one sorted table."""
-    fastajl.extract(inputs, output, **options)
+    """Write any input's tuples as one sorted table, or list its phrases."""
+    output = output or ("-" if occurrences else None)
+    fastajl.extract(inputs, output, occurrences=occurrences, as_json=as_json, **options)
 
 
 @with_options(_reading, placement)
@@ -60,13 +65,18 @@ def preprocess(
     inputs: Inputs,
     output: Annotated[str, output("The corpus file.")] = "corpus.h5",
     phrase_threshold: Annotated[
-        int, Option(help="A pair seen more often than this is a candidate phrase.")
+        int, Option(help="A phrase seen more often than this is scored.")
     ] = 10,
-    phrases: Annotated[str | None, Option(metavar="FILE", help="More candidates.")] = None,
+    phrases: Annotated[str | None, Option(metavar="FILE", help="More phrases to score.")] = None,
     min_count: Annotated[int, Option(help="Drop tuples with a word rarer than this.")] = 1,
+    sentences: Annotated[
+        bool, Option(help="Keep a parse's sentences, which all kinds but verb-object need.")
+    ] = True,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Turn any input into a corpus to train on."""
     options |= {"phrase_threshold": phrase_threshold, "phrases": phrases, "min_count": min_count}
-    printing.show(fastajl.preprocess(inputs, output, **options), as_json, printing.sizes)
+    printing.show(
+        fastajl.preprocess(inputs, output, sentences=sentences, **options), as_json, printing.sizes
+    )

@@ -1,80 +1,86 @@
-"""Reading as several jobs, each with some of the files. Their tallies merge exactly."""
+"""Reading as several jobs. Each makes a corpus file of some of the inputs, and those are merged."""
 
 import dataclasses
 import hashlib
-import pickle
+import itertools
 import shutil
 import threading
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from fastajl.cluster.jobs import Placement, run_pieces
+from fastajl.corpus.corpus import table_contents
+from fastajl.corpus.gathering import Gathered
+from fastajl.corpus.parsed import PARSE_HEADER
+from fastajl.reading.inputs import Source, files_among
 from fastajl.reading.options import Reading
-from fastajl.reading.reader import PARSE_HEADER, read
-from fastajl.reading.tally import Tally
-from fastajl.support import outputs
+from fastajl.support import hdf5, outputs
 from fastajl.support.errors import SettingError
-from fastajl.support.outputs import Location
 from fastajl.support.textfiles import STDIN
 
 
 @dataclass(frozen=True)
 class Shard:
     name: str
-    sources: list[Location]
+    sources: list[Source]
     reading: Reading
     output: Path  # named by a hash of the inputs and options, so a stale one is never taken
+    keep_sentences: bool
     keep_parse: bool
 
     def is_done(self) -> bool:
         return self.output.exists()
 
     def run(self, threads: int, stop: threading.Event) -> None:
-        parse = self.output.with_suffix(".conllu")
         with (
-            outputs.claim(self.output, "shard", Path.is_file) as file,
-            outputs.claim(parse, "parse", Path.is_file) as parsed,
+            hdf5.claim(self.output, "corpus") as file,
+            outputs.claim(self.output.with_suffix(".conllu"), "parse", Path.is_file) as parse,
+            hdf5.writing(file, "corpus") as writer,
         ):
-            tally = read(self.sources, self.reading, threads, parsed if self.keep_parse else None)
-            pickle.dump(tally, file)
+            kept = writer if self.keep_sentences else None, parse if self.keep_parse else None
+            gathered = Gathered(self.reading, threads, *kept).read(self.sources)
+            table, made = gathered.tally.finish(), dataclasses.asdict(self.reading)
+            summary = {"shard": True, **gathered.sizes, "skipped": dict(gathered.tally.skipped)}
+            summary["preprocessing"] = made | {"min_count": 1}
+            writer.update(table_contents(table) | {"summary": summary})
 
 
 def read_sharded(
-    sources: list[Location],
+    sources: list[Source],
     reading: Reading,
     count: int,
     placement: Placement,
     folder: Path,
+    keep_sentences: bool,
     parse: BinaryIO | None,
-) -> Tally:
-    from importlib.metadata import version
-
-    if STDIN in sources:
-        raise SettingError("standard input cannot be sharded; name files")
-    groups: list[list[Location]] = [[] for _ in range(min(count, len(sources)))]
-    sizes = [0] * len(groups)
-    for source in sorted(sources, key=lambda source: -Path(source).stat().st_size):
-        lightest = sizes.index(min(sizes))
-        groups[lightest].append(source)
-        sizes[lightest] += Path(source).stat().st_size + 1
+) -> list[Source]:
+    """The shards' corpus files, in the order of the inputs. Any saved parse goes to `parse`."""
+    files = files_among(sources)
+    if len(files) < len(sources) or STDIN in files:
+        raise SettingError("only files can be sharded, not standard input or objects; name files")
+    sizes = np.array([Path(source).stat().st_size + 1 for source in files])
+    owners = (np.cumsum(sizes) - sizes / 2) * count // sizes.sum()
+    owners = np.arange(len(files)) if count >= len(files) else owners
     outputs.make_folder(folder)
-    shards = []
-    for number, group in enumerate(groups, 1):
+    shards: list[Shard] = []
+    for _, members in itertools.groupby(zip(owners, files, strict=True), lambda pair: pair[0]):
+        group = [source for _, source in members]
         states = [
             (Path(s).resolve(), (at := Path(s).stat()).st_size, at.st_mtime_ns) for s in group
         ]
-        key = repr((version("fastajl"), dataclasses.astuple(reading), bool(parse), states))
-        output = folder.resolve() / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.tally"
-        shards.append(Shard(f"shard {number} ({group[0]}…)", group, reading, output, bool(parse)))
+        kept = keep_sentences, bool(parse)
+        key = repr((version("fastajl"), dataclasses.astuple(reading), kept, states))
+        output = folder.resolve() / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.h5"
+        name = f"shard {len(shards) + 1} ({group[0]}…)"
+        shards.append(Shard(name, list(group), reading, output, *kept))
     run_pieces(shards, placement, folder / "logs")
-    total = Tally(reading)
-    if parse:
-        parse.write(PARSE_HEADER.encode())
     for shard in shards:
-        total.absorb(pickle.loads(shard.output.read_bytes()))
         if parse:
             with shard.output.with_suffix(".conllu").open("rb") as piece:
-                piece.seek(len(PARSE_HEADER))
+                piece.seek(len(PARSE_HEADER) * (shard is not shards[0]))
                 shutil.copyfileobj(piece, parse)
-    return total
+    return [shard.output for shard in shards]

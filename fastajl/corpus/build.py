@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from fastajl.corpus.candidates import choose_candidates
 from fastajl.corpus.corpus import Corpus, fingerprint, split_of
+from fastajl.corpus.gathering import Gathered
 from fastajl.corpus.pairs import Pairs, count_pairs
-from fastajl.corpus.typed import Speller
+from fastajl.phrases.typed import Speller
 from fastajl.reading.table import TupleTable
-from fastajl.reading.tally import Tally
 from fastajl.support.errors import FastajlError
 
 log = logging.getLogger(__name__)
@@ -19,11 +20,16 @@ FEW_PHRASES = 200
 
 
 def build_corpus(
-    tally: Tally, table: TupleTable, threshold: int, listed: list[str], made: dict[str, Any]
+    gathered: Gathered, table: TupleTable, threshold: int, listed: list[str], made: dict[str, Any]
 ) -> Corpus:
+    candidates = None
+    if gathered.counts and gathered.sizes:
+        candidates, listed = choose_candidates(
+            gathered.lexicon, gathered.type_counts, gathered.counts, threshold, listed
+        )
     with ThreadPoolExecutor(1) as pool:
         splitting = pool.submit(split_of, table)
-        pairs = count_pairs(table, threshold, _listed_pairs(table, listed))
+        pairs = count_pairs(table, threshold, _listed_pairs(table, listed, not candidates))
         identity = fingerprint(table, pairs.phrases)
         split = splitting.result()
     sizes = [int(np.count_nonzero(split == part)) for part in range(3)]
@@ -32,8 +38,8 @@ def build_corpus(
             f"{len(split):,} distinct tuples are too few to split into training, development "
             "and test parts; add more text"
         )
-    if len(pairs.phrases) < FEW_PHRASES:
-        log.warning(_few_phrases(pairs, threshold))
+    if len(candidates.keys if candidates else pairs.phrases) < FEW_PHRASES:
+        log.warning(_few_phrases(pairs, threshold, bool(candidates)))
     svo = int(pairs.counts.sum())
     summary = {
         "svo_tuples": svo,
@@ -44,30 +50,32 @@ def build_corpus(
         "phrases": len(pairs.phrases),
         "distinct_tuples": dict(zip(("training", "development", "test"), sizes, strict=True)),
         "fingerprint": identity,
-        "skipped": dict(tally.skipped),
+        **(gathered.facts() | {"kinds": candidates.by_kind()} if candidates else {}),
+        "skipped": dict(gathered.tally.skipped),
         "preprocessing": made,
     }
-    spelled = [(table.verbs[verb], table.nouns[noun]) for verb, noun in pairs.phrases.tolist()]
-    return Corpus(table, split, pairs, tally.evidence.of(spelled), summary)
+    return Corpus(table, split, pairs, [], summary, candidates)
 
 
-def _listed_pairs(table: TupleTable, listed: list[str]) -> np.ndarray:
+def _listed_pairs(table: TupleTable, listed: list[str], warn: bool) -> np.ndarray:
     if not listed:
         return np.zeros((0, 2), np.int32)
     seen = count_pairs(table, 0, np.zeros((0, 2), np.int32))
-    speller = Speller.for_pairs(table.verbs, table.nouns, seen)
+    speller = Speller.for_pairs(table.verbs, table.nouns, seen.count)
     pairs = np.array([speller.pair(phrase).ids for phrase in listed], np.int32)
-    if unseen := [listed[at] for at in np.flatnonzero(seen.count_of(pairs) == 0)]:
+    unseen = [listed[at] for at in np.flatnonzero(seen.count_of(pairs) == 0)]
+    if unseen and warn:
         log.warning(
             f"{len(unseen):,} listed phrase(s) are in no SVO tuple: {', '.join(unseen[:5])}"
         )
     return pairs
 
 
-def _few_phrases(pairs: Pairs, threshold: int) -> str:
-    note = f"only {len(pairs.phrases)} candidate phrase(s) at --phrase-threshold {threshold}"
+def _few_phrases(pairs: Pairs, threshold: int, parsed: bool) -> str:
+    note = f"only {len(pairs.phrases)} verb-object candidate(s) at --phrase-threshold {threshold}"
     ranked = np.sort(pairs.counts)[::-1][:FEW_PHRASES]
     lower = max(1, int(ranked[-1]) - 1) if len(ranked) else threshold
     if lower < threshold and (gained := int((pairs.counts > lower).sum())) > len(pairs.phrases):
         note += f"; --phrase-threshold {lower} would give {gained:,}"
-    return note + ". Useful scores need about a million tuples"
+    remedy = "; for a small English corpus, use `fastajl train --from en`" * parsed
+    return f"{note}. Useful scores need about a million tuples{remedy}"

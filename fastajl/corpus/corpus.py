@@ -3,10 +3,11 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
+from fastajl.corpus.candidates import Candidates
 from fastajl.corpus.pairs import Pairs
 from fastajl.reading.table import (
     ABSENT,
@@ -17,6 +18,7 @@ from fastajl.reading.table import (
     TupleTable,
 )
 from fastajl.support import hdf5
+from fastajl.support.errors import FastajlError
 from fastajl.support.outputs import Location
 
 TRAINING, DEVELOPMENT, TEST = range(3)
@@ -28,39 +30,52 @@ class Corpus:
     table: TupleTable
     split: np.ndarray  # uint8, for each tuple
     pairs: Pairs
-    evidence: list[dict[str, Any] | None]  # for each candidate, or empty
+    evidence: list[dict[str, Any] | None]  # format 1: each candidate pair's form and examples
     summary: dict[str, Any]  # sizes, fingerprint, and how it was made
+    candidates: Candidates | None = None  # of every kind, if it holds sentences
 
-    def save(self, file: BinaryIO) -> None:
-        contents = {name: getattr(self.table, name) for name in VOCABULARIES}
-        contents |= {"tuples/words": self.table.rows, "tuples/counts": self.table.counts}
-        contents |= {"tuples/split": self.split, "phrases/evidence": self.evidence}
-        hdf5.write(file, "corpus", {"summary": self.summary, **contents, **self.pairs.contents()})
+    def contents(self) -> dict[str, Any]:
+        contents = table_contents(self.table) | {"tuples/split": self.split}
+        contents |= self.candidates.contents() if self.candidates else {}
+        return {"summary": self.summary, **contents, **self.pairs.contents()}
+
+
+def table_contents(table: TupleTable) -> dict[str, Any]:
+    words = {name: getattr(table, name) for name in VOCABULARIES}
+    return words | {"tuples/words": table.rows, "tuples/counts": table.counts}
+
+
+def load_table(stored: hdf5.Stored) -> TupleTable:
+    nouns, verbs, prepositions = map(stored.words, VOCABULARIES)
+    noun, optional_noun = (0, len(nouns)), (ABSENT, len(nouns))
+    ranges = optional_noun, (0, len(verbs)), noun, (ABSENT, len(prepositions)), optional_noun
+    rows = stored.ids("tuples/words", *ranges)
+    for start in range(0, len(rows), 1 << 16):  # in pieces that stay in the cache
+        some = rows[start : start + (1 << 16) + 1]
+        paired = (some[:, PREPOSITION] ^ some[:, NOUN]).min() >= 0
+        stored.require(paired and np.diff(some[:, VERB]).min(initial=0) >= 0, "tuples/words")
+    counts = stored.array("tuples/counts", np.uint32, len(rows))
+    stored.require(counts.all() and counts.sum() <= MAX_OCCURRENCES, "tuples/counts")
+    return TupleTable(nouns, verbs, prepositions, rows, counts)
 
 
 def load_corpus(location: Location) -> Corpus:
     with hdf5.read(location, "corpus") as stored:
-        nouns, verbs, prepositions = map(stored.words, VOCABULARIES)
-        noun, optional_noun = (0, len(nouns)), (ABSENT, len(nouns))
-        ranges = optional_noun, (0, len(verbs)), noun, (ABSENT, len(prepositions)), optional_noun
-        rows = stored.ids("tuples/words", *ranges)
-        for start in range(0, len(rows), 1 << 16):  # in pieces that stay in the cache
-            some = rows[start : start + (1 << 16) + 1]
-            paired = (some[:, PREPOSITION] ^ some[:, NOUN]).min() >= 0
-            stored.require(paired and np.diff(some[:, VERB]).min(initial=0) >= 0, "tuples/words")
-        counts = stored.array("tuples/counts", np.uint32, len(rows))
-        stored.require(counts.min() > 0 and counts.sum() <= MAX_OCCURRENCES, "tuples/counts")
-        split = stored.array("tuples/split", np.uint8, len(rows))
+        summary = stored.json("summary")
+        if summary.get("shard"):
+            raise FastajlError(f"{location} is only a shard; merge it with `fastajl preprocess`")
+        table = load_table(stored)
+        split = stored.array("tuples/split", np.uint8, len(table.rows))
         stored.require(split.max() <= TEST and (split == TRAINING).any(), "tuples/split")
         stored.require((split == DEVELOPMENT).any(), "tuples/split")
-        summary = stored.json("summary")
         stored.require("fingerprint" in summary, "summary")
         return Corpus(
-            TupleTable(nouns, verbs, prepositions, rows, counts),
+            table,
             split,
-            Pairs.load(stored, len(verbs), len(nouns)),
-            stored.json("phrases/evidence"),
+            Pairs.load(stored, len(table.verbs), len(table.nouns)),
+            stored.json("phrases/evidence") if "phrases/evidence" in stored else [],
             summary,
+            Candidates.load(stored) if "candidates" in stored else None,
         )
 
 

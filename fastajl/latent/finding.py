@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.corpus.typed import Speller, index_of
 from fastajl.latent.lsa_options import Options
 from fastajl.latent.tokens import END, Text
 from fastajl.model.scorer import KINDS
+from fastajl.phrases.typed import Speller, index_of
 
 log = logging.getLogger(__name__)
 
 PAIR = KINDS.index("pair")  # of unknown kind
 # How far the second word may follow the first in lemma text. Between the words of a pair of
 # unknown kind there may only be stop words.
-REACH = {"verb-object": 4, "subject-verb": 3, "adjective-noun": 1, "noun-noun": 1, "pair": 3}
+REACH = {"verb-object": 4, "adjective-noun": 1, "noun-noun": 1}  # else 3
 
 
 class Phrases(NamedTuple):
@@ -36,9 +36,10 @@ def _frequent(text: Text, options: Options) -> dict[int, int]:
         first = np.flatnonzero(content[:-1] & content[1:])
         groups = {PAIR: _keys(tokens[first], tokens[first + 1])}
     else:
-        kinds, first, second = text.links[content[text.links[:, 1:]].all(axis=1)].T
+        phrasal = text.links[:, 0] == KINDS.index("verb-particle")
+        kinds, first, second = text.links[content[text.links[:, 1:]].all(axis=1) | phrasal].T
         keys = _keys(tokens[first], tokens[second])
-        groups = {kind: keys[kinds == kind] for kind in range(PAIR)}
+        groups = {kind: keys[kinds == kind] for kind in np.unique(kinds).tolist()}
     found = []
     for kind, keys in groups.items():
         keys, counts = np.unique(keys, return_counts=True)
@@ -63,7 +64,7 @@ def _occurrences(text: Text, keys: np.ndarray, kinds: np.ndarray) -> np.ndarray:
         hit &= (kinds[phrases] == link_kinds) | (kinds[phrases] == PAIR)
         return np.column_stack([phrases, np.sort(text.links[:, 1:], axis=1)])[hit]
     reach, is_stop = (
-        np.array([REACH[kind] for kind in KINDS])[kinds],
+        np.array([REACH.get(kind, 3) for kind in KINDS])[kinds],
         np.append(text.is_stop, False),
     )
     starts, ends = np.zeros(len(is_stop), np.int8), np.zeros(len(is_stop), bool)
@@ -73,10 +74,10 @@ def _occurrences(text: Text, keys: np.ndarray, kinds: np.ndarray) -> np.ndarray:
         first = offset + np.flatnonzero(starts[tokens[offset : offset + (1 << 22)]])
         plain = np.ones(len(first), bool)
         for step in range(1, reach.max() + 1):
-            hopeful = np.flatnonzero(ends[tokens[first + step]])
-            phrases, hit = matches(first[hopeful], first[hopeful] + step)
-            hit &= (step <= reach[phrases]) & (plain[hopeful] | (kinds[phrases] != PAIR))
-            at = first[hopeful[hit]]
+            ending = np.flatnonzero(ends[tokens[first + step]])
+            phrases, hit = matches(first[ending], first[ending] + step)
+            hit &= (step <= reach[phrases]) & (plain[ending] | (kinds[phrases] != PAIR))
+            at = first[ending[hit]]
             found.append(np.column_stack([phrases[hit], at, at + step]).astype(np.int32))
             between = tokens[first + step]
             going = (between != END) & (starts[tokens[first]] > step)

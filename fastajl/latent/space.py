@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from fastajl.corpus.typed import Speller, Spelling, index_of
 from fastajl.latent.composition import FITTED, UNFITTED, cosine, similarity
 from fastajl.model.scorer import KINDS, VERB_OBJECT, Embedded, Score, Space, cosines, unit
 from fastajl.model.trend import count_trend
+from fastajl.phrases.typed import Speller, Spelling, index_of
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError, check_choice
 

@@ -1,29 +1,35 @@
-"""Lemma text or a parse, as one array of word numbers."""
+"""Lemma text, tagged text or a parse, as one array of word numbers."""
 
 import logging
-from array import array
+import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from fastajl.corpus.parsed import ParsedInputs
 from fastajl.evaluation.lists import read_lines
+from fastajl.kernels.reading import grammar as g
 from fastajl.latent.lsa_options import Options
 from fastajl.model.scorer import KINDS
-from fastajl.reading import conllu
+from fastajl.phrases import kinds
+from fastajl.phrases.extractor import Extracted, Extractor
+from fastajl.phrases.vocabulary import CONTENT
+from fastajl.reading import inputs, tagsets
 from fastajl.reading.codebook import Codebook, cut
-from fastajl.reading.dependencies import Tree
-from fastajl.reading.reader import metered, peek
-from fastajl.support.errors import FastajlError, SettingError, bad_line
+from fastajl.reading.options import Reading
+from fastajl.support.errors import FastajlError, SettingError
 from fastajl.support.outputs import Location
-from fastajl.support.textfiles import Block, display_name, normal
+from fastajl.support.parallel import in_order
+from fastajl.support.textfiles import Block, normal, numbered_lines
 
 log = logging.getLogger(__name__)
 
 END = -1  # of a sentence
 MAX_TOKENS = 2**31 - 1
-_CONTENT = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
+_STUCK_PUNCTUATION = re.compile(r"[^\W\d]{3}(,\s|[.!?][\"”]?\s*$)")
 
 
 @dataclass
@@ -35,62 +41,93 @@ class Text:
     links: np.ndarray | None  # from a parse: (kind, first word's position, second word's)
 
 
-class _Part:
-    """One file, with word numbers of its own."""
+class _Part(NamedTuple):
+    """Some of the text, with word numbers of its own."""
 
-    def __init__(self, source: Location, options: Options) -> None:
-        self.name, self.index = display_name(source), dict[str, int]()
-        self.links, self.is_content = array("i"), array("b")
-        lines, stream = peek(source, options.encoding)
-        self.is_parse = options.format == "conllu" or (
-            options.format == "auto" and conllu.looks_like_conllu(lines)
+    words: list[str]
+    tokens: np.ndarray
+    content: np.ndarray | None = None  # from a parse: how often each word is a content word
+    links: np.ndarray | None = None
+
+
+def _tagged_as_lemmas(text: Iterable[Block]) -> Iterator[Block]:
+    """A sentence a line, from a word a line with its tag and lemma."""
+    for block in text:
+        pieces = []
+        for _, line in numbered_lines([block]):
+            form, *rest = line.split("\t")
+            lemma = form if len(rest) < 2 or rest[-1].strip() in tagsets.PLACEHOLDERS else rest[-1]
+            ends = form.strip() in ("", ".", "!", "?", "</s>")
+            pieces.append("\n" if ends else f"{'_'.join(lemma.split())} " * bool(rest))
+        yield Block(block.first_line, "".join([*pieces, "\n"]).encode())
+
+
+def _plain(opened: inputs.Opened, options: Options) -> _Part:
+    filled, text = [line for line in opened.lines if line.strip()], opened.content
+    if options.format == "auto" and opened.format == "tagged":
+        text = _tagged_as_lemmas(text)
+    elif (
+        options.format == "auto"
+        and sum(map(bool, map(_STUCK_PUNCTUATION.search, filled))) > len(filled) / 2
+    ):
+        raise FastajlError(
+            f"{opened.name} looks like raw text, not lemmas; run `fastajl preprocess` on it with "
+            "--spacy-model and give lsa that corpus, or pass --format lemmas to take it as it is"
         )
-        read = self._parse if self.is_parse else self._lemmas
-        self.tokens = np.concatenate([[END], *read(metered(stream, self.name))], dtype=np.int32)
-
-    def _number(self, word: str) -> int:
-        return self.index.setdefault(normal(word), len(self.index))
-
-    def _lemmas(self, stream: Iterable[Block]) -> Iterator[np.ndarray]:
-        codebook = Codebook(lambda words: np.array([*map(self._number, words)], np.int32))
-        for block in stream:
-            starts, ends, firsts, sizes = cut(block.data, b" ")
-            yield np.insert(codebook(block.data, starts[:-1], ends[:-1]), firsts + sizes, END)
-
-    def _parse(self, stream: Iterable[Block]) -> Iterator[np.ndarray]:
-        def reject(line: int, problem: str, _unit: str) -> None:
-            raise bad_line(self.name, line, problem)
-
-        tokens = array("i")
-        for sentence in conllu.sentences(stream, self.name, reject):
-            places = {}
-            for word, kind in enumerate(sentence.classes):
-                if word and kind not in ("PUNCT", "SPACE"):
-                    places[word] = len(tokens) + 1
-                    lemma = sentence.lemmas[word]
-                    tokens.append(self._number(sentence.forms[word] if lemma == "_" else lemma))
-                    self.is_content.append(kind in _CONTENT)
-            tokens.append(END)
-            for kind, first, second in _links(sentence):
-                self.links.extend((KINDS.index(kind), places[first], places[second]))
-        yield np.frombuffer(tokens, np.int32)
+    index, tokens = dict[str, int](), [np.array([END])]
+    codebook = Codebook(
+        lambda words: np.array([index.setdefault(normal(w), len(index)) for w in words], np.int32)
+    )
+    for block in text:
+        starts, ends, firsts, sizes = cut(block.data, b" ")
+        tokens.append(np.insert(codebook(block.data, starts[:-1], ends[:-1]), firsts + sizes, END))
+    return _Part(list(index), np.concatenate(tokens, dtype=np.int32))
 
 
-def _links(sentence: conllu.Sentence) -> Iterator[tuple[str, int, int]]:
-    tree, classes = Tree(sentence), sentence.classes
-    for word, (kind, role) in enumerate(zip(classes, sentence.roles, strict=True)):
-        head = sentence.heads[word]
-        if kind == "VERB":
-            subjects = [] if tree.is_passive(word) else tree.surface_subjects(word)
-            objects = [t.position for t in clause.objects] if (clause := tree.clause(word)) else []
-            yield from (("subject-verb", s, word) for s in subjects if classes[s] == "NOUN")
-            yield from (("verb-object", word, o) for o in objects if classes[o] == "NOUN")
-        elif classes[head] == "NOUN" and role == "adjective" and kind == "ADJ":
-            yield "adjective-noun", word, head
-        elif classes[head] == kind == "NOUN" and role == "compound":
-            yield "noun-noun", word, head
-        elif classes[head] == kind == "NOUN" and role == "oblique" and not tree.below(word, "case"):
-            yield "noun-noun", head, word  # a bare genitive, as in "proces privatizacije"
+def _links(found: Extracted, places: np.ndarray) -> Iterator[np.ndarray]:
+    """The occurrences that are just two words."""
+    rows = found.occurrences[
+        (found.occurrences[:, g.PARTICLE] < 0) & (found.occurrences[:, g.MORE] == 0)
+    ]
+    for number, kind in enumerate(kinds.TABLE):
+        if len(slots := [g.HEAD + s - kinds.HEAD for s in kind.slots if s != kinds.PARTICLE]) == 2:
+            tokens = places[rows[rows[:, g.KIND] == number][:, slots]]
+            yield np.insert(tokens, 0, KINDS.index(kind.name), axis=1)
+
+
+def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Part:
+    parsed, tokens, size = ParsedInputs(reading, threads), [np.array([END])], 1
+    links, content = list[np.ndarray](), list[np.ndarray]()
+    stream = (some for opened in sources for some in parsed.sentences(opened))
+    for found in in_order(Extractor(parsed.lexicon, reading), stream, threads):
+        lemmas, classes = found.traits[:, g.LEMMA], found.traits[:, g.CLASS]
+        spoken, lengths = classes != g.PUNCTUATION, found.sentences.lengths
+        places = np.cumsum(spoken) - 1 + np.repeat(np.arange(len(lengths)), lengths)
+        tokens.append(np.full(np.count_nonzero(spoken) + len(lengths), END, np.int32))
+        tokens[-1][places[spoken]] = lemmas[spoken]
+        links += _links(found, (places + size).astype(np.int32))
+        content.append(lemmas[classes & CONTENT > 0])
+        size += len(tokens[-1])
+    words = parsed.lexicon.lemmas.strings
+    return _Part(
+        words,
+        np.concatenate(tokens, dtype=np.int32),
+        np.bincount(np.concatenate([np.zeros(0, np.int32), *content]), minlength=len(words)),
+        np.concatenate([np.zeros((0, 3), np.int32), *links]),
+    )
+
+
+def _parts(sources: list[Location], options: Options, threads: int) -> list[_Part]:
+    given = {"lemmas": "table"}.get(options.format, options.format)
+    reading = Reading(given, encoding=options.encoding, pronouns=False, proper_nouns=False)
+    opened = [inputs.open_source(source, reading) for source in sources]
+    parses = [one for one in opened if one.format in ("conllu", "enju", "docs", "corpus")]
+    if not parses:
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(lambda one: _plain(one, options), opened))
+    if plain := [one.name for one in opened if one.lines and one not in parses]:
+        raise FastajlError(f"{plain[0]} is lemma text among parses; give one form or the other")
+    return [_parsed(parses, reading, threads)]
 
 
 def _listed_stop_words(options: Options) -> set[str]:
@@ -113,38 +150,32 @@ def _listed_stop_words(options: Options) -> set[str]:
 
 def read_text(sources: list[Location], options: Options, threads: int) -> Text:
     stop_words = _listed_stop_words(options)
-    with ThreadPoolExecutor(threads) as pool:
-        parts = list(pool.map(lambda source: _Part(source, options), sources))
-    is_parse = any(part.is_parse for part in parts)
-    if is_parse and (plain := [part.name for part in parts if part.index and not part.is_parse]):
-        raise FastajlError(f"{plain[0]} is lemma text among parses; give one form or the other")
+    parts = _parts(sources, options, threads)
     if sum(len(part.tokens) for part in parts) > MAX_TOKENS:
         raise FastajlError(f"the text has over {MAX_TOKENS:,} words; use a part of it")
-    words = sorted({word for part in parts for word in part.index})
+    words = sorted({word for part in parts for word in part.words})
     index = {word: at for at, word in enumerate(words)}
-    numbers = [np.array([index[word] for word in part.index], int) for part in parts]
-    counts, content = np.zeros(len(words), np.int64), np.zeros(len(words))
+    numbers = [np.array([index[word] for word in part.words], int) for part in parts]
+    counts = np.zeros(len(words), np.int64)
     for part, own in zip(parts, numbers, strict=True):
-        spoken = part.tokens[part.tokens >= 0]
-        counts[own] += np.bincount(spoken, minlength=len(own))
-        if part.is_parse:
-            content[own] += np.bincount(spoken, part.is_content, len(own))
+        counts[own] += np.bincount(part.tokens[part.tokens >= 0], minlength=len(own))
     order = np.argsort(-counts, kind="stable")
-    ranks, links, offset = np.argsort(order), [], 0
-    for part, own in zip(parts, numbers, strict=True):
-        part.tokens = np.append(ranks[own], END).astype(np.int32)[part.tokens]
-        links.append(
-            np.array(part.links, np.int32).reshape(-1, 3) + np.array([0, offset, offset], np.int32)
-        )
-        offset += len(part.tokens)
+    ranks = np.argsort(order)
+    tokens = [
+        np.append(ranks[own], END).astype(np.int32)[part.tokens]
+        for part, own in zip(parts, numbers, strict=True)
+    ]
     is_stop = np.array([word in stop_words or not any(map(str.isalnum, word)) for word in words])
-    if is_parse and not options.stop_words:
-        is_stop = content < counts / 2
-    log.info(f"read {counts.sum():,} words as {'CoNLL-U' if is_parse else 'lemma text'}")
+    content, links = parts[0].content, parts[0].links
+    if content is not None and not options.stop_words:
+        is_stop = np.zeros(len(words), bool)
+        is_stop[numbers[0]] = content <= counts[numbers[0]] / 2
+    log.info(f"read {counts.sum():,} words as {'lemma text' if links is None else 'a parse'}")
+    order = order[: np.count_nonzero(counts)]
     return Text(
         [words[at] for at in order],
         counts[order],
         is_stop[order].astype(bool),
-        np.concatenate([part.tokens for part in parts]),
-        np.concatenate(links) if is_parse else None,
+        np.concatenate(tokens),
+        links,
     )

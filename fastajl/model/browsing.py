@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.corpus.inflection import dictionary_forms
 from fastajl.model.scorer import Score, Scorer, unit
+from fastajl.phrases.inflection import dictionary_forms
 from fastajl.support.errors import FastajlError
 from fastajl.support.textfiles import normal
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.corpus.typed import Speller, Spelling, index_of
 from fastajl.model.parameters import pick, products, sigmoid
 from fastajl.model.scorer import VERB_OBJECT, Embedded, Score, Space, cosines, exact, unit
 from fastajl.model.stored import Contents
+from fastajl.phrases.typed import Speller, Spelling, index_of
 from fastajl.reading.table import ABSENT
 from fastajl.support.errors import FastajlError, check_choice
 from fastajl.support.textfiles import normal
@@ -123,7 +123,7 @@ class Model:
 
     @cached_property
     def speller(self) -> Speller:
-        return Speller.for_pairs(self.contents.verbs, self.contents.nouns, self.pairs)
+        return Speller.for_pairs(self.contents.verbs, self.contents.nouns, self.pairs.count)
 
     def _words(self, ids: np.ndarray) -> list[tuple[str, ...]]:
         vocabularies = (self.contents.nouns, self.contents.verbs, self.contents.nouns)

@@ -6,8 +6,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-VERB_OBJECT = "verb-object"
-KINDS = (VERB_OBJECT, "subject-verb", "adjective-noun", "noun-noun", "pair")
+from fastajl.phrases.kinds import COMPOUNDS, NAMES, VERB_OBJECT
+
+PAIR = "pair"  # of unknown kind
+KINDS = tuple(
+    dict.fromkeys([VERB_OBJECT, "subject-verb", *COMPOUNDS, PAIR, *NAMES])
+)  # as LSA stores them
 
 
 @dataclass

@@ -1,206 +1,162 @@
-"""CoNLL-U, CoNLL-U Plus and .cupt, as checked dependency trees."""
+"""The one reader of parses: CoNLL-U and its relatives, as `Sentences`."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from fastajl.reading.rules import MAX_TOKENS
+import numpy as np
+
+from fastajl.kernels.reading import scanning
+from fastajl.kernels.reading.grammar import MAX_TOKENS
+from fastajl.kernels.reading.interning import PADDING, Strings, intern, rehash
+from fastajl.reading.conll_dialects import DECLARATION, Dialect, declared_columns, dialect_of
+from fastajl.reading.sentences import Growing, Lexicon, Sentences
 from fastajl.support.errors import bad_line
+from fastajl.support.parallel import in_order
 from fastajl.support.textfiles import Block
 
-STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_NEEDED = ("ID", "FORM", "LEMMA", "UPOS", "HEAD", "DEPREL")
-_POSITIONS = tuple(map(str, range(MAX_TOKENS + 1)))
-_HEADS = {name: at for at, name in enumerate(_POSITIONS)}
-TRIAL_TOKENS = 500  # after which missing lemmas or strange labels are reported
+MAX_SENTENCE = 4_000_000  # bytes, comments included
+Reject = Callable[[int, str, str], None]  # gets a line, its problem, and "sentences"
+Add = Callable[[list[str]], np.ndarray]  # numbers some strings
 
-# Each label of UD v2, UD v1 and spaCy's English models that is read, by its role here.
-ROLES = {
-    label: role
-    for role, labels in {
-        "subject": "nsubj",
-        "passive subject": "nsubj:pass nsubjpass",
-        "clausal subject": "csubj csubjpass expl",
-        "passive marker": "aux:pass auxpass expl:pass",
-        "auxiliary": "aux cop",
-        "object": "obj dobj",
-        "indirect": "iobj dative",
-        "agent": "agent obl:agent nmod:agent",
-        "oblique": "obl nmod",
-        "preposition": "prep",
-        "its noun": "pobj",
-        "case": "case",
-        "fixed": "fixed mwe",
-        "conjunct": "conj",
-        "relative": "relcl acl:relcl",
-        "participle": "acl",
-        "controlled": "xcomp",
-        "adverbial": "advcl pcomp",
-        "complement": "ccomp attr acomp oprd",
-        "marker": "mark",
-        "particle": "prt compound:prt",
-        "determiner": "det poss nmod:poss",
-        "adjective": "amod",
-        "compound": "compound",
-        "other": "root punct cc advmod appos nummod dep parataxis flat list orphan goeswith "
-        "reparandum vocative discourse dislocated clf neg npadvmod quantmod preconj predet intj "
-        "meta name foreign remnant nsubj:outer",
-    }.items()
-    for label in labels.split()
+_FIELDS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "ID", "HEAD", "DEPREL", "MISC")
+_KEYWORDS = np.array([list(word.ljust(16, b"\0")) for word in scanning.KEYWORDS], np.uint8)
+_FAULTS = {
+    scanning.TOO_LONG: f"there are over {MAX_TOKENS:,} words",
+    scanning.MISNUMBERED: "the words are not numbered 1, 2, 3… (is a blank line missing?)",
+    scanning.BAD_HEAD: "a HEAD is not the number of a word",
+    scanning.CYCLE: "the heads form a cycle",
 }
 
 
-class Sentence(NamedTuple):
-    """Parallel columns. Position 0 is the root, so that a head is an index."""
+class Parse(NamedTuple):
+    """Some sentences, and the lines that they were read from."""
 
-    forms: Sequence[str]
-    lemmas: Sequence[str]
-    classes: Sequence[str]  # UPOS
-    tags: Sequence[str]  # XPOS
-    features: Sequence[str]
-    heads: list[int]
-    roles: list[str]
-    source: str
-    text: str
+    sentences: Sentences
+    block: Block
+    token_lines: np.ndarray  # within the block
+    dialect: Dialect
 
 
-class _Roles(dict[str, str]):
-    def __missing__(self, label: str) -> str:
-        lower = label.lower()
-        self[label] = ROLES.get(lower) or ROLES.get(lower.split(":")[0], "")
-        return self[label]
+class _Index:
+    """Gives byte strings the numbers that `add` gives them the first time."""
+
+    def __init__(self, add: Add) -> None:
+        self.add, self.table, self.numbers = add, np.zeros((16, 2), np.int64), Growing()
+
+    def __call__(self, strings: Strings, count: int) -> np.ndarray:
+        known = len(self.numbers.array)
+        if 3 * (known + count) > 2 * len(self.table):
+            larger = np.zeros((2 << (known + count).bit_length(), 2), np.int64)
+            rehash(self.table, larger)
+            self.table = larger
+        own, fresh = np.empty(count, np.int32), np.empty(strings.ends[count] + 1, np.uint8)
+        if size := intern(self.table, known, strings, own, fresh):
+            self.numbers.extend(self.add(str(fresh[: size - 1].data, "utf-8").split("\n")))
+        return self.numbers.array.take(own)
 
 
-def looks_like_conllu(lines: list[str]) -> bool:
-    rows = [line.split() for line in lines if line.strip() and not line.startswith("#")]
-    fitting = [row for row in rows if len(row) >= 10 and row[0][0].isdigit()]
-    headed = sum(not row[6].strip("0123456789_") for row in fitting)
-    declared = any(line.startswith("# global.columns") for line in lines)
-    return declared or headed > len(rows) / 2
+def _prefixing(add: Add, prefix: str, empty: str) -> Add:
+    return lambda strings: add([f"{prefix}\t{string or empty}" for string in strings])
 
 
-def sentences(
-    text: Iterable[Block], name: str, reject: Callable[[int, str, str], None]
-) -> Iterator[Sentence]:
-    """Each good sentence. `reject` gets the line and the problem of each bad one."""
-    roles, trial = _Roles(), _Trial(name)
-    columns: Sequence[str] = STANDARD
-    for start, lines in _paragraphs(text, name):
-        written, source, rows = "", "", []
-        for line in lines:
-            if line[0] != "#":
-                rows.append(line.split("\t"))
-            elif line.startswith(("# text =", "#text=", "# text=")):
-                written = line.partition("=")[2].strip()
-            elif line.startswith("# source ="):
-                source = line.partition("=")[2].strip()
-            elif line.startswith("# global.columns"):
-                columns = line.partition("=")[2].upper().split()
-                if missing := [column for column in _NEEDED if column not in columns]:
-                    problem = f"there is no {missing[0]} column; export the parse with it"
-                    raise bad_line(name, start, problem)
-        if not rows:
-            continue
-        first = start + len(lines) - len(rows)
-        if set(map(len, rows)) != {len(columns)}:
-            rows = [_unpadded(row, len(columns)) for row in rows]
-            if wrong := [at for at, row in enumerate(rows) if len(row) != len(columns)]:
-                problem = f"{len(rows[wrong[0]])} tab-separated columns, not {len(columns)}"
-                reject(first + wrong[0], f"{problem}; mend the row", "sentences")
-                continue
-        table = _columns(rows, columns)
-        if table["ID"] != _POSITIONS[: len(rows) + 1]:
-            at = columns.index("ID")  # multiword tokens and empty nodes are not words of the tree
-            rows = [row for row in rows if "-" not in row[at] and "." not in row[at]]
-            table = _columns(rows, columns)
-        trial.watch(table, roles, first)
-        heads = [_HEADS.get(head, MAX_TOKENS + 1) for head in table["HEAD"]]
-        if fault := _fault(table["ID"], heads):
-            reject(first, f"in this sentence, {fault}; mend it or parse it again", "sentences")
-            continue
-        blank = ("_",) * len(heads)
-        yield Sentence(
-            table["FORM"],
-            table["LEMMA"],
-            table["UPOS"],
-            table.get("XPOS", blank),
-            table.get("FEATS", blank),
-            heads,
-            ["", *map(roles.__getitem__, table["DEPREL"][1:])],
-            source or f"{name}:{first}",
-            written or " ".join(table["FORM"][1:]),
-        )
-    trial.judge()
-
-
-def _unpadded(row: list[str], width: int) -> list[str]:
-    return row[:width] if not "".join(row[width:]).strip() else row
-
-
-def _columns(rows: list[list[str]], names: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    return dict(zip(names, zip(["0"] * len(names), *rows, strict=True), strict=True))
-
-
-def _paragraphs(text: Iterable[Block], name: str) -> Iterator[tuple[int, list[str]]]:
-    lines: list[str] = []
-    number = 0
+def _whole_sentences(text: Iterable[Block], name: str) -> Iterator[Block]:
+    """Blocks that end at a blank line, but for the last."""
+    rest, line = b"", 1
     for block in text:
-        for number, line in enumerate(block.lines(), block.first_line):
-            if line and not line.isspace():
-                lines.append(line)
-            elif lines:
-                yield number - len(lines), lines
-                lines = []
-        if len(lines) > 2 * MAX_TOKENS:
-            problem = f"a sentence of over {MAX_TOKENS:,} words; put a blank line after each one"
-            raise bad_line(name, number - len(lines) + 1, problem)
-    if lines:
-        yield number + 1 - len(lines), lines
-
-
-def _fault(ids: tuple[str, ...], heads: list[int]) -> str | None:
-    if len(ids) > MAX_TOKENS + 1:
-        return f"there are over {MAX_TOKENS:,} words"
-    if ids != _POSITIONS[: len(ids)]:
-        return "the words are not numbered 1, 2, 3… (is a blank line missing or misplaced?)"
-    if max(heads) >= len(heads):
-        return "a HEAD is not the number of a word"
-    # Each round doubles the steps taken towards the root.
-    for _ in range(len(heads).bit_length()):
-        heads = [heads[head] for head in heads]
-        if not any(heads):
-            return None
-    return "the heads form a cycle"
-
-
-class _Trial:
-    """Judges a file by its first sentences, before hours are spent on the rest."""
-
-    def __init__(self, name: str) -> None:
-        self.name, self.line, self.tokens = name, 0, 0
-        self.empty: Counter[str] = Counter()
-        self.strange: Counter[str] = Counter()
-
-    def watch(self, table: dict[str, tuple[str, ...]], roles: _Roles, line: int) -> None:
-        if self.tokens < TRIAL_TOKENS:
-            self.line = self.line or line
-            self.tokens += len(table["ID"]) - 1
-            for column in _NEEDED[2:]:
-                self.empty[column] += table[column].count("_") + table[column].count("")
-            self.strange.update(label for label in table["DEPREL"][1:] if not roles[label])
-            if self.tokens >= TRIAL_TOKENS or set(table["HEAD"][1:]) == {"_"}:
-                self.judge()
-
-    def judge(self) -> None:
-        for column, count in self.empty.items():
-            if count > self.tokens / 2:
-                tool = {"LEMMA": "lemmatiser", "UPOS": "tagger"}.get(column, "dependency parser")
-                problem = f"the {column} column is empty; parse the text again with a {tool}"
-                raise bad_line(self.name, self.line, problem)
-        if self.strange.total() > self.tokens / 4:
-            labels = ", ".join(label[:20] for label, _ in self.strange.most_common(4))
+        line, data = block.first_line - rest.count(b"\n"), rest + block.data
+        end = data.rfind(b"\n\n") + 2
+        if end < 2:
+            end = max((blank.end() for blank in re.finditer(rb"\n[ \t]*\n", data)), default=0)
+        rest = data[end:]
+        if end:
+            yield Block(line, data[:end])
+        if len(rest) > MAX_SENTENCE:
             problem = (
-                f"its labels ({labels}) are neither Universal Dependencies nor those of spaCy's "
-                "English models; use a UD parser, such as Stanza or UDPipe"
+                f"a sentence of over {MAX_TOKENS:,} words or {MAX_SENTENCE:,} bytes; "
+                "put a blank line after each one"
             )
-            raise bad_line(self.name, self.line, problem)
+            raise bad_line(name, line + data.count(b"\n", 0, end), problem)
+    if rest:
+        yield Block(line + data.count(b"\n", 0, end), rest)
+
+
+def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Dialect]]:
+    """Files that were joined may declare other columns part way."""
+    dialect, declaration = None, b"\n" + DECLARATION.encode()
+    for line, data in _whole_sentences(text, name):
+        dialect = dialect or dialect_of(Block(line, data), name)
+        cuts, at = [0], data.find(declaration)
+        while at >= 0:
+            cuts += [at + 1] * (not data[data.rfind(b"\n", 0, at) + 1 : at].strip())
+            at = data.find(declaration, at + 1)
+        for start, stop in itertools.pairwise([*cuts, len(data)]):
+            if data.startswith(declaration[1:], start):
+                written = data[start : data.index(b"\n", start)].decode()
+                dialect = dialect._replace(columns=declared_columns(written, name, line))
+            yield Block(line, data[start:stop]), dialect
+            line += data.count(b"\n", start, stop) if stop < len(data) else 0
+
+
+def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Scanned]:
+    block, dialect = piece
+    size = len(block.data) + 1
+    data = np.frombuffer(block.data + b"\n" + bytes(PADDING), np.uint8)
+    marks = np.empty(size + 2, np.int32)
+    lines = scanning.find_marks(data, size, marks)
+
+    def strings() -> Strings:
+        text = np.empty(size + 5 * lines + PADDING, np.uint8)
+        return Strings(text, np.zeros(lines + 1, np.int32), np.empty((lines, 2), np.int64))
+
+    tables = np.empty((lines, 3), np.int32), np.empty((lines // 2 + 1, 6), np.int32)
+    out = scanning.Scanned(strings(), strings(), strings(), *tables)
+    places = [dialect.columns.index(one) if one in dialect.columns else -1 for one in _FIELDS]
+    layout = scanning.Layout(np.array(places), len(dialect.columns), _KEYWORDS)
+    count = scanning.scan(data, marks, lines, layout, out, np.empty(MAX_TOKENS + 1, np.int32))
+    return block, dialect, out._replace(sentences=out.sentences[:count])
+
+
+class ParseReader:
+    """Reads any number of files into one lexicon. Numbers never depend on the threads."""
+
+    def __init__(self, lexicon: Lexicon, threads: int) -> None:
+        self.lexicon, self.threads, self.words = lexicon, threads, _Index(lexicon.add_types)
+
+    def read(self, text: Iterable[Block], name: str, reject: Reject) -> Iterator[Parse]:
+        lexicon, labels, sources = self.lexicon, None, None
+        for block, dialect, out in in_order(_scanned, _by_dialect(text, name), self.threads):
+            rows = out.sentences
+            for row in rows[rows[:, scanning.FAULT] > 0].tolist():
+                reject(block.first_line + row[scanning.LINE], _problem(row, dialect), "sentences")
+            is_first = labels is None
+            if labels is None or sources is None:
+                labels = _Index(_prefixing(lexicon.add_labels, dialect.scheme, "_"))
+                sources = _Index(_prefixing(lexicon.sources.add, dialect.language or "", name))
+            count = int(rows[-1, scanning.END]) if len(rows) else 0
+            lengths, tokens = np.diff(rows[:, scanning.END], prepend=0), out.tokens[:count]
+            named = np.diff(out.sources.ends[: len(rows) + 1]) > 1
+            own_lines = np.minimum(rows[:, scanning.LINE] + np.int64(block.first_line), 2**32 - 1)
+            lines = np.where(named, rows[:, scanning.SOURCE_LINE], own_lines)
+            kept = lengths > 0
+            new_documents = rows[kept, scanning.NEW_DOCUMENT].astype(np.uint8)
+            new_documents[:is_first] = 1
+            sentences = Sentences(
+                self.words(out.words, count),
+                tokens[:, scanning.ITS_HEAD].astype(np.int16),
+                labels(out.labels, count).astype(np.int16),
+                tokens[:, scanning.SPACE].astype(np.uint8),
+                lengths[kept].astype(np.int16),
+                sources(out.sources, len(rows))[kept],
+                lines[kept].astype(np.uint32),
+                new_documents,
+            )
+            yield Parse(sentences, block, tokens[:, scanning.ITS_LINE], dialect)
+
+
+def _problem(row: list[int], dialect: Dialect) -> str:
+    if row[scanning.FAULT] == scanning.WRONG_WIDTH:
+        cells = row[scanning.CELLS]
+        return f"{cells} tab-separated columns, not {len(dialect.columns)}; mend the row"
+    return f"in this sentence, {_FAULTS[row[scanning.FAULT]]}; mend it or parse it again"

@@ -71,14 +71,19 @@ class Tally:
             columns = [self.ids(column) for column in zip(*spelled, strict=True)]
             self.add_columns(columns, np.array(list(spelled.values())))
 
-    def add_columns(self, columns: list[np.ndarray], counts: np.ndarray) -> None:
+    def add_columns(
+        self, columns: list[np.ndarray], counts: np.ndarray, screened: bool = False
+    ) -> None:
         """Keep the rows that make a tuple, and count the others by reason."""
         missing = [column == ABSENT for column in columns]
         bare = missing[SUBJECT] & missing[PREPOSITION] & (not self.reading.keep_subjectless)
         keep = np.ones(len(counts), bool)
         for reason, drop in (
             ("tuples with no verb", missing[VERB]),
-            ("tuples with the verb be", columns[VERB] == self.words["be"]),
+            (
+                "tuples with the verb be",
+                columns[VERB] == (ABSENT if screened else self.words["be"]),
+            ),
             ("tuples with no object", missing[OBJECT]),
             ("tuples with half a prepositional phrase", missing[PREPOSITION] != missing[NOUN]),
             ("tuples with no subject (see --keep-subjectless)", bare),

@@ -71,29 +71,34 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
 
     name, line, size = display_name(source), 1, FIRST_BLOCK
     try:
-        io.TextIOWrapper(io.BytesIO(), codecs.lookup(encoding).name)
+        io.TextIOWrapper(io.BytesIO(), codec := codecs.lookup(encoding).name)
     except LookupError:
         raise SettingError(f"--encoding {encoding} is unknown; try cp1252 or utf-16") from None
     undecodable = (
         f"this is not {encoding} text; name its encoding with --encoding (such as cp1252 or "
         "utf-16), or save it as UTF-8 text or CSV"
     )
+    # Latin-1 hands UTF-8 bytes through as they are, which spares encoding them again.
+    source_codec, target_codec = ("latin-1",) * 2 if codec == "utf-8" else (encoding, "utf-8")
     try:
         with (
             open(
                 sys.stdin.fileno() if source == STDIN else source, "rb", closefd=source != STDIN
             ) as raw,
-            xopen(raw, "rt", threads=0, encoding=encoding, errors="surrogateescape") as file,
+            xopen(raw, "rt", threads=0, encoding=source_codec, errors="surrogateescape") as file,
         ):
             while text := file.read(size):
-                text = (text + file.readline(MAX_LINE + 1)).replace("\ufeff", "")
-                if not text.endswith("\n"):
-                    text += "\n"
+                text += file.readline(4 * MAX_LINE + 4)
+                data = (text if text.endswith("\n") else text + "\n").encode(
+                    target_codec, "surrogatepass"
+                )
                 try:
-                    data = text.encode()
-                except UnicodeEncodeError as error:
-                    line += text.count("\n", 0, error.start)
+                    text = data.decode()
+                except UnicodeDecodeError as error:
+                    line += data.count(b"\n", 0, error.start)
                     raise
+                if "\ufeff" in text:
+                    data = data.replace(codecs.BOM_UTF8, b"")
                 if (at := data.find(0)) >= 0:
                     raise bad_line(name, line + data.count(b"\n", 0, at), undecodable)
                 if (at := _first_long_line(text)) >= 0:

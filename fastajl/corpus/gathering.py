@@ -1,0 +1,172 @@
+"""Reads any mix of inputs once: their tuples and phrases are counted, and their sentences kept."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+
+from fastajl.corpus.corpus import load_table
+from fastajl.corpus.parsed import PARSE_HEADER, ParsedInputs
+from fastajl.corpus.stored_sentences import SentenceWriter, stored_sentences
+from fastajl.reading import frames, inputs, layout
+from fastajl.reading.inputs import Opened, Source
+from fastajl.reading.options import Reading
+from fastajl.reading.sentences import Sentences
+from fastajl.reading.table import SLOTS
+from fastajl.reading.tally import Tally
+from fastajl.reading.tuple_files import read_rows
+from fastajl.support import hdf5
+from fastajl.support.errors import FastajlError
+from fastajl.support.parallel import in_order
+from fastajl.support.textfiles import STDIN
+
+if TYPE_CHECKING:
+    from fastajl.phrases.phrase_counts import PhraseCounts
+
+log = logging.getLogger(__name__)
+
+_RULES = ("keep_subjectless", "pronouns", "proper_nouns", "particles", "ditransitives")
+
+
+class Gathered:
+    """With a `writer`, sentences go to it and phrases of all kinds are counted."""
+
+    def __init__(
+        self,
+        reading: Reading,
+        threads: int,
+        writer: hdf5.Writer | None = None,
+        save_parse: BinaryIO | None = None,
+    ) -> None:
+        self.reading, self.threads, self.tally = reading, threads, Tally(reading)
+        self.parsed = ParsedInputs(reading, threads, save_parse)
+        self.lexicon, self.writer = self.parsed.lexicon, writer and SentenceWriter(writer)
+        self.sizes: Counter[str] = Counter()
+        self.counts: PhraseCounts | None = None
+        self._type_counts, self._by_source = np.zeros(0, np.int64), Counter[int]()
+        self._tally_ids = np.zeros(0, np.int32)  # for each lemma, plus one; 0 until it is needed
+        if save_parse:
+            save_parse.write(PARSE_HEADER.encode())
+
+    @property
+    def type_counts(self) -> np.ndarray:
+        return self._type_counts[: len(self.lexicon.types)]
+
+    def read(self, sources: list[Source]) -> "Gathered":
+        """Tables are read side by side, and each parse is shared among the threads."""
+        tables = []
+        for source in sources:
+            opened = inputs.open_source(source, self.reading)
+            if opened.format in inputs.PARSED or opened.format == "tagged":
+                how = inputs.PARSED.get(opened.format, "")
+                how += f", parsed with {self.reading.spacy_model}" * (opened.format == "text")
+                _say(opened.name, how, *self._take(self.parsed.sentences(opened), True))
+            elif opened.format == "corpus":
+                self._merge(opened)
+            else:  # a file is opened again, since thousands could not all stay open
+                again = opened.lines and source != STDIN and Path(opened.name).is_file()
+                tables.append(source if again else opened)
+        for tally, how in in_order(self._table, tables, min(self.threads, max(len(tables), 1))):
+            _say(tally.name, how, tally.occurrences, tally.sample)
+            self.tally.absorb(tally)
+        self.tally.skipped += self.parsed.skipped
+        if self.writer and self.sizes:
+            self.writer.finish(self.lexicon)
+        return self
+
+    def facts(self) -> dict[str, Any]:
+        languages: Counter[str | None] = Counter()
+        for source, count in self._by_source.items():
+            languages[self.lexicon.language(source)] += count
+        known = [language for language, _ in languages.most_common() if language]
+        checksum = f"{self.writer.checksum if self.writer else 0:08x}"
+        return {**self.sizes, "language": next(iter(known), None), "sentences_checksum": checksum}
+
+    def _table(self, source: Source | Opened) -> tuple[Tally, str]:
+        opened = source if isinstance(source, Opened) else inputs.open_source(source, self.reading)
+        tally, how = Tally(self.reading, opened.name), "a table"
+        if opened.format in ("frame", "tuples"):
+            (frames.read_frame if opened.format == "frame" else frames.read_tuples)(
+                opened.content, tally
+            )
+        elif opened.lines:
+            found = layout.find_layout(opened.lines, opened.name, self.reading)
+            read_rows(opened.content, found, tally)
+            how = found.describe()
+        return tally, how
+
+    def _merge(self, opened: Opened) -> None:
+        with hdf5.read(opened.content, "corpus") as stored:
+            table, summary = load_table(stored), stored.json("summary")
+        made = summary["preprocessing"]
+        for name in _RULES:
+            if made[name] != getattr(self.reading, name):
+                raise FastajlError(
+                    f"{opened.name} was made with {name.replace('_', '-')} {made[name]}, so its "
+                    "tuples would not match; give the same option here, or make it anew"
+                )
+        if made["min_count"] > 1:
+            log.warning(f"{opened.name} lacks the tuples that its --min-count dropped")
+        numbers = (self.tally.ids([*words, ""]) for words in table.vocabularies)
+        columns = [own.take(column) for own, column in zip(numbers, table.rows.T, strict=True)]
+        self.tally.add_columns(columns, table.counts, screened=True)
+        self.tally.skipped += summary["skipped"]
+        if self.writer and summary.get("sentences"):
+            self._take(stored_sentences(opened.content, self.lexicon), False)
+        elif self.writer and self.sizes:
+            log.warning(f"{opened.name} holds no sentences, so it adds tuples alone")
+        _say(opened.name, "a corpus", int(table.counts.sum()), None)
+
+    @cached_property
+    def _extractors(self) -> dict[bool, Any]:
+        from fastajl.phrases.extractor import Extractor
+        from fastajl.phrases.phrase_counts import PhraseCounts
+
+        self.counts = PhraseCounts() if self.writer else None
+        return {flag: Extractor(self.lexicon, self.reading, flag) for flag in (False, True)}
+
+    def _take(self, stream: Iterable[Sentences], tuples: bool) -> tuple[int, list[str] | None]:
+        """Returns how many tuples these sentences gave, and one of them."""
+        before, sample = self.tally.occurrences, None
+        for found in in_order(self._extractors[tuples], stream, self.threads):
+            if len(found.tuples):
+                self._add_tuples(found.tuples)
+                whole = found.tuples[found.tuples[:, 0].argmax() if not sample else 0].tolist()
+                sample = sample or [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
+            self.tally.skipped += found.skipped if tuples else {}
+            if self.writer and self.counts and len(found.sentences.words):
+                self.counts.add(found.keys)
+                self._keep(found.sentences)
+                self.writer.add(found.sentences)
+        return self.tally.occurrences - before, sample
+
+    def _add_tuples(self, tuples: np.ndarray) -> None:
+        spelled = self.lexicon.lemmas.strings
+        self._tally_ids = _with_room(self._tally_ids, len(spelled) + 1)
+        new = np.unique(tuples[(self._tally_ids.take(tuples) == 0) & (tuples >= 0)])
+        self._tally_ids[new] = self.tally.ids([spelled[lemma] for lemma in new.tolist()]) + 1
+        columns = list(self._tally_ids.take(tuples.T) - 1)
+        self.tally.add_columns(columns, np.ones(len(tuples), np.uint32), screened=True)
+
+    def _keep(self, sentences: Sentences) -> None:
+        self._type_counts = _with_room(self._type_counts, len(self.lexicon.types))
+        np.add.at(self._type_counts, sentences.words, 1)
+        self._by_source.update(sentences.sources.tolist())
+        self.sizes["tokens"] += len(sentences.words)
+        self.sizes["sentences"] += len(sentences.lengths)
+        self.sizes["documents"] += int(sentences.new_documents.sum())
+
+
+def _with_room(array: np.ndarray, size: int) -> np.ndarray:
+    return array if size <= len(array) else np.pad(array, (0, 2 * size - len(array)))
+
+
+def _say(name: str, how: str, tuples: int, sample: Iterable[str] | None) -> None:
+    slots = zip(SLOTS, sample or (), strict=False)
+    example = " ".join(f"{slot}={word}" for slot, word in slots if word)
+    found = f"{tuples:,} tuples" + f", such as {example}" * bool(example) if tuples else "no tuples"
+    log.info(f"read {name} as {how}: {found}")

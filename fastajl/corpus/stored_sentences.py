@@ -1,0 +1,96 @@
+"""Sentences in a corpus file. They are written and read a piece at a time."""
+
+import zlib
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from fastajl.kernels.reading.grammar import MAX_TOKENS
+from fastajl.reading.sentences import SENTENCE_COLUMNS, TOKEN_COLUMNS, Lexicon, Sentences
+from fastajl.support import hdf5
+from fastajl.support.outputs import Location
+
+HELD = 1 << 20  # tokens that wait to be written
+READ = 1 << 16  # sentences that are read at a time
+BATCH = 1 << 11  # and handed on at a time
+_COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
+_STRINGS = ("types", "labels", "sources")
+
+
+class SentenceWriter:
+    def __init__(self, writer: hdf5.Writer) -> None:
+        self.writer, self.held, self.waiting, self.checksum = writer, list[Sentences](), 0, 0
+
+    def add(self, sentences: Sentences) -> None:
+        self.checksum = zlib.crc32(sentences.words.data, self.checksum)
+        self.held.append(sentences)
+        self.waiting += len(sentences.words)
+        if self.waiting >= HELD:
+            self._flush()
+
+    def _flush(self) -> None:
+        for name in _COLUMNS if self.held else ():
+            column = np.concatenate([getattr(some, name) for some in self.held])
+            self.writer.append(f"sentences/{name}", column)
+        self.held, self.waiting = [], 0
+
+    def finish(self, lexicon: Lexicon) -> None:
+        self._flush()
+        for name in _STRINGS:
+            strings = getattr(lexicon, name).strings
+            for start in range(0, len(strings), 100_000):
+                text = "".join(f"{one}\0" for one in strings[start : start + 100_000])
+                data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+                self.writer.append(f"lexicon/{name}", data)
+
+
+def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences]:
+    """A corpus file's sentences, if it has any, numbered by `lexicon`. Each tree is checked."""
+    with hdf5.read(location, "corpus") as stored:
+        if "sentences" not in stored:
+            return
+        adders: tuple[Callable[[list[str]], np.ndarray], ...] = (
+            lexicon.add_types,
+            lexicon.add_labels,
+            lexicon.sources.add,
+        )
+        numbers = {
+            column: add(
+                stored.array(f"lexicon/{name}", np.uint8, None).tobytes().decode().split("\0")[:-1]
+            )
+            for column, name, add in zip(
+                ("words", "labels", "sources"), _STRINGS, adders, strict=True
+            )
+        }
+        count, token = stored.json("summary")["sentences"], 0
+        for first in range(0, count, READ):
+            columns = {
+                name: stored.part(f"sentences/{name}", dtype, first, min(first + READ, count))
+                for name, dtype in SENTENCE_COLUMNS.items()
+            }
+            lengths = columns["lengths"]
+            stored.require(0 < lengths.min() <= lengths.max() <= MAX_TOKENS, "sentences")
+            starts = np.append(0, np.cumsum(lengths, dtype=np.int64))
+            for name, dtype in TOKEN_COLUMNS.items():
+                columns[name] = stored.part(f"sentences/{name}", dtype, token, token + starts[-1])
+            token += starts[-1]
+            for name, own in numbers.items():
+                stored.require(0 <= columns[name].min() <= columns[name].max() < len(own), name)
+                columns[name] = own.take(columns[name]).astype(_COLUMNS[name], copy=False)
+            stored.require(_are_trees(columns["heads"], starts), "sentences/heads")
+            for start in range(0, len(lengths), BATCH):
+                rows = slice(start, min(start + BATCH, len(lengths)))
+                tokens = slice(starts[rows.start], starts[rows.stop])
+                yield Sentences(
+                    *(columns[name][tokens] for name in TOKEN_COLUMNS),
+                    *(columns[name][rows] for name in SENTENCE_COLUMNS),
+                )
+
+
+def _are_trees(heads: np.ndarray, starts: np.ndarray) -> bool:
+    """The extractor would leave its arrays for a head outside the sentence, and hang on a cycle."""
+    from fastajl.kernels.reading.interpreted import interpreted
+    from fastajl.kernels.reading.scanning import are_trees
+
+    kernel = interpreted(are_trees) if len(heads) < 20_000 else are_trees
+    return kernel(heads.astype(np.int32)[:, None], starts, np.empty(MAX_TOKENS + 1, np.int32))

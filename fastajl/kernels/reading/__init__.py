@@ -1,0 +1,1 @@
+"""Kernels that read parses, and find and count the phrases in them."""

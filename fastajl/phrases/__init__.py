@@ -1,0 +1,1 @@
+"""From sentences to the occurrences of phrases, and from typed words to a phrase."""

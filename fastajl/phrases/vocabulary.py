@@ -1,0 +1,102 @@
+"""A corpus's own lemmas, with their written forms and word classes."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastajl.kernels.reading import grammar as g
+from fastajl.reading.sentences import Lexicon
+from fastajl.support.hdf5 import Stored
+from fastajl.support.textfiles import normal
+
+USUAL = 0.05  # the share from which a class or a form is a lemma's own, and no parser's slip
+CONTENT = g.NOUN | g.NAME | g.VERB | g.ADJECTIVE | g.ADVERB
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    lemmas: list[str]  # from the most frequent
+    counts: np.ndarray
+    main_class: np.ndarray
+    classes: np.ndarray  # all its usual ones
+    forms: list[str]  # those that differ from their lemma, from the most frequent
+    form_lemmas: np.ndarray
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return dict(zip(self.lemmas, itertools.count()))
+
+    @cached_property
+    def _inflected(self) -> dict[str, list[int]]:
+        lemmas: dict[str, list[int]] = {}
+        for form, lemma in zip(self.forms, self.form_lemmas.tolist(), strict=True):
+            lemmas.setdefault(form, []).append(lemma)
+        return lemmas
+
+    def lemmas_of(self, word: str) -> list[int]:
+        """What a word in lower case can be: itself first, then the lemmas that it is a form of."""
+        own = [self.numbers[word]] if word in self.numbers else []
+        return own + self._inflected.get(word, [])
+
+    def numbered(self, lemmas: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(self.numbers.get, lemmas, itertools.repeat(-1)), np.int32)
+
+    def contents(self) -> dict[str, Any]:
+        return {f"vocabulary/{name}": getattr(self, name) for name in self.__dataclass_fields__}
+
+    @classmethod
+    def load(cls, stored: Stored) -> "Vocabulary":
+        lemmas, forms = stored.words("vocabulary/lemmas"), stored.words("vocabulary/forms")
+        form_lemmas = stored.array("vocabulary/form_lemmas", np.int32, len(forms))
+        stored.require(((form_lemmas >= 0) & (form_lemmas < len(lemmas))).all(), "vocabulary")
+        return cls(
+            lemmas,
+            stored.array("vocabulary/counts", np.int64, len(lemmas)),
+            stored.array("vocabulary/main_class", np.int16, len(lemmas)),
+            stored.array("vocabulary/classes", np.int16, len(lemmas)),
+            forms,
+            form_lemmas,
+        )
+
+
+def vocabulary_of(
+    lexicon: Lexicon, type_counts: np.ndarray, least: int, needed: np.ndarray
+) -> Vocabulary:
+    """The lemmas seen at least `least` times, and those whose numbers are `needed`."""
+    traits, spelled = lexicon.traits[: len(type_counts)], lexicon.lemmas.strings
+    counts = np.bincount(traits[:, g.LEMMA], type_counts, len(spelled)).astype(np.int64)
+    kept = np.union1d(np.flatnonzero(counts >= least), needed[needed >= 0]).tolist()
+    kept = np.array(sorted(kept, key=spelled.__getitem__), np.int64)
+    kept = kept[np.argsort(-counts[kept], kind="stable")]
+    places = np.full(len(spelled), -1, np.int32)
+    places[kept] = np.arange(len(kept))
+    types = np.flatnonzero(places[traits[:, g.LEMMA]] >= 0)
+    owners, counts = places[traits[types, g.LEMMA]], counts[kept]
+    by_class = np.zeros((len(kept), g.CLASSES), np.int64)
+    np.add.at(by_class, (owners, np.bitwise_count(traits[types, g.CLASS] - 1)), type_counts[types])
+    bits = 1 << np.arange(g.CLASSES, dtype=np.int16)
+    # A lemma of several words, such as "out of", has no token of its own.
+    main = np.where(counts > 0, bits[by_class.argmax(axis=1)], g.ADPOSITION | g.VERB)
+    classes = (by_class > USUAL * counts[:, None]) @ bits | main
+    lemmas, seen = [spelled[lemma] for lemma in kept.tolist()], dict[tuple[str, int], int]()
+    for word, owner, count in zip(
+        *(a.tolist() for a in (types, owners, type_counts[types])), strict=True
+    ):
+        if (form := normal(lexicon.form(word))) and form != lemmas[owner]:
+            seen[form, owner] = seen.get((form, owner), 0) + count
+    pairs, best = [], dict[str, int]()
+    for (form, owner), count in sorted(seen.items(), key=lambda item: (-item[1], item[0])):
+        if count >= USUAL * best.setdefault(form, count):
+            pairs.append((form, owner))
+    return Vocabulary(
+        lemmas,
+        counts,
+        main.astype(np.int16),
+        classes.astype(np.int16),
+        [form for form, _ in pairs],
+        np.array([owner for _, owner in pairs], np.int32),
+    )

@@ -1,0 +1,85 @@
+"""Which columns, labels and language a CoNLL file has, judged by its first sentences."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from fastajl.reading import tagsets
+from fastajl.reading.languages import language_of
+from fastajl.reading.schemes import SCHEMES, roles_of, scheme_of
+from fastajl.support.errors import bad_line
+from fastajl.support.textfiles import Block
+
+STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+CORENLP = ("ID", "FORM", "LEMMA", "XPOS", "NER", "HEAD", "DEPREL")
+DECLARATION = "# global.columns"
+TRIAL_TOKENS = 500  # after which missing lemmas or strange labels are reported
+_NEEDED = ("ID", "FORM", "LEMMA", "HEAD", "DEPREL")
+
+
+class Dialect(NamedTuple):
+    columns: tuple[str, ...]
+    scheme: str
+    language: str | None
+
+
+def _rows(lines: list[str]) -> list[list[str]]:
+    filled = (line for line in lines if line.strip() and not line.startswith("#"))
+    return [line.rstrip().split("\t") if "\t" in line else line.split() for line in filled]
+
+
+def _fitting(rows: list[list[str]], columns: tuple[str, ...]) -> int:
+    head = columns.index("HEAD")
+    numbered = (row for row in rows if len(row) >= len(columns) and row[0][:1].isdigit())
+    fits = (row for row in numbered if not row[head].strip("0123456789_"))
+    return sum(columns is STANDARD or (len(row) == 7 and tagsets.is_tag(row[3])) for row in fits)
+
+
+def looks_like_conllu(lines: list[str]) -> bool:
+    rows = _rows(lines)
+    fitting = max(_fitting(rows, STANDARD), _fitting(rows, CORENLP))
+    return fitting > len(rows) / 2 or any(line.startswith(DECLARATION) for line in lines)
+
+
+def declared_columns(line: str, name: str, number: int) -> tuple[str, ...]:
+    columns = tuple(line.partition("=")[2].upper().split())
+    missing = [column for column in _NEEDED if column not in columns]
+    if missing := missing + ["UPOS"] * (not {"UPOS", "XPOS"} & set(columns)):
+        raise bad_line(name, number, f"there is no {missing[0]} column; export the parse with it")
+    return columns
+
+
+def dialect_of(block: Block, name: str) -> Dialect:
+    """Refuses a file that cannot give phrases, before hours are spent on the rest of it."""
+    lines = block.data[: 400 * TRIAL_TOKENS].decode(errors="ignore").split("\n")[:-1]
+    lines = lines[: 4 * TRIAL_TOKENS]
+    first = next((at for at, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
+    rows = _rows(lines)[:TRIAL_TOKENS]
+    columns: tuple[str, ...] = CORENLP if _fitting(rows, CORENLP) > len(rows) / 2 else STANDARD
+    if columns is STANDARD and rows and {len(row) for row in rows} == {len(STANDARD) + 1}:
+        columns = (*STANDARD, "PARSEME:MWE")  # a .cupt file that has lost its first line
+    for number, line in enumerate(lines[:first], block.first_line):
+        if line.startswith(DECLARATION):
+            columns = declared_columns(line, name, number)
+    words = [dict(zip(columns, row, strict=False)) for row in rows if len(row) >= len(columns)]
+    words = [word for word in words if word["ID"].isdigit()]
+    for names, tool in (
+        (("LEMMA",), "lemmatiser"),
+        (("UPOS", "XPOS"), "tagger"),
+        (("HEAD",), "dependency parser"),
+        (("DEPREL",), "dependency parser"),
+    ):
+        empty = sum(all(word.get(one, "") in ("", "_") for one in names) for word in words)
+        if empty > len(words) / 2:
+            problem = f"the {names[0]} column is empty; parse the text again with a {tool}"
+            raise bad_line(name, block.first_line + first, problem)
+    labels = Counter(word["DEPREL"] for word in words if word["DEPREL"] != "_")
+    scheme = scheme_of(labels)
+    strange = Counter({label: n for label, n in labels.items() if not roles_of(scheme, label)})
+    if strange.total() > len(words) / 4:
+        problem = (
+            f"its labels ({', '.join(label[:20] for label, _ in strange.most_common(4))}) are of "
+            f"none of these schemes: {', '.join(SCHEMES)}; use a UD parser, such as Stanza"
+        )
+        raise bad_line(name, block.first_line + first, problem)
+    sample = [word[column].lower() for word in words for column in ("FORM", "LEMMA")]
+    return Dialect(columns, scheme, language_of(sample))

@@ -1,0 +1,171 @@
+"""Parsed text as integer arrays, and the lexicon that gives the numbers their meaning."""
+
+import itertools
+import threading
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastajl.kernels.reading import grammar as g
+from fastajl.reading import tagsets
+from fastajl.reading.schemes import roles_of
+from fastajl.support.errors import FastajlError
+
+MAX_TYPES = 60_000_000  # a lemma's number must fit in 26 bits
+MAX_LABELS = 30_000
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """Some whole sentences. Words, labels and sources are numbers in a `Lexicon`."""
+
+    words: np.ndarray  # for each token, its word type: form, lemma, tags and features
+    heads: np.ndarray  # from 1 within the sentence; 0 is the root
+    labels: np.ndarray
+    spaces: np.ndarray  # whether a space follows
+    lengths: np.ndarray  # for each sentence
+    sources: np.ndarray
+    lines: np.ndarray  # in the source; 0 if it has none
+    new_documents: np.ndarray
+
+    @property
+    def starts(self) -> np.ndarray:
+        starts = np.zeros(len(self.lengths) + 1, np.int64)
+        np.cumsum(self.lengths, out=starts[1:])
+        return starts
+
+
+TOKEN_COLUMNS = {"words": np.int32, "heads": np.int16, "labels": np.int16, "spaces": np.uint8}
+SENTENCE_COLUMNS = {
+    "lengths": np.int16,
+    "sources": np.int32,
+    "lines": np.uint32,
+    "new_documents": np.uint8,
+}
+
+
+class Numbering:
+    """Strings, numbered in the order of their first appearance."""
+
+    def __init__(self) -> None:
+        self.strings: list[str] = []
+        self.numbers: dict[str, int] = {}
+        self._adding = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def add(self, strings: Sequence[str]) -> np.ndarray:
+        with self._adding:
+            numbers, known = self.numbers, len(self.strings)
+            found = [numbers.setdefault(string, len(numbers)) for string in strings]
+            self.strings += list(itertools.islice(reversed(numbers), len(numbers) - known))[::-1]
+        return np.array(found, np.int32)
+
+
+class Growing:
+    """An array with room to spare. A view that was taken earlier stays valid."""
+
+    def __init__(self, *shape: int) -> None:
+        self._rows, self._size = np.zeros((16, *shape), np.int32), 0
+
+    @property
+    def array(self) -> np.ndarray:
+        size = self._size  # before the rows, which another thread may be replacing
+        return self._rows[:size]
+
+    def extend(self, rows: np.ndarray) -> None:
+        end = self._size + len(rows)
+        if end > len(self._rows):
+            larger = np.zeros((2 * end, *self._rows.shape[1:]), np.int32)
+            larger[: self._size] = self.array
+            self._rows = larger
+        self._rows[self._size : end] = rows
+        self._size = end
+
+
+class Lexicon:
+    """One thread adds to it, while others read what was there when their sentences were."""
+
+    def __init__(self) -> None:
+        self.types, self.lemmas = Numbering(), Numbering()  # a type is five columns, with tabs
+        self.labels, self.sources = Numbering(), Numbering()  # scheme and label; language and name
+        self._traits, self._roles = Growing(3), Growing(g.CLASSES)
+
+    @property
+    def traits(self) -> np.ndarray:
+        """For each word type: its lemma, class and flags."""
+        return self._traits.array
+
+    def add_types(self, types: Sequence[str]) -> np.ndarray:
+        known, numbers = len(self.types), self.types.add(types)
+        if len(self.types) > MAX_TYPES:
+            raise FastajlError(f"the text has over {MAX_TYPES:,} different words; use a part of it")
+        for start in range(known, len(self.types), 50_000):
+            self._describe(self.types.strings[start : start + 50_000])
+        return numbers
+
+    def _describe(self, types: list[str]) -> None:
+        forms, given, tags = zip(*(one.split("\t", 2) for one in types), strict=True)
+        spelled = _normal(forms)
+        lemmas = [
+            form or lemma or "_" if lemma in tagsets.PLACEHOLDERS else lemma
+            for form, lemma in zip(spelled, _normal(given), strict=True)
+        ]
+        traits = np.empty((len(types), 3), np.int32)
+        traits[:, g.LEMMA] = self.lemmas.add(lemmas)
+        traits[:, g.CLASS], traits[:, g.FLAGS] = zip(
+            *map(tagsets.class_and_flags, tags), strict=True
+        )
+        traits[:, g.FLAGS] |= np.array(
+            [
+                tagsets.LEMMA_FLAGS.get(lemma, 0)
+                | g.CAPITALISED * form[:1].isupper()
+                | g.ENGLISH_BE * (lower in tagsets.FORMS_OF_BE)
+                for form, lower, lemma in zip(forms, spelled, lemmas, strict=True)
+            ],
+            np.int32,
+        )
+        self._traits.extend(traits)
+
+    def add_labels(self, labels: Sequence[str]) -> np.ndarray:
+        known, numbers = len(self.labels), self.labels.add(labels)
+        if len(self.labels) > MAX_LABELS:
+            raise FastajlError(f"the parse has over {MAX_LABELS:,} labels; check its DEPREL column")
+        for label in self.labels.strings[known:]:
+            self._roles.extend(np.array([roles_of(*label.split("\t")) or [0] * g.CLASSES]))
+        return numbers
+
+    def roles(self, labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        places = labels * np.int32(g.CLASSES) + np.bitwise_count(classes - 1)
+        return self._roles.array.take(places)
+
+    def form(self, word: int) -> str:
+        return self.types.strings[word].partition("\t")[0]
+
+    def language(self, source: int) -> str | None:
+        return self.sources.strings[source].partition("\t")[0] or None
+
+    def place(self, source: int, line: int) -> str:
+        """Where a sentence comes from, such as "novel.txt:12"."""
+        return self.sources.strings[source].partition("\t")[2] + (f":{line}" if line else "")
+
+    def spell(self, words: Iterable[int], spaces: Iterable[int]) -> tuple[str, list[list[int]]]:
+        """Some tokens as their source had them, and where each starts and ends in that text."""
+        text, spans, spaced = "", list[list[int]](), False
+        for word, space in zip(words, spaces, strict=True):
+            if form := self.form(word):
+                text += " " * spaced + form
+                spans.append([len(text) - len(form), len(text)])
+                spaced = False
+            else:  # a later word of a multiword token
+                spans.append(spans[-1] if spans else [0, 0])
+            spaced |= bool(space)
+        return text, spans
+
+
+def _normal(words: Sequence[str]) -> list[str]:
+    """`textfiles.normal` for many words at once."""
+    return [*map(str.strip, unicodedata.normalize("NFC", "\t".join(words).lower()).split("\t"))]
