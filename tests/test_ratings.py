@@ -150,6 +150,16 @@ def test_a_few_unfit_entries_are_counted_but_many_are_refused(caplog):
         listed("\n".join(good[:3] + unfit))
 
 
+def test_no_break_spaces_and_unknown_kinds(caplog):
+    write("list", "phrase,kind\nred\xa0tape,ＡＮ\nby and large,adverb\n")
+    assert read_phrases("list") == {"red tape": "adjective-noun", "by and large": None}
+    assert "unknown kind(s), such as 'adverb'" in caplog.text
+
+
+def test_an_empty_list_is_noted(caplog):
+    assert listed("phrase,kind\n") == [] and "list holds no phrases" in caplog.text
+
+
 def test_marks_serve_as_ratings_and_as_a_list(caplog):
     caplog.set_level("INFO")
     marks = {"pave the way": 0, "buy a car": 1, "easy come, easy go": 0, "=a;=b c": 0}

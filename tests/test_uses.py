@@ -6,7 +6,7 @@ from tests.conftest import SHARED, write
 
 SEA, FRUIT = '" We were lost at sea, sadly.', 'It bore fruit; or so they say. "'
 QUOTED_SEA, QUOTED_FRUIT = ('"' + text.replace('"', '""') + '"' for text in (SEA, FRUIT))
-BROKEN_SEA = QUOTED_SEA.replace("lost ", "lost\n")
+BROKEN_SEA = QUOTED_SEA.replace("lost ", "lost\n").replace(" sadly", "\nsadly")
 
 
 @pytest.mark.parametrize(
@@ -19,10 +19,11 @@ BROKEN_SEA = QUOTED_SEA.replace("lost ", "lost\n")
             f"bear fruit;Non-literal;{QUOTED_FRUIT}\r\n",
             [4, 6],
         ),
-        (f"id,phrase,sentence,idiomatic\n1,at sea,{BROKEN_SEA},0\n2,bear fruit,{FRUIT},1", [2, 4]),
-        (f"phrase\tliteral\tsentence\nat sea\tyes\t{BROKEN_SEA}\nbear fruit\tno\t{FRUIT}", [2, 4]),
+        (f"id,phrase,sentence,idiomatic\n1,at sea,{BROKEN_SEA},0\n2,bear fruit,{FRUIT},1", [2, 5]),
+        (f"phrase\tliteral\tsentence\nat sea\tyes\t{BROKEN_SEA}\nbear fruit\tno\t{FRUIT}", [2, 5]),
+        (f"sentence,phrase,use\n{BROKEN_SEA},at sea,l\n{FRUIT},bear fruit,i\n", [2, 5]),
     ],
-    ids=["stray quotes", "sentence first", "spreadsheet", "line break", "line break among tabs"],
+    ids=["stray quotes", "sentence first", "spreadsheet", "break", "break in tabs", "break first"],
 )
 def test_uses_as_people_save_them(text, lines):
     assert is_uses_table(write("uses", text))

@@ -1,10 +1,13 @@
 """What the columns of a user's ratings or phrase list hold, going by their names."""
 
+import logging
 import re
 
-from fastajl.evaluation.small_tables import SmallTable, column_names, number
+from fastajl.evaluation.small_tables import Row, SmallTable, column_names, number
 from fastajl.model.scorer import KINDS, VERB_OBJECT
 from fastajl.support.errors import FastajlError
+
+log = logging.getLogger(__name__)
 
 MAX_WORDS = 12  # in a phrase
 RATER = ("participant", "rater", "annotator", "judge")
@@ -29,7 +32,9 @@ _WORDS = (
 _SIDES = ("subject verb object", "subj verb obj", "s v o", "verb object", "phrase", "sentence")
 _RATING = ("rating", "score", "compositionality", "literalness", "literality", "similarity")
 _AVERAGE = ("mean", "median", "average", "avg", "gold")
-_NOT_RATINGS = re.compile(r"id|no|nr|row|index|line|rank|freq.*|pmi|year|group|length|unnamed\d*|")
+_NOT_RATINGS = re.compile(
+    r"id|no|nr|row|index|line|rank|freq.*|pmi|kind|type|year|group|length|unnamed\d*|"
+)
 # What is said of ratings, but is not one.
 _STATISTIC = re.compile(
     r"sd|std|stdev|stddev|dev|deviation|var|variance|spread|se|sem|stderr|error|ci|iqr|range|min|"
@@ -74,12 +79,23 @@ def compared_columns(header: list[str]) -> list[list[int]]:
     return []
 
 
-def kind_of_columns(names: list[str]) -> str | None:
-    """Columns named verb and object, say, hold verb-object phrases."""
-    parts = [name.rstrip("12") for name in names]
-    if len(parts) < 2:
-        return None
-    return VERB_OBJECT if parts == ["verb", "noun"] else kind_named("".join(parts))
+def kinds_of(table: SmallTable, rows: list[Row], words: list[int]) -> list[str | None]:
+    """Each row's kind: from its kind column, or from the names of its `words` columns."""
+    header = table.header
+    parts = [header[at].rstrip("12") for at in words]
+    usual = kind_named("".join(parts)) if len(parts) > 1 else None
+    usual = VERB_OBJECT if parts == ["verb", "noun"] else usual
+    column = next((name for name in KIND if name in header), None)
+    if column is None:
+        return [usual] * len(rows)
+    written = [cells[header.index(column)] for _, cells in rows]
+    kinds = {cell: kind_named(cell) for cell in dict.fromkeys(written)}
+    if column == "kind" and (unknown := [cell for cell in kinds if cell and not kinds[cell]]):
+        log.warning(
+            f"{table.name}: ignored {len(unknown):,} unknown kind(s), such as {unknown[0][:30]!r}; "
+            f"the kinds are {', '.join(KINDS)}"
+        )
+    return [kinds[cell] or usual for cell in written]
 
 
 def is_published(names: list[str]) -> bool:

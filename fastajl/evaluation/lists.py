@@ -26,18 +26,15 @@ class _Entry(NamedTuple):
 
 
 def _headed(table: SmallTable) -> Iterator[_Entry]:
-    header, rejected = table.header, 0
-    words = columns.phrase_columns(header)
-    kinds = [header.index(name) for name in columns.KIND if name in header]
-    usual_kind = columns.kind_of_columns([header[at] for at in words])
-    for line, cells in rows_under_header(table, words):
-        if "mark" in header and cells[header.index("mark")].lower() == "rejected":
-            rejected += 1
-        else:
-            kind = next(filter(None, (columns.kind_named(cells[at]) for at in kinds)), usual_kind)
-            yield _Entry(line, exact([cells[at] for at in words if cells[at]]), kind)
-    if rejected:
-        log.info(f"{table.name}: left out {rejected:,} phrase(s) marked as rejected")
+    words = columns.phrase_columns(table.header)
+    rows = rows_under_header(table, words)
+    if "mark" in table.header:
+        mark = table.header.index("mark")
+        rows = [row for row in rows if row.cells[mark].lower() != "rejected"]
+        if rejected := len(table.rows) - len(rows):
+            log.info(f"{table.name}: left out {rejected:,} phrase(s) marked as rejected")
+    for (line, cells), kind in zip(rows, columns.kinds_of(table, rows, words), strict=True):
+        yield _Entry(line, exact([cells[at] for at in words if cells[at]]), kind)
 
 
 def _headless(table: SmallTable) -> Iterator[_Entry]:
@@ -76,6 +73,8 @@ def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | N
             for phrase in item
         }
     entries = list(_headed(table) if table.titles else _headless(table))
+    if not entries:
+        log.warning(f"{table.name} holds no phrases")
     if unfit := [entry for entry in entries if not columns.is_phrase(entry.phrase)]:
         expected = f"2 to {columns.MAX_WORDS} words"
         if len(unfit) > MAX_UNFIT * len(entries):

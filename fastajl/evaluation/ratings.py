@@ -66,25 +66,22 @@ def _headed(table: SmallTable) -> Iterator[Judgement]:
     header = table.header
     sides = columns.compared_columns(header) or [columns.phrase_columns(header)]
     words = [at for side in sides for at in side]
-    kinds = [header.index(name) for name in columns.KIND if name in header]
     raters = [at for at, name in enumerate(header) if name.removesuffix("id") in columns.RATER]
     table = table._replace(rows=rows_under_header(table, words))
-    chosen = columns.rating_columns(table, words + kinds + raters)
+    chosen = columns.rating_columns(table, words + raters)
     log.info(f"{table.name}: ratings from {', '.join(header[at] for at in chosen)}")
     rated = [
         row for row in table.rows if any(row.cells[at].lower() not in _MISSING for at in chosen)
     ]
     if len(rated) < len(table.rows):
         log.warning(f"{table.name}: skipped {len(table.rows) - len(rated):,} row(s) with no rating")
-    usual_kind = columns.kind_of_columns([header[at] for at in sides[0]])
-    for row in rated:
+    for row, kind in zip(rated, columns.kinds_of(table, rated, sides[0]), strict=True):
         if len(row.cells) > len(header):
             problem = "more cells than the header has; quote a cell that holds the separator"
             raise bad_line(table.name, row.line, problem)
         item = tuple(
             exact([normal(row.cells[at]) for at in side if row.cells[at]]) for side in sides
         )
-        kind = next(filter(None, (columns.kind_named(row.cells[at]) for at in kinds)), usual_kind)
         rater = row.cells[raters[0]] if raters else None
         ratings = [(header[at] if len(chosen) > 1 else rater, row.cells[at]) for at in chosen]
         yield from _judged(table, row, item, kind, ratings)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 MAX_ROWS = 2_000_000
 HEADER_WITHIN = 30  # lines
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]{1,2})?", re.IGNORECASE)
+_NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")
 _TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|sum|mean|average|avg|median|count|sd|overall)(:.*)?", re.IGNORECASE
 )
@@ -47,7 +49,7 @@ def number(cell: str) -> float | None:
 
 def column_names(cells: list[str]) -> list[str]:
     """In lower case, letters and digits only."""
-    return [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+    return [re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).lower()) for cell in cells]
 
 
 def find_columns(lines: list[str], is_header: HeaderTest) -> tuple[str, int | None]:
@@ -86,7 +88,7 @@ def read_table(source: Location, encoding: str, is_header: HeaderTest) -> SmallT
     if expand(source) != [source]:
         raise FastajlError(f"{name} is a folder; name a file")
     for block in blocks(source, encoding):
-        lines += block.lines()
+        lines += _NO_BREAK_SPACE.sub(" ", block.text).split("\n")[:-1]
         if len(lines) > MAX_ROWS:
             raise FastajlError(f"{name} has over {MAX_ROWS:,} lines; is it the right file?")
     separator, at = find_columns(lines, is_header)

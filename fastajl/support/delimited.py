@@ -46,8 +46,8 @@ def records(
 ) -> Iterator[tuple[int, list[str] | None]]:
     """Each row's first line, counted from 0, and its cells; None for CSV with an unclosed quote.
 
-    A quoted cell may hold line breaks. But if most of the lines that it would take in have one of
-    the `widths`, they are rows, and the quote is a stray one.
+    A quoted cell may hold line breaks. But if its first line and most of the others have one of the
+    `widths`, they are rows, and the quote is a stray one.
     """
     at = 0
     while at < len(lines):
@@ -61,8 +61,9 @@ def records(
             except csv.Error:
                 pass
             else:
-                taken = [line for line in lines[at + 1 : at + reader.line_num] if line.strip()]
-                if 2 * sum(line.count(separator) + 1 in widths for line in taken) < len(taken):
+                taken = filter(str.strip, lines[at : at + reader.line_num])
+                first, *others = (line.count(separator) + 1 in widths for line in taken)
+                if not first or 2 * sum(others) < len(others):
                     row, span = [cell.strip() for cell in joined], reader.line_num
         yield at, row
         at += span
