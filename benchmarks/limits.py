@@ -9,10 +9,9 @@ from fastajl.corpus.corpus import load_corpus
 from fastajl.kernels.jit import Kernel
 from fastajl.kernels.simd.vectors import Table, add_to, load, padded, prefetch, spread, store
 from fastajl.kernels.tuples.batch import MATRICES, PRODUCTS, VECTORS
-from fastajl.training.loop import step_of
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads
-from fastajl.training.tuple_task import TupleTask
+from fastajl.training.tuple_task import TupleTask, step_of
 
 
 @Kernel
@@ -43,11 +42,11 @@ def main():
     common.parser(__doc__).parse_args()
     task = TupleTask(load_corpus(common.corpus("news")), settings := choose(), Threads(1))
     (worker,), dim, lanes = task.workers(1), settings.dim, padded(settings.dim)
-    tuples = 4000 * settings.batch_size
+    tuples = 500_000
     measured, used = seconds(worker, step_of(settings), 1, 0, tuples) / tuples, []
     for start in range(0, 100 * settings.batch_size, settings.batch_size):
         worker(step_of(settings), 2, start, start + settings.batch_size)
-        used.append(worker.args[2].used / settings.batch_size)
+        used.append(worker.args[-4].used / settings.batch_size)
     products, matrices, vectors = np.mean(used, axis=0)[[PRODUCTS, MATRICES, VECTORS]]
     flops = 2 * 3 * 32 * 10**7 / seconds(multiply_add, Table(1, 3, 32), 10**7)
     size = (task.weights.vectors.array.nbytes + task.weights.matrices.array.nbytes // 2) // 128

@@ -8,46 +8,63 @@ import numpy as np
 from benchmarks import common
 from fastajl.corpus.corpus import load_corpus
 from fastajl.kernels.jit import Kernel
-from fastajl.kernels.simd.instructions import LINE
-from fastajl.kernels.tuples.adagrad import apply_held, hot_rows, new_held, update
-from fastajl.kernels.tuples.batch import clear
-from fastajl.kernels.tuples.passes import backward, forward
-from fastajl.kernels.tuples.planning import plan
-from fastajl.kernels.tuples.step import draw_batch
-from fastajl.kernels.tuples.stream import locate
-from fastajl.training.loop import epoch_key, step_of
+from fastajl.kernels.simd.processor import LINE
+from fastajl.kernels.tuples.adagrad import apply_held, update_gate, update_matrix, update_vectors
+from fastajl.kernels.tuples.batch import MATRICES, VECTORS, gather
+from fastajl.kernels.tuples.corruption import corrupt
+from fastajl.kernels.tuples.gate import gate_backward, gate_forward
+from fastajl.kernels.tuples.objective import logistic_loss, score, score_backward
+from fastajl.kernels.tuples.planning import add_gates, plan
+from fastajl.kernels.tuples.products import compose, compose_backward
+from fastajl.kernels.tuples.stream import fetch, locate
+from fastajl.training.loop import epoch_key
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads
-from fastajl.training.tuple_task import TupleTask
+from fastajl.training.tuple_task import TupleTask, step_of
 
 WORKERS = 32
 
 
 @Kernel
-def _compute(weights, gating, batch, held, stream, source, words, drawing, key, start, stop):
-    locate(stream, drawing.places, start, stop, key, drawing.run)
-    draw_batch(stream, source, drawing, start, stop, key)
-    clear(batch)
-    plan(weights.vectors, batch, gating, words, drawing.drawn, stop - start)
-    forward(weights, gating, batch)
-    backward(weights, gating, batch)
+def _compute(
+    weights, gating, lexicon, stream, source, sharing, batch, held, places, drawn, key, start, stop
+):
+    """The part of `training_step` that writes no shared weight."""
+    used, nodes, vectors, products, gates, terms = batch
+    count = stop - start
+    locate(stream, places, start, stop, key)
+    fetch(stream, places, drawn, count)
+    corrupt(source, sharing, drawn, count, key, start, places)
+    plan(weights.vectors, batch, lexicon.verbs, drawn, count)
+    add_gates(batch, gating, lexicon)
+    gather(weights.vectors, nodes, vectors.row_of, used[VECTORS])
+    compose(weights.matrices, nodes, products, used)
+    gate_forward(weights.gate, gating, nodes, gates, used)
+    score(nodes, terms, used)
+    logistic_loss(terms, 4 * count)
+    score_backward(nodes, terms, used)
+    gate_backward(weights.gate, gating, nodes, gates, used)
 
 
 @Kernel
 def _apply(weights, batch, held, step):
-    update(weights, batch, held, step)
-    apply_held(weights, held, step, 1)
+    used, nodes, vectors, products, gates, _ = batch
+    for group in range(used[MATRICES]):
+        compose_backward(weights.matrices, nodes, products, group)
+        update_matrix(weights.matrices, products, group, held, step)
+    update_vectors(weights.vectors, nodes, vectors.row_of, used[VECTORS], held, step)
+    update_gate(weights.gate, gates, used, held, step)
+    if held is not None:
+        apply_held(weights, held, step, 1)
 
 
 class LockStep:
     def __init__(self, task, holding=True):
         self.task, self.step = task, step_of(task.settings)
-        nothing = [hot_rows(np.zeros(len(array), bool)) for array in task.live()]
-        unheld = [new_held(task.settings.dim, 1, 0, *nothing) for _ in range(WORKERS)]
-        self.workers = [*map(task.worker, task.holdings(WORKERS) if holding else unheld)]
+        self.workers = [*map(task.worker, task.holdings(WORKERS) if holding else [None] * WORKERS)]
         bound = self.workers[0].args
         self.compute = _compute.compiled_for(*bound, 0, 0, 0)
-        self.apply = _apply.compiled_for(bound[0], *bound[2:4], self.step)
+        self.apply = _apply.compiled_for(task.weights, *bound[-4:-2], self.step)
 
     def round(self, key, first, after_each=lambda: None):
         size = self.task.settings.batch_size
@@ -55,7 +72,7 @@ class LockStep:
         for worker, start in busy:
             self.compute(*worker.args, key, start, min(start + size, self.task.size))
         for worker, _ in busy:
-            self.apply(worker.args[0], *worker.args[2:4], self.step)
+            self.apply(self.task.weights, *worker.args[-4:-2], self.step)
             after_each()
 
     def epoch(self, number):

@@ -1,20 +1,24 @@
 import os
 import subprocess
 import sys
+import threading
 from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
 
+import fastajl
 from fastajl.corpus.corpus import DEVELOPMENT, TRAINING, load_corpus
+from fastajl.kernels.jit import Kernel
 from fastajl.kernels.sampling import noise_tables
-from fastajl.kernels.tuples import planning
+from fastajl.kernels.simd.vectors import Table, add_to, load, store
 from fastajl.kernels.tuples.adagrad import hot_rows, new_held
+from fastajl.kernels.tuples.batch import PRODUCTS
+from fastajl.kernels.tuples.tiles import add_transposed_products, multiply, sum_outer_products
 from fastajl.training.cues import overlap
-from fastajl.training.loop import step_of
-from fastajl.training.settings import choose
+from fastajl.training.settings import UNBUNCHED, choose
 from fastajl.training.threads import Threads
-from fastajl.training.tuple_task import TupleTask
+from fastajl.training.tuple_task import TupleTask, step_of
 from tests.conftest import ROOT
 from tests.twin import Twin
 
@@ -38,7 +42,7 @@ def train_batch(task, worker, number):
     size = task.settings.batch_size
     start, stop = number * size, min(task.size, (number + 1) * size)
     loss = worker(step_of(task.settings), KEY, start, stop)
-    return loss, worker.args[-1].drawn[: stop - start].copy()
+    return loss, worker.args[-1][: stop - start].copy()
 
 
 def assert_same_weights(task, twin):
@@ -56,7 +60,7 @@ def assert_same_weights(task, twin):
         {"preset": "paper", "alpha": 1},
         {},
         {"agreement": True, "batch_size": 13},
-        {"dim": 40, "batch_size": 30},
+        {"dim": 43, "batch_size": 30},
     ],
     ids=str,
 )
@@ -78,7 +82,7 @@ def holding_everything(task):
 
 def held_gradients(held, dim):
     vectors = np.vstack([np.zeros(dim), held.vectors.unpadded[:, 0]])
-    return vectors, held.matrices.unpadded[:-1, :dim], held.gate
+    return vectors, held.matrices.unpadded[:, :dim], held.gate
 
 
 def assert_slopes(weights, gradient, loss):
@@ -95,7 +99,7 @@ def assert_slopes(weights, gradient, loss):
 
 @pytest.mark.parametrize("agreement", [False, True])
 def test_gradients_agree_with_finite_differences(corpus, agreement):
-    task = new_task(corpus, preset="paper", batch_size=12, agreement=agreement)
+    task = new_task(corpus, batch_size=24, agreement=agreement)
     twin, held, dim = Twin(task), holding_everything(task), task.settings.dim
     _, drawn = train_batch(task, task.worker(held), 0)
     vectors, matrices, gate = held_gradients(held, dim)
@@ -132,6 +136,16 @@ def test_an_epoch_visits_every_training_occurrence_once(corpus, settings):
         wanted = task.slot_counts[slot, 1:] ** 0.75
         found = np.bincount(drawn[rows, 5 + slot], minlength=len(wanted))
         assert np.abs(found / found.sum() - wanted / wanted.sum()).sum() < 0.25
+
+
+def test_bunches_share_products(corpus):
+    def products(**settings):
+        task = new_task(corpus, **settings)
+        (worker,) = task.workers(1)
+        train_batch(task, worker, 0)
+        return worker.args[-4].used[PRODUCTS]
+
+    assert products() < 0.8 * products(**UNBUNCHED)
 
 
 def test_development_accuracy_is_the_twins_on_unobserved_corruptions(corpus):
@@ -174,47 +188,82 @@ def test_overlap_is_the_cosine_of_context_counts(corpus):
         assert found == pytest.approx(x @ y / np.linalg.norm(x) / np.linalg.norm(y), abs=1e-5)
 
 
-def test_kernels_use_vector_registers(corpus):
-    """Compiled without the cache, whose code cannot be inspected."""
-    import numba
-
-    from fastajl.kernels import jit
-    from fastajl.kernels.simd import flat
-    from fastajl.kernels.tuples import products
-
-    task = new_task(corpus)
-    kinds = (
-        flat.type_of(task.weights.matrices),
-        flat.type_of(planning.tuple_batch(task.weights, 1)),
-    )
-    compose = numba.njit(**jit._OPTIONS)(products.compose.py_func)
-    compose.compile(kinds)
-    assert "fmul contract <" in compose.inspect_llvm(kinds) or "fmuladd" in compose.inspect_llvm(
-        kinds
-    )
-    if os.environ.get("NUMBA_CPU_NAME") == "haswell":
-        assert "ymm" in compose.inspect_asm(kinds) and "zmm" not in compose.inspect_asm(kinds)
+@Kernel
+def access(how, flat, nodes, pairs, matrices, first, second):
+    if how == 0:
+        flat[0, 0] = flat[first, second]
+    elif how == 1:
+        flat[first, second] = 0
+    elif how == 2:
+        store(nodes, 0, 0, load(nodes, first, second))
+    elif how == 3:
+        store(nodes, first, second, load(nodes, 0, 0))
+    elif how == 4:
+        add_to(nodes, first, second, load(nodes, 0, 0))
+    elif how == 5:
+        multiply(nodes, pairs, 0, first, matrices, second)
+    elif how == 6:
+        sum_outer_products(nodes, pairs, 0, first, matrices, second)
+    else:
+        add_transposed_products(nodes, pairs, 0, first, matrices, second)
 
 
-def rerun(selection, **environment):
+def assert_bounds_are_checked():
+    flat, nodes, matrices = np.zeros((3, 2)), Table(3, 2, 3), Table(2, 3, 3)
+    pairs = np.array([[0, 1], [0, 2]], np.uint32)
+    for how in range(8):
+        access(how, flat, nodes, pairs, matrices, 2, 1)
+        for place in ((3, 1), (2, 2), (2, -1)):
+            with pytest.raises(IndexError):
+                access(how, flat, nodes, pairs, matrices, *place)
+    for how in range(5, 8):
+        for outside in ([[0, 1], [3, 2]], [[0, 1], [0, 3]]):
+            with pytest.raises(IndexError):
+                access(how, flat, nodes, np.array(outside, np.uint32), matrices, 2, 1)
+
+
+def rerun(selection, before="", after="", **environment):
+    """Run some of these tests in a process that compiles in another way."""
+    script = f"""{before}
+import pytest
+assert pytest.main(["-q", {__file__!r}, "-k", {selection!r}]) == 0
+from tests.test_kernels import *
+{after}"""
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", __file__, "-k", selection],
+        [sys.executable, "-c", script],
         env=os.environ | environment,
         cwd=ROOT,
         capture_output=True,
         text=True,
     )
-    assert result.returncode == 0, result.stdout
-
-
-def test_an_avx2_build_is_right_too():
-    from llvmlite.binding import get_host_cpu_features
-
-    if not get_host_cpu_features().get("avx2"):
-        pytest.skip("this CPU cannot run AVX2")
-    features = "+avx,+avx2,+fma,+bmi,+bmi2,-avx512f"
-    rerun("(twin and paper) or registers", NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=features)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_no_kernel_indexes_outside_an_array():
-    rerun("visits or unobserved or summed or cosine or alias", NUMBA_BOUNDSCHECK="1")
+    selection = "visits or unobserved or summed or cosine or alias"
+    rerun(selection, after="assert_bounds_are_checked()", NUMBA_BOUNDSCHECK="1")
+
+
+def test_plain_numba_and_the_other_register_width_are_right_too():
+    """LLVM fits vectors of either width to any CPU."""
+    other_width = (
+        "from fastajl.kernels.simd import processor as p\n"
+        "p.LANES, p.REGISTERS = (8, 16) if p.LANES == 16 else (16, 32)"
+    )
+    rerun(
+        "twin and 43",
+        other_width,
+        "from fastajl.kernels.internals import USED; assert not USED",
+        FASTAJL_PLAIN_NUMBA="1",
+    )
+
+
+def test_a_checkpoint_supplies_the_settings_that_were_not_given(corpus):
+    stop = threading.Event()
+    stop.set()
+    with pytest.raises(fastajl.Stopped):
+        fastajl.train(corpus, stop=stop, threads=1, batch_size=50, epochs=2)
+    with pytest.raises(fastajl.FastajlError, match="batch-size was 50, now"):
+        fastajl.train(corpus, resume=True, batch_size=choose().batch_size)
+    assert fastajl.train(corpus, resume=True, threads=1)["epochs"] == 2
+    assert fastajl.info("model.h5")["settings"]["batch_size"] == 50

@@ -1,23 +1,17 @@
-"""The JIT options of every kernel, and the compile cache."""
+"""The JIT options of every kernel, and the three ways to mark a function for compiling."""
 
 import functools
-import hashlib
+import gc
 import logging
-import os
-import pickle
-import shutil
-import sys
-import tempfile
 import threading
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
-import platformdirs
-from numba.core.registry import cpu_target
 
-from fastajl.kernels.linking import KernelCompiler, StageCompiler
+from fastajl.kernels import internals
+from fastajl.kernels.cache import CacheEntry
 from fastajl.kernels.simd.flat import type_of
 
 log = logging.getLogger(__name__)
@@ -27,25 +21,22 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     # Without "nnan" and "ninf", which would compile the check for divergence away.
     "fastmath": {"contract", "arcp", "nsz", "reassoc"},
-    # Kernels allocate nothing, and reference counts would be cache lines that all threads write.
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "no_rewrites": True,
 }
-_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": StageCompiler}
+_njit: Any = numba.njit  # its stubs take no options from a dictionary
 _compiling = threading.Lock()
 
 Function = Callable[..., Any]
+Signature = tuple[Any, ...]
 
 
 def stage(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return numba.njit(**_INNER)(function)
+    return _njit(**_OPTIONS | internals.stage_options())(function)
 
 
 def inline(function: Function) -> Function:
     """Compile a small function into its callers."""
-    return numba.njit(**_INNER, forceinline=True)(function)
+    return _njit(**_OPTIONS | internals.stage_options() | {"forceinline": True})(function)
 
 
 class Kernel:
@@ -53,77 +44,63 @@ class Kernel:
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.dispatchers: dict[tuple[Any, ...], Any] = {}
+        self.dispatchers: dict[Signature, Any] = {}
+        self.under_way: dict[Signature, Callable[[], object]] = {}  # waits for another process
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled_for(*arguments)(*arguments)
 
     def compiled_for(self, *arguments: Any) -> Function:
         """The machine code for such arguments. It checks no types, so it barely holds the GIL."""
-        signature = tuple(type_of(argument) for argument in arguments)
+        return self.compiled(signature_of(arguments))
+
+    def compiled(self, signature: Signature) -> Function:
         with _compiling:
             if signature not in self.dispatchers:
+                if wait := self.under_way.pop(signature, None):
+                    wait()
                 self.dispatchers[signature] = self._compile(signature)
         return self.dispatchers[signature].get_overload(signature)
 
-    def _compile(self, signature: tuple[Any, ...]) -> Any:
-        dispatcher = numba.njit(**_OPTIONS, pipeline_class=KernelCompiler)(self.function)
-        folder = cache_folder(self.function, signature)
-        if not any(folder.glob("*/*.nbi")):
-            _say_once("compiling kernels for this CPU; later runs reuse them")
+    def _compile(self, signature: Signature) -> Any:
+        njit = functools.partial(_njit, self.function, **_OPTIONS, **internals.kernel_options())
+        entry, dispatcher = CacheEntry(self.function, signature), None
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            _cache_in(dispatcher, folder)
-            dispatcher.compile(signature)
+            if not entry.is_sound():
+                say_compiling()
+                entry.clear()
+            with entry.in_use():
+                dispatcher = njit(cache=True)
+            with _no_garbage_collection():
+                dispatcher.compile(signature)
+            if dispatcher.stats.cache_misses:
+                entry.seal()
         except OSError as error:
             _say_once(f"cannot keep compiled kernels ({error.strerror}); set FASTAJL_CACHE")
-            if signature not in dispatcher.overloads:
+            if dispatcher is None or not dispatcher.signatures:
+                dispatcher = njit()
                 dispatcher.compile(signature)
-        except (EOFError, pickle.UnpicklingError):  # a node went down before its write was synced
-            shutil.rmtree(folder, ignore_errors=True)
-            dispatcher.compile(signature)
         return dispatcher
 
 
-def cache_folder(function: Function, signature: tuple[Any, ...]) -> Path:
-    """One folder for each source, compiler, CPU and signature.
-
-    Numba's own key misses edits to a callee in another file. It also numbers a function's
-    signatures in order of arrival, so jobs that compile at once could swap them.
-    """
-    root = Path(os.environ.get("FASTAJL_CACHE") or platformdirs.user_cache_dir("fastajl"))
-    name = hashlib.sha256(f"{function.__qualname__}{signature}".encode()).hexdigest()[:16]
-    return root / _build(Path(function.__code__.co_filename)) / name
-
-
-def _sources(file: Path) -> list[Path]:
-    """What a kernel in this file can call: its own group, and the toolkit that all groups share."""
-    kernels = Path(__file__).parent
-    if not file.is_relative_to(kernels):
-        return [file, *sorted(kernels.rglob("*.py"))]
-    folders = {kernels, kernels / "simd", file.parent}
-    return sorted(source for folder in folders for source in folder.glob("*.py"))
-
-
-@functools.cache
-def _build(file: Path) -> str:
-    cpu = cpu_target.target_context.codegen().magic_tuple()
-    digest = hashlib.sha256(
-        repr((cpu, numba.__version__, sys.version, os.getenv("NUMBA_BOUNDSCHECK"))).encode()
-    )
-    for source in _sources(file):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-def _cache_in(dispatcher: Any, folder: Path) -> None:
-    config: Any = numba.config
-    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The compiler makes millions of objects that live on, and each sweep would visit them all."""
+    was_on = gc.isenabled()
+    gc.disable()
     try:
-        dispatcher.enable_caching()
+        yield
     finally:
-        config.CACHE_DIR = before
+        if was_on:
+            gc.enable()
+
+
+def signature_of(arguments: tuple[Any, ...]) -> Signature:
+    return tuple(type_of(argument) for argument in arguments)
+
+
+def say_compiling() -> None:
+    _say_once("compiling kernels for this CPU; later runs reuse them")
 
 
 @functools.cache

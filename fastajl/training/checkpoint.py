@@ -13,8 +13,9 @@ import numpy as np
 from fastajl.kernels.tuples.batch import SUMS, VALUE
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError
-from fastajl.training.settings import Settings
-from fastajl.training.task import Arrays, Task
+from fastajl.training.settings import UNBUNCHED, Settings
+from fastajl.training.tuple_task import TupleTask
+from fastajl.training.weights import Arrays
 
 MAY_CHANGE = ("epochs",)
 
@@ -37,7 +38,7 @@ def checkpoint_path(model: Path) -> Path:
     return model.with_name(model.name + ".checkpoint")
 
 
-def _arrays(task: Task, state: State) -> dict[str, np.ndarray]:
+def _arrays(task: TupleTask, state: State) -> dict[str, np.ndarray]:
     groups = {"weights": task.live(VALUE), "sums": task.live(SUMS), "best": state.best}
     return {
         f"{group}/{name}": array
@@ -46,7 +47,7 @@ def _arrays(task: Task, state: State) -> dict[str, np.ndarray]:
     }
 
 
-def save(path: Path, task: Task, state: State, fingerprint: str) -> None:
+def save(path: Path, task: TupleTask, state: State, fingerprint: str) -> None:
     summary = {"settings": dataclasses.asdict(task.settings), "fingerprint": fingerprint}
     summary |= {name: getattr(state, name) for name in _PLAIN}
     alphas = np.array(state.alphas, np.float16).reshape(len(state.alphas), task.phrases)
@@ -58,25 +59,33 @@ def save(path: Path, task: Task, state: State, fingerprint: str) -> None:
 
 def differences(summary: dict[str, Any], settings: Settings, fingerprint: str) -> list[str]:
     """What sets a stored run apart from the one that is asked for."""
+    before = UNBUNCHED | summary["settings"]
     found = [
-        f"{name.replace('_', '-')} was {summary['settings'].get(name)}, now {value}"
+        f"{name.replace('_', '-')} was {before.get(name)}, now {value}"
         for name, value in dataclasses.asdict(settings).items()
-        if summary["settings"].get(name) != value
+        if before.get(name) != value
     ]
     return found + ["the corpus differs"] * (summary["fingerprint"] != fingerprint)
 
 
-def check_resumable(path: Path, settings: Settings, fingerprint: str) -> None:
+def settings_to_resume(path: Path, settings: Settings, fingerprint: str) -> Settings:
+    """The stored run's settings, which the user need not repeat and may not contradict."""
     with hdf5.read(path, "checkpoint") as stored:
-        found = differences(stored.json("summary"), settings, fingerprint)
+        summary = stored.json("summary")
+        if settings.given is not None:
+            before = UNBUNCHED | summary["settings"]
+            rest = dataclasses.asdict(settings).keys() - settings.given
+            settings = dataclasses.replace(settings, **{name: before[name] for name in rest})
+        found = differences(summary, settings, fingerprint)
     if found := [difference for difference in found if not difference.startswith(MAY_CHANGE)]:
         raise FastajlError(
             f"{path} is from another run: {'; '.join(found)}. "
             "Restore that, or leave out --resume to start afresh"
         )
+    return settings
 
 
-def restore(path: Path, task: Task, state: State) -> None:
+def restore(path: Path, task: TupleTask, state: State) -> None:
     with hdf5.read(path, "checkpoint") as stored:
         summary = stored.json("summary")
         for name in _PLAIN:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fastajl.kernels.tuples.adagrad import Step
 from fastajl.support.errors import FastajlError, Stopped
 from fastajl.support.progress import Meter, duration
 from fastajl.training import checkpoint
 from fastajl.training.checkpoint import State
 from fastajl.training.settings import Settings
-from fastajl.training.task import Arrays, Task
+from fastajl.training.tuple_task import TupleTask, step_of
+from fastajl.training.weights import Arrays
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,6 @@ def epoch_key(seed: int, epoch: int) -> int:
     )
 
 
-def step_of(settings: Settings) -> Step:
-    rate = float(settings.learning_rate)
-    return Step(rate, rate * settings.gate_rate, float(settings.l2), settings.row_sums)
-
-
 def has_converged(settings: Settings, accuracies: list[float]) -> bool:
     """Whether the last `patience` epochs gained too little. Accuracy may first sit at chance."""
     earlier, recent = accuracies[: -settings.patience], accuracies[-settings.patience :]
@@ -63,7 +58,7 @@ def has_converged(settings: Settings, accuracies: list[float]) -> bool:
 
 
 class Run:
-    def __init__(self, task: Task, limits: Limits) -> None:
+    def __init__(self, task: TupleTask, limits: Limits) -> None:
         self.task, self.limits, self.settings = task, limits, task.settings
         self.state = State(Arrays(*(np.zeros(array.shape, np.float32) for array in task.live())))
         self.state.seconds = task.shuffling_seconds
@@ -113,8 +108,8 @@ class Run:
             return self.limits.must_pause() or not math.isfinite(loss)
 
         losses = self.task.threads.share(work, range(first, size, chunk), watch)
-        if self.task.holds:  # an empty range applies a worker's held gradients
-            self.task.threads.share(lambda _, worker: worker(step, key, 0, 0), self.workers)
+        # An empty range applies a worker's held gradients.
+        self.task.threads.share(lambda _, worker: worker(step, key, 0, 0), self.workers)
         state.position = min(size, first + len(losses) * chunk)
         for loss in losses:  # one by one, so that a pause does not change the rounding
             state.loss += loss
@@ -134,6 +129,6 @@ class Run:
         left = (self.settings.epochs - len(state.history)) * state.seconds
         log.info(
             f"epoch {len(state.history)}: loss {loss:.4f}, development accuracy {accuracy:.4f}, "
-            f"{speed:,.0f} {task.unit}/s, at most {duration(left)} left"
+            f"{speed:,.0f} tuples/s, at most {duration(left)} left"
         )
         state.position, state.loss, state.seconds = 0, 0.0, 0.0

@@ -18,7 +18,7 @@ from fastajl.support import hdf5
 from fastajl.support.machine import require_memory
 from fastajl.support.outputs import Location
 from fastajl.support.stopping import training_under_way
-from fastajl.training import checkpoint
+from fastajl.training import checkpoint, precompile
 from fastajl.training.cues import weighted_cues
 from fastajl.training.finished import finished_summary
 from fastajl.training.loop import Limits, Run
@@ -56,11 +56,12 @@ def train_model(
         corpus = load_corpus(source)
         fingerprint, resuming = corpus.summary["fingerprint"], resume and saved.exists()
         if resuming:
-            checkpoint.check_resumable(saved, settings, fingerprint)
+            settings = checkpoint.settings_to_resume(saved, settings, fingerprint)
         elif saved.exists():
             log.warning(f"starting afresh; --resume would go on from {saved}")
         if not len(corpus.pairs.phrases) and settings.fixed_alpha is None:
             log.warning("no candidate phrases, so every score stays 0.5; lower --phrase-threshold")
+        precompile.start(settings, threads)
         frequent = pool.submit(frequent_svo, corpus.table)
         task = TupleTask(corpus, settings, pool)
         limits = Limits(saved, fingerprint, interval, began + max_time, stop or threading.Event())

@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from fastajl.support.errors import SettingError, check_choice, check_range
 
@@ -20,19 +20,24 @@ class Settings:
     dim: int = 25
     learning_rate: float = 0.07
     l2: float = 1e-6
-    batch_size: int = 128
+    batch_size: int = 256
     alpha: float | str = "learned"
     agreement: bool = False  # cos(c, n) as a learned feature of the gate (Eq. 6)
     # The rest come with the preset; docs/method.md gives the reasons.
     cue_weight: float = 0.5  # each cue's spread in a score, against that of the gate's logit
     gate_rate: float = 0.3  # as a share of the learning rate
-    initial_scale: float = 0.25  # of the vectors, against the paper's
+    initial_scale: float = 0.03  # of the vectors, against the paper's
     initial_sums: float = 0.01
     row_sums: bool = True  # one AdaGrad sum for each row of a matrix
-    run: int = 8  # occurrences of one verb that the shuffle keeps together
-    share: int = 8  # tuples with one corrupt verb; 0 draws every corruption afresh
+    run: int = 16  # occurrences of one verb that the shuffle keeps together
+    share: int = 16  # tuples with one corrupt verb; 0 draws every corruption afresh
+    bunch: int = 4  # of those, how many have one object too
+    noun_share: int = 2  # tuples with one corrupt noun; twice as many for an object
     patience: int = 2  # epochs over which development accuracy must rise by…
     min_gain: float = 0.001
+
+    # What the user asked for, where `choose` knows it. A checkpoint may supply the rest.
+    given: ClassVar[frozenset[str] | None] = None
 
     def __post_init__(self) -> None:
         check_range("epochs", self.epochs, 1, MAX_EPOCHS)
@@ -41,6 +46,9 @@ class Settings:
         check_range("learning-rate", self.learning_rate, 1e-9, 1000)
         check_range("l2", self.l2, 0, 1000)
         check_range("batch-size", self.batch_size, 1, MAX_BATCH)
+        for name in ("run", "bunch", "noun_share"):
+            check_range(name, getattr(self, name), 1, MAX_BATCH)
+        check_range("share", self.share, 0, MAX_BATCH)
         if self.alpha != "learned":
             try:
                 object.__setattr__(self, "alpha", float(self.alpha))
@@ -55,7 +63,8 @@ class Settings:
         return None if self.alpha == "learned" else float(self.alpha)
 
 
-EXACT: dict[str, Any] = {"batch_size": 100, "row_sums": False, "run": 1, "share": 0}
+UNBUNCHED: dict[str, Any] = {"bunch": 1, "noun_share": 1}  # as in files that do not name them
+EXACT: dict[str, Any] = {"batch_size": 100, "row_sums": False, "run": 1, "share": 0} | UNBUNCHED
 PRESETS = {
     "default": Settings(),
     "paper": Settings(
@@ -76,4 +85,6 @@ def choose(preset: str = "default", **changes: Any) -> Settings:
     """A preset, with those of `changes` that are not None."""
     check_choice("preset", preset, tuple(PRESETS))
     given = {name: value for name, value in changes.items() if value is not None}
-    return dataclasses.replace(PRESETS[preset], **given)
+    settings = dataclasses.replace(PRESETS[preset], **given)
+    object.__setattr__(settings, "given", frozenset({"preset", *given}))
+    return settings

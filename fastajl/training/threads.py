@@ -31,7 +31,7 @@ class Threads(ThreadPoolExecutor):
         pending, results, halt = iter(items), [], threading.Event()
         lock = threading.Lock()
 
-        def labour(thread: int) -> None:
+        def take_turns(thread: int) -> None:
             while not halt.is_set():
                 with lock:
                     item = next(pending, halt)
@@ -39,7 +39,7 @@ class Threads(ThreadPoolExecutor):
                     return
                 results.append(work(thread, item))
 
-        futures = [self.submit(labour, thread) for thread in range(self.count)]
+        futures = [self.submit(take_turns, thread) for thread in range(self.count)]
         try:
             while wait(futures, WATCH_EVERY, FIRST_EXCEPTION).not_done:
                 failed = any(future.done() and future.exception() for future in futures)

@@ -3,24 +3,34 @@
 import functools
 import itertools
 import time
+from collections.abc import Callable
 
 import numpy as np
 
 from fastajl.corpus.corpus import DEVELOPMENT, TEST, TRAINING, Corpus
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import aligned_zeros, padded
-from fastajl.kernels.tuples import planning, step
-from fastajl.kernels.tuples.adagrad import Held, Step
-from fastajl.kernels.tuples.batch import Gating
-from fastajl.kernels.tuples.corruption import COINS, OTHER, Source, fill_sieve
+from fastajl.kernels.tuples.adagrad import Held, Step, hot_rows, new_held
+from fastajl.kernels.tuples.batch import FROZEN_ROW, VALUE, Gating, new_batch
+from fastajl.kernels.tuples.corruption import (
+    COLUMNS,
+    OTHER,
+    Sharing,
+    Source,
+    corrupt_held_out,
+    count_slots,
+    fill_bloom_filter,
+)
+from fastajl.kernels.tuples.planning import new_lexicon
+from fastajl.kernels.tuples.step import count_correct, train_tuples
 from fastajl.kernels.tuples.stream import Stream, lay_out
 from fastajl.model.parameters import GATE_FEATURES, Parameters
 from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
 from fastajl.training.settings import Settings
-from fastajl.training.task import Arrays, Task, Worker, weight_bytes
 from fastajl.training.threads import Threads
+from fastajl.training.weights import Arrays, initialise, views, weight_bytes, zero_weights
 
 HELD_OUT_KEY = 2016  # fixes the corruptions of development and test tuples
 HELD_OUT_CHUNK = 4096
@@ -29,13 +39,35 @@ JUDGED = 2048  # tuples in a kernel call: enough that 32 threads do not queue fo
 # a sample of them to draw from.
 MAX_NOISE = 6_000_000
 DENSE = len(GATE_FEATURES)
+HOLD_FROM = 8  # threads; with two, holding costs more than it saves
+HOLD_FOR = 768  # tuples for which a hot weight's gradient is held; 4,096 cost 0.013 in accuracy
+
+Worker = Callable[[Step, int, int, int], float]  # (step, key, start, stop) -> loss
 
 
-class TupleTask(Task):
-    unit = "tuples"
+def step_of(settings: Settings) -> Step:
+    rate = float(settings.learning_rate)
+    return Step(rate, rate * settings.gate_rate, float(settings.l2), settings.row_sums)
+
+
+def sharing_of(settings: Settings) -> Sharing | None:
+    if not settings.share:
+        return None
+    return Sharing(settings.share, settings.noun_share, settings.bunch > 1)
+
+
+def holding_period(settings: Settings, threads: int) -> int:
+    """In batches; 1 where nothing is held."""
+    if not settings.share or threads < HOLD_FROM:
+        return 1
+    return max(2, HOLD_FOR // settings.batch_size)
+
+
+class TupleTask:
+    """A corpus laid out for training, with the weights that learn from it."""
 
     def __init__(self, corpus: Corpus, settings: Settings, threads: Threads) -> None:
-        super().__init__(settings, threads)
+        self.settings, self.threads, self.phrases = settings, threads, len(corpus.pairs.phrases)
         self.corpus, table, phrases = corpus, corpus.table, corpus.pairs.phrases
         self.nouns, self.verbs = len(table.nouns), len(table.verbs)
         vectors, matrices = 1 + self.nouns + len(phrases), self.verbs + len(table.prepositions)
@@ -58,7 +90,7 @@ class TupleTask(Task):
         cuts = np.searchsorted(verb_rows, np.linspace(0, len(table.rows), 256))
         self.cuts = np.unique(verb_rows[cuts])  # pieces of whole verbs, for the threads
         self.stream = self._stream(self.cuts)
-        self.words = planning.lexicon(self.verbs, phrases)
+        self.lexicon = new_lexicon(self.verbs, phrases)
         indicators = np.column_stack([phrases, np.arange(len(phrases))])
         indicators += DENSE + np.array([0, self.verbs, self.verbs + self.nouns])
         self.gating = Gating(
@@ -68,24 +100,29 @@ class TupleTask(Task):
             -1.0 if settings.fixed_alpha is None else settings.fixed_alpha,
             settings.agreement,
         )
-        self.start_weights(vectors, matrices, DENSE + self.verbs + self.nouns + len(phrases))
-        self._judges = [planning.tuple_batch(self.weights, JUDGED) for _ in range(threads.count)]
+        gate = DENSE + self.verbs + self.nouns + len(phrases)
+        self.weights = zero_weights(settings.dim, vectors, matrices, gate)
+        initialise(self.weights, settings, threads)
+        self._judges = [new_batch(self.weights, JUDGED) for _ in range(threads.count)]
 
     def _source(self, most: int = 2**31) -> tuple[np.ndarray, Source]:
         """Each slot's word counts, and the noise tables with at most so many whole SVOs."""
         table = self.corpus.table
         slots = np.zeros((1 + max(map(len, table.vocabularies)), OTHER), np.int64)
-        wholes = np.zeros(len(table.rows), np.uint32)
-        step.count_slots(table.rows, table.counts, slots, wholes)
+        svo_counts = np.zeros(len(table.rows), np.uint32)
+        count_slots(table.rows, table.counts, slots, svo_counts)
         distributions = [(np.flatnonzero(counts) - 1, counts[counts > 0]) for counts in slots.T]
-        rows = np.flatnonzero(wholes)[:: 1 + np.count_nonzero(wholes) // most].astype(np.int32)
-        wholes = wholes[rows]
-        noise = noise_tables([*distributions, (rows, wholes)])
+        rows = np.flatnonzero(svo_counts)[:: 1 + np.count_nonzero(svo_counts) // most].astype(
+            np.int32
+        )
+        svo_counts = svo_counts[rows]
+        noise = noise_tables([*distributions, (rows, svo_counts)])
         verb_rows = np.searchsorted(table.rows[:, VERB], np.arange(self.verbs + 1, dtype=np.int32))
         source = Source(table.rows, verb_rows, noise, np.full(1, 255, np.uint8))
-        if not self.settings.share:  # only the exact algorithm looks up enough to repay a sieve
-            source = source._replace(sieve=np.zeros(1 << len(table.rows).bit_length(), np.uint8))
-            fill_sieve(source)
+        if not self.settings.share:  # only the exact algorithm looks up enough to repay a filter
+            bits = np.zeros(1 << len(table.rows).bit_length(), np.uint8)
+            source = source._replace(bloom_filter=bits)
+            fill_bloom_filter(source)
         return slots.T, source
 
     def _stream(self, cuts: np.ndarray) -> Stream:
@@ -94,7 +131,8 @@ class TupleTask(Task):
         shift = len(self.corpus.table.prepositions).bit_length()
         if self.verbs << shift >= 2**31:
             raise FastajlError("verbs times prepositions is over a billion; raise --min-count")
-        stream = Stream(aligned_zeros((self.size, 4), np.int32), shift)
+        occurrences = aligned_zeros((self.size, 4), np.int32)
+        stream = Stream(occurrences, shift, self.settings.run, self.settings.bunch)
         starts = np.cumsum([0] + [int(counts[a:b].sum()) for a, b in itertools.pairwise(cuts)])
         kernel = lay_out.compiled_for(stream, 0, rows, counts, 0, 0)
 
@@ -104,30 +142,43 @@ class TupleTask(Task):
 
         began = time.perf_counter()
         self.threads.share(fill, range(len(cuts) - 1))
-        self.shuffling_seconds = time.perf_counter() - began
+        self.shuffling_seconds = time.perf_counter() - began  # counts as part of epoch 1
         return stream
 
-    def worker(self, held: Held) -> Worker:
-        size = self.settings.batch_size
-        batch = planning.tuple_batch(self.weights, size)
-        drawing = step.new_drawing(size, self.settings.run, self.settings.share)
-        bound = (
-            self.weights,
-            self.gating,
-            batch,
-            held,
-            self.stream,
-            self.source,
-            self.words,
-            drawing,
-        )
-        kernel = step.train_tuples.compiled_for(*bound, Step(0.0, 0.0, 0.0, False), 0, 0, 0)
+    def live(self, part: int = VALUE) -> Arrays:
+        """Views of the weights, or of their sums."""
+        return views(self.weights, part)
+
+    def copy(self, source: Arrays, target: Arrays) -> None:
+        for one, other in zip(source, target, strict=True):
+            self.threads.slices(lambda rows: np.copyto(other[rows], one[rows]), one)  # noqa: B023
+
+    def workers(self, count: int) -> list[Worker]:
+        return [self.worker(held) for held in self.holdings(count)]
+
+    def worker(self, held: Held | None) -> Worker:
+        """A kernel call with scratch space of its own."""
+        size, sharing = self.settings.batch_size, sharing_of(self.settings)
+        shared = self.weights, self.gating, self.lexicon, self.stream, self.source, sharing
+        places, drawn = np.zeros(size, np.uint32), np.zeros((size, COLUMNS), np.int32)
+        bound = *shared, new_batch(self.weights, size), held, places, drawn
+        kernel = train_tuples.compiled_for(*bound, step_of(self.settings), 0, 0, 0)
         return functools.partial(kernel, *bound)
+
+    def holdings(self, count: int) -> list[Held | None]:
+        """Hold the weights that a thread touches more than once in a period."""
+        period = holding_period(self.settings, count)
+        if period == 1:
+            return [None] * count
+        touches = self._touches()
+        touches[0][FROZEN_ROW] = 0
+        hot = [hot_rows(rate * period * self.settings.batch_size > 1) for rate in touches]
+        return [new_held(self.settings.dim, period, turn, *hot) for turn in range(count)]
 
     def _corrupted(self, part: int) -> np.ndarray:
         rows = np.flatnonzero(self.corpus.split == part)
-        drawn = np.zeros((len(rows), COINS), np.int32)
-        corrupt = step.corrupt_held_out.compiled_for(self.source, drawn, 0)
+        drawn = np.zeros((len(rows), COLUMNS), np.int32)
+        corrupt = corrupt_held_out.compiled_for(self.source, drawn, 0)
 
         def fill(_thread: int, start: int) -> None:
             some = slice(start, start + HELD_OUT_CHUNK)
@@ -149,11 +200,11 @@ class TupleTask(Task):
         self._held_out = {TEST: self._corrupted(TEST)}
 
     def accuracy(self, part: int = DEVELOPMENT) -> float:
-        drawn, shared = self.held_out(part), (self.weights, self.gating)
-        kernel = step.count_correct.compiled_for(*shared, self._judges[0], self.words, drawn)
+        drawn, shared = self.held_out(part), (self.weights, self.gating, self.lexicon)
+        kernel = count_correct.compiled_for(*shared, self._judges[0], drawn)
 
         def judge(thread: int, start: int) -> int:
-            return kernel(*shared, self._judges[thread], self.words, drawn[start : start + JUDGED])
+            return kernel(*shared, self._judges[thread], drawn[start : start + JUDGED])
 
         return sum(self.threads.share(judge, range(0, len(drawn), JUDGED))) / len(drawn)
 
@@ -169,6 +220,7 @@ class TupleTask(Task):
         )
 
     def alphas(self) -> np.ndarray:
+        """α for each candidate phrase, with the weights as they are."""
         parameters, pairs = self.parameters(self.live()), self.corpus.pairs
         alphas = np.empty(self.phrases, np.float16)
 
@@ -179,7 +231,8 @@ class TupleTask(Task):
         self.threads.share(fill, range(0, self.phrases, 4096))
         return alphas
 
-    def touches(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _touches(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How often a tuple touches each vector, matrix and gate weight, on average."""
         counts, pairs = self.slot_counts.astype(float), self.corpus.pairs
         svo, svopn = counts[VERB].sum(), counts[PREPOSITION].sum()
         noise = counts**0.75

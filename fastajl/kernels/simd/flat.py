@@ -2,7 +2,7 @@
 
 Numba's own arrays pay on every access for negative indices and run-time strides, and hide from
 LLVM that arrays of different types never overlap. In bookkeeping code that cost more than the
-work. Integers load as int64, so kernels need no casts.
+work. Integers load as int64, so kernels need no casts. NUMBA_BOUNDSCHECK=1 checks every access.
 """
 
 import operator
@@ -13,7 +13,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import (
     NativeValue,
     lower_builtin,
@@ -36,7 +35,7 @@ class FlatType(types.Type):
 
 
 @register_model(FlatType)
-class _FlatModel(models.StructModel):
+class FlatModel(models.StructModel):
     def __init__(self, manager: Any, kind: FlatType) -> None:
         super().__init__(
             manager, kind, [("data", types.CPointer(kind.dtype)), ("rows", types.intp)]
@@ -54,7 +53,7 @@ def type_of(value: Any) -> Any:
 
 
 @unbox(FlatType)
-def _unbox(kind: FlatType, array: Any, c: Any) -> NativeValue:
+def unbox_flat(kind: Any, array: Any, c: Any) -> NativeValue:
     flat, buffer = cgutils.create_struct_proxy(kind)(c.context, c.builder), c.pyapi.alloca_buffer()
     failed = cgutils.is_not_null(c.builder, c.pyapi.get_buffer(array, buffer))
     with c.builder.if_then(c.builder.not_(failed)):  # a Py_buffer starts: pointer, owner, bytes
@@ -74,31 +73,40 @@ def mark(builder: Any, access: Any, kind: str) -> Any:
     return access
 
 
+def check_index(context: Any, builder: Any, index: Any, size: Any, kind: Any) -> None:
+    """With bounds checks on, raise IndexError unless 0 <= index < size."""
+    if context.enable_boundscheck:
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, size)):
+            context.call_conv.return_user_exc(builder, IndexError, (f"outside a {kind}",))
+
+
+def element_pointer(
+    context: Any, builder: Any, kind: Any, flat: Any, row: Any, column: Any = None
+) -> Any:
+    check_index(context, builder, row, builder.extract_value(flat, 1), kind)
+    offset = builder.mul(row, I64(kind.columns))
+    if column is not None:
+        check_index(context, builder, column, I64(kind.columns), kind)
+        offset = builder.add(offset, column)
+    return builder.gep(builder.extract_value(flat, 0), [offset], inbounds=True)
+
+
 def _pointer(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    kind, (data, rows) = kinds[0], cgutils.unpack_tuple(builder, values[0], 2)
     indices: Any = zip(kinds[1:2], values[1:2], strict=True)
     if hasattr(kinds[1], "types"):  # a row and a column
         indices = zip(kinds[1].types, cgutils.unpack_tuple(builder, values[1], 2), strict=True)
-    row, *column = (context.cast(builder, at, of, types.int64) for of, at in indices)
-    if context.enable_boundscheck:
-        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, rows)):
-            context.call_conv.return_user_exc(builder, IndexError, (f"outside a {kind}",))
-    offset = builder.add(builder.mul(row, I64(kind.columns)), column[0] if column else I64(0))
-    return builder.gep(data, [offset], inbounds=True)
+    place = (context.cast(builder, at, of, types.int64) for of, at in indices)
+    return element_pointer(context, builder, kinds[0], values[0], *place)
 
 
-@infer_global(operator.getitem)
-class _GetItem(AbstractTemplate):
-    def generic(self, arguments: Any, _keywords: Any) -> Any:
-        if isinstance(arguments[0], FlatType):
-            return signature(arguments[0].loaded, *arguments)
-        return None
+@type_callable(operator.getitem)
+def _type_getitem(_context: Any) -> Any:
+    return lambda flat, _index: flat.loaded if isinstance(flat, FlatType) else None
 
 
-@infer_global(operator.setitem)
-class _SetItem(AbstractTemplate):
-    def generic(self, arguments: Any, _keywords: Any) -> Any:
-        return signature(types.none, *arguments) if isinstance(arguments[0], FlatType) else None
+@type_callable(operator.setitem)
+def _type_setitem(_context: Any) -> Any:
+    return lambda flat, _index, _value: types.none if isinstance(flat, FlatType) else None
 
 
 @lower_builtin(operator.getitem, FlatType, types.Any)

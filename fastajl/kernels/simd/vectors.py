@@ -22,11 +22,9 @@ from numba.extending import (
     unbox,
 )
 
-from fastajl.kernels.simd.flat import I32, I64, emit_prefetch, intrinsic
+from fastajl.kernels.simd.flat import I32, I64, FlatModel, emit_prefetch, intrinsic, unbox_flat
 from fastajl.kernels.simd.instructions import (
     F32,
-    LINE,
-    LINE_LANES,
     PIECE,
     folded,
     halves,
@@ -35,13 +33,15 @@ from fastajl.kernels.simd.instructions import (
     piecewise,
     read_vector,
     splat,
+    unchecked_pointer,
     vector_of,
     write_vector,
 )
+from fastajl.kernels.simd.processor import LANES, LINE
 
 
 def padded(dim: int) -> int:
-    return -(-dim // LINE_LANES) * LINE_LANES
+    return -(-dim // LANES) * LANES
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
@@ -58,7 +58,6 @@ class Table:
     def __init__(self, length: int, parts: int, dim: int) -> None:
         self.dim = dim
         self.array = aligned_zeros((length, parts, padded(dim)))
-        self.address = self.array.ctypes.data
 
     @property
     def unpadded(self) -> np.ndarray:
@@ -68,6 +67,7 @@ class Table:
 class TableType(types.Type):
     def __init__(self, parts: int, dim: int) -> None:
         self.parts, self.dim, self.lanes = parts, dim, padded(dim)
+        self.dtype, self.columns = types.float32, parts * self.lanes  # stored like a flat array
         super().__init__(f"Table{parts}x{dim}")
 
 
@@ -77,10 +77,7 @@ class VectorType(types.Type):
         super().__init__(f"Vector{lanes}")
 
 
-@register_model(TableType)
-class _TableModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: TableType) -> None:
-        super().__init__(manager, kind, F32.as_pointer())
+register_model(TableType)(FlatModel)
 
 
 @register_model(VectorType)
@@ -95,11 +92,11 @@ def _typeof_table(table: Table, _context: Any) -> TableType:
 
 
 @unbox(TableType)
-def _unbox_table(_kind: TableType, table: Any, c: Any) -> NativeValue:
-    address = c.pyapi.object_getattr_string(table, "address")
-    pointer = c.pyapi.long_as_voidptr(address)
-    c.pyapi.decref(address)
-    return NativeValue(c.builder.bitcast(pointer, F32.as_pointer()))
+def _unbox_table(kind: TableType, table: Any, c: Any) -> NativeValue:
+    array = c.pyapi.object_getattr_string(table, "array")
+    native = unbox_flat(kind, array, c)
+    c.pyapi.decref(array)
+    return native
 
 
 @intrinsic
@@ -123,8 +120,8 @@ def spread(_typing: Any, table: Any, _number: Any) -> Any:
 
 @intrinsic
 def load(_typing: Any, table: Any, _entry: Any, _part: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        pointer = lane_pointer(builder, table, *arguments)
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        pointer = lane_pointer(context, builder, table, *arguments)
         return read_vector(builder, pointer, table.lanes)
 
     return VectorType(table.lanes)(table, types.int64, types.int64), emit
@@ -132,8 +129,8 @@ def load(_typing: Any, table: Any, _entry: Any, _part: Any) -> Any:
 
 @intrinsic
 def store(_typing: Any, table: Any, _entry: Any, _part: Any, vector: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        pointer = lane_pointer(builder, table, *arguments[:3])
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer = lane_pointer(context, builder, table, *arguments[:3])
         write_vector(builder, arguments[3], pointer)
 
     return types.void(table, types.int64, types.int64, vector), emit
@@ -141,8 +138,8 @@ def store(_typing: Any, table: Any, _entry: Any, _part: Any, vector: Any) -> Any
 
 @intrinsic
 def add_to(_typing: Any, table: Any, _entry: Any, _part: Any, vector: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        pointer = lane_pointer(builder, table, *arguments[:3])
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer = lane_pointer(context, builder, table, *arguments[:3])
         before = read_vector(builder, pointer, table.lanes)
         write_vector(builder, piecewise(builder, "fadd", before, arguments[3]), pointer)
 
@@ -168,7 +165,7 @@ def over_root(_typing: Any, vector: Any, _divisor: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         kind, fast = ir.FunctionType(PIECE, [PIECE]), ("fast",)
-        sqrt = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LINE_LANES}f32")
+        sqrt = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32")
         roots = [builder.call(sqrt, [one], fastmath=fast) for one in pieces(builder, arguments[1])]
         return piecewise(builder, "fdiv", arguments[0], cgutils.pack_array(builder, roots), fast)
 
@@ -178,8 +175,8 @@ def over_root(_typing: Any, vector: Any, _divisor: Any) -> Any:
 @intrinsic
 def prefetch(_typing: Any, table: Any, _entry: Any, _part: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        pointer = lane_pointer(builder, table, *arguments)
-        for at in range(0, table.lanes, LINE_LANES):
+        pointer = unchecked_pointer(builder, table, *arguments)
+        for at in range(0, table.lanes, LINE // 4):
             emit_prefetch(builder, builder.gep(pointer, [I64(at)]))
 
     return types.void(table, types.int64, types.int64), emit

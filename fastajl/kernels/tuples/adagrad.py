@@ -1,8 +1,9 @@
 """Lock-free AdaGrad on a batch's summed gradients.
 
 Nearly every batch touches a few weights (prepositions, light verbs, pronouns, the gate's dense
-features), and their cache lines would bounce between cores. A thread therefore *holds* their
-gradients privately, and applies each sum once every few batches.
+features), and with many threads their cache lines would bounce between cores. Each thread then
+*holds* their gradients privately, and applies each sum once every few batches. Where `held` is
+None, none of that is compiled.
 """
 
 from typing import Any, NamedTuple
@@ -28,14 +29,12 @@ from fastajl.kernels.tuples.batch import (
     FROZEN_ROW,
     GATE_WEIGHTS,
     GRADIENT,
-    MATRICES,
     SUMS,
     VALUE,
-    VECTORS,
-    Batch,
+    Gates,
+    Products,
     Weights,
 )
-from fastajl.kernels.tuples.products import products_backward
 
 
 class Step(NamedTuple):
@@ -61,7 +60,7 @@ class Held(NamedTuple):
     hot_matrices: Hot
     hot_gate: Hot
     vectors: Table
-    matrices: Table  # with a last entry for the gradient that is being formed
+    matrices: Table
     gate: np.ndarray
 
 
@@ -73,7 +72,7 @@ def hot_rows(is_hot: np.ndarray) -> Hot:
 
 
 def new_held(dim: int, period: int, turn: int, vectors: Hot, matrices: Hot, gate: Hot) -> Held:
-    gradients = Table(len(vectors.row_of), 1, dim), Table(len(matrices.row_of) + 1, dim + 1, dim)
+    gradients = Table(len(vectors.row_of), 1, dim), Table(len(matrices.row_of), dim + 1, dim)
     clock = aligned_zeros((1,), np.int64)
     clock[0] = turn
     return Held(
@@ -89,7 +88,7 @@ def _descend(table: Table, row: int, part: int, sums_part: int, gradient: Any, r
 
 
 @inline
-def touched(gradients: Table, at: int) -> bool:
+def _touched(gradients: Table, at: int) -> bool:
     first = load(gradients, at, 0)
     return total(first * first) != 0
 
@@ -120,40 +119,45 @@ def _descend_matrix(matrices: Table, matrix: int, gradients: Table, at: int, ste
             _descend(matrices, matrix, j, dim + j, load(gradients, at, j), step.rate)
 
 
-@stage
-def _update_matrices(weights: Weights, batch: Batch, held: Held, step: Step) -> None:
-    matrices, spare = weights.matrices, len(held.hot_matrices.row_of)
-    for group in range(batch.used[MATRICES]):
-        matrix = batch.matrices.row_of[group]
-        place = held.hot_matrices.place_of[matrix] if spare else -1
-        products_backward(weights, batch, group, held.matrices, spare)
-        if place < 0:
-            _descend_matrix(matrices, matrix, held.matrices, spare, step)
-        else:
-            for j in range(dimension(matrices)):
-                add_to(held.matrices, place, j, load(held.matrices, spare, j))
+@inline
+def update_matrix(
+    matrices: Table, products: Products, group: int, held: Held | None, step: Step
+) -> None:
+    matrix = products.matrices.row_of[group]
+    if held is not None and held.hot_matrices.place_of[matrix] >= 0:
+        place = held.hot_matrices.place_of[matrix]
+        for j in range(dimension(matrices)):
+            add_to(held.matrices, place, j, load(products.gradient, 0, j))
+    else:
+        _descend_matrix(matrices, matrix, products.gradient, np.int64(0), step)
 
 
 @stage
-def update(weights: Weights, batch: Batch, held: Held, step: Step) -> None:
-    _update_matrices(weights, batch, held, step)
-    rows, count, holding = batch.vectors.row_of, batch.used[VECTORS], len(held.hot_vectors.row_of)
+def update_vectors(
+    vectors: Table, nodes: Table, rows: np.ndarray, count: int, held: Held | None, step: Step
+) -> None:
     for slot in range(count):
         ahead = rows[min(slot + 12, count - 1)]
-        prefetch(weights.vectors, ahead, SUMS)
-        prefetch(weights.vectors, ahead, VALUE)
-        row, gradient = rows[slot], load(batch.nodes, slot, GRADIENT)
-        if holding and held.hot_vectors.place_of[row] >= 0:
+        prefetch(vectors, ahead, SUMS)
+        prefetch(vectors, ahead, VALUE)
+        row, gradient = rows[slot], load(nodes, slot, GRADIENT)
+        if held is not None and held.hot_vectors.place_of[row] >= 0:
             add_to(held.vectors, held.hot_vectors.place_of[row], 0, gradient)
         elif row != FROZEN_ROW:
-            _descend(weights.vectors, row, VALUE, SUMS, gradient, step.rate)
-    for slot in range(batch.used[GATE_WEIGHTS]):
-        row = batch.gate_weights.row_of[slot]
-        if holding and held.hot_gate.place_of[row] >= 0:
-            held.gate[held.hot_gate.place_of[row]] += batch.gate_gradients[slot]
+            _descend(vectors, row, VALUE, SUMS, gradient, step.rate)
+
+
+@stage
+def update_gate(
+    gate: np.ndarray, gates: Gates, used: np.ndarray, held: Held | None, step: Step
+) -> None:
+    for slot in range(used[GATE_WEIGHTS]):
+        row = gates.weights.row_of[slot]
+        if held is not None and held.hot_gate.place_of[row] >= 0:
+            held.gate[held.hot_gate.place_of[row]] += gates.gradients[slot]
         else:
-            _descend_gate(weights.gate, row, batch.gate_gradients[slot], step)
-        batch.gate_gradients[slot] = 0
+            _descend_gate(gate, row, gates.gradients[slot], step)
+        gates.gradients[slot] = 0
 
 
 @stage
@@ -168,12 +172,12 @@ def apply_held(weights: Weights, held: Held, step: Step, turns: int) -> None:
 
     rows = held.hot_vectors.row_of
     for at in due(rows):
-        if touched(held.vectors, at):
+        if _touched(held.vectors, at):
             _descend(weights.vectors, rows[at], VALUE, SUMS, load(held.vectors, at, 0), step.rate)
             store(held.vectors, at, 0, nothing)
     rows = held.hot_matrices.row_of
     for at in due(rows):
-        if touched(held.matrices, at):
+        if _touched(held.matrices, at):
             _descend_matrix(weights.matrices, rows[at], held.matrices, at, step)
             for j in range(dimension(held.matrices)):
                 store(held.matrices, at, j, nothing)

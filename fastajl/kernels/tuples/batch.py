@@ -1,9 +1,8 @@
 """A mini-batch as a small graph over private copies of the vectors that it touches.
 
-A task (tuples, or text) describes its batch with four kinds of step, run in this order:
-products M·x, sums x + y, gates (Eq. 2), and terms of the objective (Eq. 9). Each reads and
-writes *nodes*: a value and its gradient. Shared weights are read once on the way in and written
-once on the way out, and each matrix serves all its products while it is in the cache.
+Its *nodes* are nouns, phrases and products M·x, each with a value and a gradient. Shared weights
+are read once on the way in and written once on the way out. A product that several tuples need is
+computed once, and each matrix serves all its products while it is in the cache.
 """
 
 from typing import NamedTuple
@@ -18,7 +17,7 @@ SUMS = 1  # a weight's AdaGrad sums follow its value
 FROZEN_ROW = 0  # the vector of ones that stands for a missing subject
 
 # Positions in `Batch.used`.
-VECTORS, MATRICES, GATE_WEIGHTS, PRODUCTS, ADDITIONS, GATES, PAIRS, TRIPLES = range(8)
+VECTORS, MATRICES, GATE_WEIGHTS, PRODUCTS, GATES, SVO_TUPLES, TUPLES = range(7)
 
 
 class Weights(NamedTuple):
@@ -32,7 +31,7 @@ class Weights(NamedTuple):
 class Gating(NamedTuple):
     """The features φ of each candidate phrase."""
 
-    indicators: np.ndarray  # rows of `Weights.gate` for its first word, second word and itself
+    indicators: np.ndarray  # rows of `Weights.gate` for its verb, its object and itself
     features: np.ndarray
     first_row: int  # of the phrases in `Weights.vectors`
     fixed_alpha: float  # negative when α is learned
@@ -46,79 +45,88 @@ class Slots(NamedTuple):
     row_of: np.ndarray
 
 
-class Batch(NamedTuple):
-    """One thread's scratch space."""
+class Products(NamedTuple):
+    """The distinct products M·x of a batch."""
 
-    used: np.ndarray
-    nodes: Table  # vectors by slot, then the results of products, sums and gates
-    first_product: int
-    first_addition: int
-    first_gate: int
-    vectors: Slots
-    matrices: Slots
-    gate_weights: Slots
-    products: np.ndarray  # (matrix slot, input node)
-    grouped: np.ndarray  # (input node, output node), by matrix slot
+    first_node: int
+    keys: np.ndarray  # matrix << 32 | the row of x
+    recent: np.ndarray  # the last product with each hash of a key
+    inputs: np.ndarray  # (matrix slot, node of x)
+    grouped: np.ndarray  # (node of x, node of M·x), by matrix slot
     group_ends: np.ndarray
-    additions: np.ndarray  # (node, node)
-    gates: np.ndarray  # (composed node, phrase, phrase's node)
-    gate_values: np.ndarray  # (α, cos(c, n), 1/|c|, 1/|n|)
-    gate_gradients: np.ndarray
-    terms: np.ndarray  # nodes whose product is a score: pairs from the top, triples from the middle
-    signs: np.ndarray  # +1 for an observed term, -1 for a corrupted one
+    matrices: Slots
+    gradient: Table  # of one matrix at a time
+
+
+class Gates(NamedTuple):
+    """The products that are candidate phrases."""
+
+    first_node: int
+    members: np.ndarray  # (node of c, phrase, node of n)
+    values: np.ndarray  # (α, cos(c, n), 1/|c|, 1/|n|)
+    weights: Slots
+    gradients: np.ndarray  # by slot
+
+
+class Terms(NamedTuple):
+    """Four terms of the objective for each tuple: itself, then its corruptions. SVO comes first."""
+
+    order: np.ndarray  # each tuple's place as it was drawn
+    factors: np.ndarray  # the nodes that a tuple's scores multiply
+    signs: np.ndarray  # +1 for an observed tuple, -1 for a corrupted one
     scores: np.ndarray
     errors: np.ndarray  # ∂J/∂score
 
 
-class Capacity(NamedTuple):
-    """The most steps of each kind that a task puts in one batch."""
+class Batch(NamedTuple):
+    """One thread's scratch space."""
 
-    vectors: int
-    products: int
-    additions: int
-    gates: int
-    terms: int
+    used: np.ndarray
+    nodes: Table  # vectors by slot, then products, then the c of each gate
+    vectors: Slots
+    products: Products
+    gates: Gates
+    terms: Terms
 
 
-def new_batch(weights: Weights, most: Capacity) -> Batch:
+def new_batch(weights: Weights, tuples: int) -> Batch:
     def indices(*shape: int) -> np.ndarray:
         return aligned_zeros(shape, np.uint32)
 
     def slots(rows: int, touched: int) -> Slots:
         return Slots(np.full(rows, -1, np.int32), indices(touched + 1))
 
-    first_product = most.vectors + most.gates
-    first_addition = first_product + most.products
-    first_gate = first_addition + most.additions
-    gate_weights = 3 * most.gates + 16
+    dim, products, gates = weights.vectors.dim, 5 * tuples, 3 * tuples
+    vectors, gate_weights = 6 * tuples + gates, 3 * gates + 16
     return Batch(
-        used=aligned_zeros((8,), np.int64),
-        nodes=Table(first_gate + most.gates, 2, weights.vectors.dim),
-        first_product=first_product,
-        first_addition=first_addition,
-        first_gate=first_gate,
-        vectors=slots(len(weights.vectors.array), first_product),
-        matrices=slots(len(weights.matrices.array), most.products),
-        gate_weights=slots(len(weights.gate), gate_weights),
-        products=indices(most.products, 2),
-        grouped=indices(most.products, 2),
-        group_ends=indices(most.products + 1),
-        additions=indices(most.additions, 2),
-        gates=indices(most.gates, 3),
-        gate_values=aligned_zeros((most.gates, 4)),
-        gate_gradients=aligned_zeros((gate_weights,)),
-        terms=indices(2 * most.terms, 3),
-        signs=aligned_zeros((2 * most.terms,)),
-        scores=aligned_zeros((2 * most.terms,)),
-        errors=aligned_zeros((2 * most.terms,)),
+        used=aligned_zeros((TUPLES + 1,), np.int64),
+        nodes=Table(vectors + products + gates, 2, dim),
+        vectors=slots(len(weights.vectors.array), vectors),
+        products=Products(
+            first_node=vectors,
+            keys=aligned_zeros((products + 1,), np.int64),
+            recent=indices(1 << products.bit_length()),
+            inputs=indices(products, 2),
+            grouped=indices(products, 2),
+            group_ends=indices(products + 1),
+            matrices=slots(len(weights.matrices.array), products),
+            gradient=Table(1, dim + 1, dim),
+        ),
+        gates=Gates(
+            first_node=vectors + products,
+            members=indices(gates, 3),
+            values=aligned_zeros((gates, 4)),
+            weights=slots(len(weights.gate), gate_weights),
+            gradients=aligned_zeros((gate_weights,)),
+        ),
+        terms=Terms(
+            order=indices(tuples),
+            factors=indices(tuples, 8),
+            signs=np.tile(np.array([1, -1, -1, -1], np.float32), tuples),
+            scores=aligned_zeros((4 * tuples,)),
+            errors=aligned_zeros((4 * tuples,)),
+        ),
     )
-
-
-@inline
-def take(used: np.ndarray, kind: int) -> int:
-    at = used[kind]
-    used[kind] = at + 1
-    return at
 
 
 @inline
@@ -133,19 +141,11 @@ def claim(slots: Slots, used: np.ndarray, kind: int, row: int) -> int:
     return slot
 
 
-@inline
-def release(slots: Slots, count: int) -> None:
-    for slot in range(count):
-        slots.slot_of[slots.row_of[slot]] = -1
-
-
 @stage
-def clear(batch: Batch) -> None:
-    release(batch.vectors, batch.used[VECTORS])
-    release(batch.matrices, batch.used[MATRICES])
-    release(batch.gate_weights, batch.used[GATE_WEIGHTS])
-    for kind in range(len(batch.used)):
-        batch.used[kind] = 0
+def release(slots: Slots, used: np.ndarray, kind: int) -> None:
+    for slot in range(used[kind]):
+        slots.slot_of[slots.row_of[slot]] = -1
+    used[kind] = 0
 
 
 @stage

@@ -1,20 +1,20 @@
-"""Which tuples a batch holds, and how each is corrupted.
+"""How each tuple is corrupted.
 
 A drawn row is a tuple followed by its replacements, slot for slot. An SVO tuple uses the first
 three one at a time. An SVOPN tuple uses them together, as another SVO, then the other two singly.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastajl.kernels.jit import Kernel, inline, stage
-from fastajl.kernels.sampling import Noise, coin, draw, entry, outcome_of, random_bits
+from fastajl.kernels.sampling import Noise, draw, entry, random_bits
 from fastajl.kernels.simd.flat import prefetch_row
 
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)
 OTHER = 5  # where the replacements start in a drawn row
-COINS, COLUMNS = 10, 12  # two columns of scratch end the row
+COLUMNS = 10
 WHOLE_SVO = 5  # the noise table after the five slots'; its outcomes are rows of `tuples`
 BORROWED = -1  # as the other verb: the other SVO is the batch's tuple named in the subject slot
 REDRAWS = 20  # bounded, since in a tiny corpus every replacement may be an observed tuple
@@ -24,29 +24,37 @@ class Source(NamedTuple):
     tuples: np.ndarray  # sorted by verb, object, subject, preposition, noun; -1 where absent
     verb_rows: np.ndarray  # where each verb starts in `tuples`
     noise: Noise
-    sieve: np.ndarray  # a bit for each tuple's hash, which spares most searches
+    bloom_filter: np.ndarray  # a bit for each tuple's hash, which spares most searches
+
+
+class Sharing(NamedTuple):
+    """About how many tuples of a batch get the same replacement."""
+
+    verb: int  # half as many for a preposition
+    noun: int  # twice as many for an object
+    by_phrase: bool  # whether neighbours with one verb and object get the same other verb
 
 
 @inline
-def _sieve_bit(source: Source, s: int, v: int, o: int, p: int, n: int) -> np.int64:
+def _filter_bit(source: Source, s: int, v: int, o: int, p: int, n: int) -> np.int64:
     mixed = random_bits(np.int64(random_bits((v << 32) + o, (s << 20) + p)), n)
-    return np.int64(mixed >> np.uint64(1)) & (8 * len(source.sieve) - 1)
+    return np.int64(mixed >> np.uint64(1)) & (8 * len(source.bloom_filter) - 1)
 
 
 @Kernel
-def fill_sieve(source: Source) -> None:
+def fill_bloom_filter(source: Source) -> None:
     rows = source.tuples
     for row in range(len(rows)):
-        bit = _sieve_bit(
+        bit = _filter_bit(
             source, rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3], rows[row, 4]
         )
-        source.sieve[bit >> 3] |= 1 << (bit & 7)
+        source.bloom_filter[bit >> 3] |= 1 << (bit & 7)
 
 
 @inline
 def _observed(source: Source, s: int, v: int, o: int, p: int, n: int) -> bool:
-    bit = _sieve_bit(source, s, v, o, p, n)
-    if not source.sieve[bit >> 3] >> (bit & 7) & 1:
+    bit = _filter_bit(source, s, v, o, p, n)
+    if not source.bloom_filter[bit >> 3] >> (bit & 7) & 1:
         return False
     rows, low, high = source.tuples, source.verb_rows[v], source.verb_rows[v + 1]
     head, tail = (o << 32) + s, (p << 32) + n
@@ -90,61 +98,111 @@ def corrupt_exactly(source: Source, drawn: np.ndarray, count: int, key: int) -> 
                     break
 
 
-@inline
-def _locate(noise: Noise, drawn: np.ndarray, t: int, slot: int, bits: np.uint64) -> None:
-    drawn[t, OTHER + slot] = at = entry(noise, slot, bits)
-    drawn[t, COINS + (slot == OBJECT)] = coin(bits)
-    prefetch_row(noise.entries, at)
+@stage
+def svo_first(drawn: np.ndarray, count: int, order: np.ndarray) -> int:
+    """List the SVO tuples from the front of `order` and the rest from the back; count the first."""
+    plain, extended = 0, count
+    for t in range(count):
+        is_svo = drawn[t, PREPOSITION] < 0
+        order[plain] = order[extended - 1] = t
+        plain += is_svo
+        extended -= not is_svo
+    return plain
 
 
-@inline
-def _resolve(noise: Noise, drawn: np.ndarray, t: int, slot: int) -> None:
-    at, toss = drawn[t, OTHER + slot], drawn[t, COINS + (slot == OBJECT)]
-    drawn[t, OTHER + slot] = outcome_of(noise, at, toss)
+@stage
+def _deal(noise: Noise, drawn: np.ndarray, order: np.ndarray, deals: Any, key: int) -> None:
+    """For each slot, deal `distinct` replacements round order[start:stop], `together` at a time."""
+    for slot in range(5):  # the tables are large, so first let their cache misses overlap
+        _, _, distinct, _, counter = deals[slot]
+        for k in range(distinct):
+            prefetch_row(noise.entries, entry(noise, slot, random_bits(key, counter + k)))
+    for slot in range(5):
+        start, stop, distinct, together, counter = deals[slot]
+        repeats = min(stop, start + distinct * together)
+        for k in range(distinct):
+            outcome = draw(noise, slot, random_bits(key, counter + k))
+            for at in range(start + k * together, min(start + (k + 1) * together, stop)):
+                drawn[order[at], OTHER + slot] = outcome
+        for at in range(repeats, stop):
+            drawn[order[at], OTHER + slot] = drawn[order[at - repeats + start], OTHER + slot]
 
 
 @stage
 def corrupt_sharing(
-    source: Source, drawn: np.ndarray, count: int, key: int, share: int, members: np.ndarray
+    source: Source, sharing: Sharing, drawn: np.ndarray, count: int, key: int, order: np.ndarray
 ) -> None:
-    """Replacements that share work, with no redraws.
+    """Replacements that share work, with no redraws. `order` is scratch space.
 
-    About `share` tuples get the same other verb, and half as many the same other preposition, so
-    that a matrix is fetched once for them all. Neighbours get the same other object, which in a
-    run of one verb is one product for both. The other SVO is one that the batch computes anyway.
+    Tuples with the same other verb or preposition share its matrix. Neighbours in a run of one
+    verb that get the same other object share a product. The other SVO is one of the batch's own.
     """
-    plain, extended = 0, count
-    for t in range(count):  # SVO tuples from the front of `members`, SVOPN from the back
-        is_svo = drawn[t, PREPOSITION] < 0
-        members[plain] = members[extended - 1] = t
-        plain += is_svo
-        extended -= not is_svo
-    noise, verbs, prepositions = source.noise, -(-plain // share), -((plain - count) * 2 // share)
-    # Entries of the large tables are first found and fetched, so that their cache misses overlap.
-    for k in range(plain):
-        _locate(noise, drawn, members[k], SUBJECT, random_bits(key, k))
-        _locate(noise, drawn, members[k], OBJECT, random_bits(key, count + (k >> 1)))
+    plain = svo_first(drawn, count, order)
+    extended = count - plain
+    nouns, verbs = sharing.noun, sharing.verb
+    deals = (  # (start, stop, distinct, together, the generator's counter); -(-a // b) = ⌈a/b⌉
+        (0, plain, -(-plain // nouns), 1, 0),
+        (0, plain, -(-plain // verbs), 1, 2 * count),
+        (0, plain, -(-plain // (2 * nouns)), 2 * nouns, count),
+        (plain, count, -(-2 * extended // verbs), 1, 2 * count + plain),
+        (plain, count, -(-extended // nouns), nouns, plain),
+    )
+    _deal(source.noise, drawn, order, deals, key)
+    for k in range(1, plain if sharing.by_phrase else 0):
+        t, before = order[k], order[k - 1]
+        same = (drawn[t, OBJECT] == drawn[before, OBJECT]) & (drawn[t, VERB] == drawn[before, VERB])
+        drawn[t, OTHER + VERB] = drawn[order[k - same], OTHER + VERB]
     for k in range(plain, count):
-        _locate(noise, drawn, members[k], NOUN, random_bits(key, k))
-    for slot, start, stop, fresh in (
-        (VERB, 0, plain, verbs),
-        (PREPOSITION, plain, count, min(prepositions, count - plain)),
-    ):
-        for k in range(start, start + fresh):
-            drawn[members[k], OTHER + slot] = draw(noise, slot, random_bits(key, 2 * count + k))
-        for k in range(start + fresh, stop):
-            drawn[members[k], OTHER + slot] = drawn[members[k - fresh], OTHER + slot]
-    for k in range(plain):
-        _resolve(noise, drawn, members[k], SUBJECT)
-        _resolve(noise, drawn, members[k], OBJECT)
-    for k in range(plain, count):
-        _resolve(noise, drawn, members[k], NOUN)
-    for k in range(plain, count):
-        t, opposite = members[k], k + (count - plain) // 2
-        partner = members[opposite if opposite < count else opposite - count + plain]
-        if drawn[partner, VERB] != drawn[t, VERB]:
-            drawn[t, OTHER + SUBJECT], drawn[t, OTHER + VERB] = partner, BORROWED
+        t, opposite = order[k], k + extended // 2
+        lender = order[opposite if opposite < count else opposite - extended]
+        if drawn[lender, VERB] != drawn[t, VERB]:
+            drawn[t, OTHER + SUBJECT], drawn[t, OTHER + VERB] = lender, BORROWED
         else:
             row = draw(source.noise, WHOLE_SVO, random_bits(key, WHOLE_SVO * count + k))
             for slot in range(3):
                 drawn[t, OTHER + slot] = source.tuples[row, slot]
+
+
+@inline
+def corrupt(
+    source: Source,
+    sharing: Sharing | None,
+    drawn: np.ndarray,
+    count: int,
+    epoch_key: int,
+    position: int,
+    scratch: np.ndarray,
+) -> None:
+    """Corrupt the batch at this position of an epoch. Only the way that is used gets compiled."""
+    key = np.int64(random_bits(epoch_key, -1 - position))
+    if sharing is None:
+        corrupt_exactly(source, drawn, count, key)
+    else:
+        corrupt_sharing(source, sharing, drawn, count, key, scratch)
+
+
+@Kernel
+def corrupt_held_out(source: Source, drawn: np.ndarray, key: int) -> None:
+    corrupt_exactly(source, drawn, len(drawn), key)
+
+
+@Kernel
+def count_slots(
+    tuples: np.ndarray, counts: np.ndarray, slots: np.ndarray, svo_counts: np.ndarray
+) -> None:
+    """The counts behind each noise table.
+
+    `slots` counts each word, after one place for a missing subject. `svo_counts` counts each SVO
+    of the SVOPN tuples, at the first row that has it.
+    """
+    leader = -1
+    for row in range(len(tuples)):
+        is_svo = tuples[row, PREPOSITION] < 0
+        for slot in range(0 if is_svo else 3, 3 if is_svo else 5):
+            slots[tuples[row, slot] + 1, slot] += counts[row]
+        if not is_svo:
+            same = leader >= 0
+            for slot in range(3):
+                same = same and tuples[row, slot] == tuples[leader, slot]
+            leader = leader if same else row
+            svo_counts[leader] += counts[row]

@@ -1,65 +1,68 @@
-"""Training on tuples and judging them: the kernels that threads call."""
-
-from typing import NamedTuple
+"""One step of training, and the kernels that threads call to train and to judge."""
 
 import numpy as np
 
 from fastajl.kernels.jit import Kernel, stage
-from fastajl.kernels.sampling import random_bits
-from fastajl.kernels.tuples.adagrad import Held, Step, apply_held, update
-from fastajl.kernels.tuples.batch import PAIRS, TRIPLES, Batch, Gating, Weights, clear
-from fastajl.kernels.tuples.corruption import (
-    COLUMNS,
-    PREPOSITION,
-    Source,
-    corrupt_exactly,
-    corrupt_sharing,
+from fastajl.kernels.tuples.adagrad import (
+    Held,
+    Step,
+    apply_held,
+    update_gate,
+    update_matrix,
+    update_vectors,
 )
-from fastajl.kernels.tuples.passes import backward, forward
-from fastajl.kernels.tuples.planning import Lexicon, plan
+from fastajl.kernels.tuples.batch import MATRICES, TUPLES, VECTORS, Batch, Gating, Weights, gather
+from fastajl.kernels.tuples.corruption import Sharing, Source, corrupt
+from fastajl.kernels.tuples.gate import gate_backward, gate_forward
+from fastajl.kernels.tuples.objective import logistic_loss, score, score_backward
+from fastajl.kernels.tuples.planning import Lexicon, add_gates, plan
+from fastajl.kernels.tuples.products import compose, compose_backward
 from fastajl.kernels.tuples.stream import Stream, fetch, locate
 
 
-class Drawing(NamedTuple):
-    """How one thread draws its batches, and its space for them."""
-
-    run: int  # tuples of one verb that stay together
-    share: int  # tuples with one other verb; 0 for the exact corruptions
-    drawn: np.ndarray
-    places: np.ndarray
-
-
-def new_drawing(batch_size: int, run: int, share: int) -> Drawing:
-    drawn = np.zeros((batch_size, COLUMNS), np.int32)
-    return Drawing(run, share, drawn, np.zeros(batch_size, np.uint32))
-
-
 @stage
-def draw_batch(
-    stream: Stream, source: Source, drawing: Drawing, start: int, stop: int, key: int
-) -> None:
-    """Draw the batch that was located last, and locate the next while this one is worked on."""
-    drawn, count = drawing.drawn, stop - start
-    fetch(stream, drawing.places, drawn, count)
-    batch_key = np.int64(random_bits(key, -1 - start))
-    if drawing.share:
-        corrupt_sharing(source, drawn, count, batch_key, drawing.share, drawing.places)
-    else:
-        corrupt_exactly(source, drawn, count, batch_key)
-    upcoming = min(stop + len(drawn), len(stream.occurrences))
-    locate(stream, drawing.places, stop, upcoming, key, drawing.run)
+def training_step(
+    weights: Weights, gating: Gating, batch: Batch, held: Held | None, step: Step
+) -> float:
+    """Learn from a planned batch, and return its loss. The equations are the paper's."""
+    used, nodes, vectors, products, gates, terms = batch
+
+    # Score each tuple and its three corruptions.
+    gather(weights.vectors, nodes, vectors.row_of, used[VECTORS])
+    compose(weights.matrices, nodes, products, used)  # Eq. 15: c(VO) = M(V)·v(O)
+    gate_forward(weights.gate, gating, nodes, gates, used)  # Eqs. 16, 17: v = α·c + (1 − α)·n
+    score(nodes, terms, used)  # Eq. 13: v(S)·v(VO); Eq. 14: v(PN)·v(SVO)
+
+    # The loss, Eq. 9: −log σ(observed score) − Σ log σ(−corrupted score).
+    loss = logistic_loss(terms, 4 * used[TUPLES])
+    score_backward(nodes, terms, used)  # δ = ∂J/∂v(VO), and the like for S and PN
+
+    # The gate learns from δ·(c − n) (Eqs. 4 to 6), and parts δ between c and n (Eqs. 7, 8).
+    gate_backward(weights.gate, gating, nodes, gates, used)
+
+    # The gradients of Eq. 15. Each matrix takes its AdaGrad step while it is in the cache.
+    for group in range(used[MATRICES]):
+        compose_backward(weights.matrices, nodes, products, group)  # δ·v(O)ᵀ and M(V)ᵀ·δ
+        update_matrix(weights.matrices, products, group, held, step)
+
+    # Update the nouns, each phrase's n, and the gate's W.
+    update_vectors(weights.vectors, nodes, vectors.row_of, used[VECTORS], held, step)
+    update_gate(weights.gate, gates, used, held, step)
+    return loss
 
 
 @Kernel
 def train_tuples(
     weights: Weights,
     gating: Gating,
-    batch: Batch,
-    held: Held,
+    lexicon: Lexicon,
     stream: Stream,
     source: Source,
-    words: Lexicon,
-    drawing: Drawing,
+    sharing: Sharing | None,
+    batch: Batch,
+    held: Held | None,
+    places: np.ndarray,
+    drawn: np.ndarray,
     step: Step,
     key: int,
     start: int,
@@ -67,62 +70,42 @@ def train_tuples(
 ) -> float:
     """Train on positions start to stop of the epoch with this key, and return the loss.
 
-    An empty range applies all held gradients.
+    `places` and `drawn` are space for one batch. An empty range applies all held gradients.
     """
-    loss, size = 0.0, len(drawing.drawn)
-    locate(stream, drawing.places, start, min(start + size, stop), key, drawing.run)
-    for first in range(start, stop, size):
-        last = min(first + size, stop)
-        draw_batch(stream, source, drawing, first, last, key)
-        clear(batch)
-        plan(weights.vectors, batch, gating, words, drawing.drawn, last - first)
-        forward(weights, gating, batch)
-        loss += backward(weights, gating, batch)
-        update(weights, batch, held, step)
-        apply_held(weights, held, step, 1)
     if start == stop:
-        apply_held(weights, held, step, held.period)
+        if held is not None:
+            apply_held(weights, held, step, held.period)
+        return 0.0
+    loss, size = 0.0, len(drawn)
+    locate(stream, places, start, min(start + size, stop), key)
+    for first in range(start, stop, size):
+        count = min(size, stop - first)
+        fetch(stream, places, drawn, count)
+        corrupt(source, sharing, drawn, count, key, first, places)
+        # The next batch is on its way from memory while this one is worked on.
+        locate(stream, places, first + count, min(first + count + size, stop), key)
+        plan(weights.vectors, batch, lexicon.verbs, drawn, count)
+        add_gates(batch, gating, lexicon)
+        loss += training_step(weights, gating, batch, held, step)
+        if held is not None:
+            apply_held(weights, held, step, 1)
     return loss
 
 
 @Kernel
 def count_correct(
-    weights: Weights, gating: Gating, batch: Batch, words: Lexicon, drawn: np.ndarray
+    weights: Weights, gating: Gating, lexicon: Lexicon, batch: Batch, drawn: np.ndarray
 ) -> int:
     """How many of a batch of drawn tuples score above all three of their corruptions."""
-    correct, scores, middle = 0, batch.scores, len(batch.scores) // 2
-    clear(batch)
-    plan(weights.vectors, batch, gating, words, drawn, len(drawn))
-    forward(weights, gating, batch)
-    for start, terms in ((0, batch.used[PAIRS]), (middle, batch.used[TRIPLES])):
-        for k in range(start, start + terms, 4):
-            own = scores[k]
-            correct += (own > scores[k + 1]) & (own > scores[k + 2]) & (own > scores[k + 3])
+    used, nodes, vectors, products, gates, terms = batch
+    plan(weights.vectors, batch, lexicon.verbs, drawn, len(drawn))
+    add_gates(batch, gating, lexicon)
+    gather(weights.vectors, nodes, vectors.row_of, used[VECTORS])
+    compose(weights.matrices, nodes, products, used)
+    gate_forward(weights.gate, gating, nodes, gates, used)
+    score(nodes, terms, used)
+    correct, scores = 0, terms.scores
+    for k in range(0, 4 * len(drawn), 4):
+        own = scores[k]
+        correct += (own > scores[k + 1]) & (own > scores[k + 2]) & (own > scores[k + 3])
     return correct
-
-
-@Kernel
-def corrupt_held_out(source: Source, drawn: np.ndarray, key: int) -> None:
-    corrupt_exactly(source, drawn, len(drawn), key)
-
-
-@Kernel
-def count_slots(
-    tuples: np.ndarray, counts: np.ndarray, slots: np.ndarray, wholes: np.ndarray
-) -> None:
-    """The counts behind each noise table.
-
-    `slots` counts each word, after one place for a missing subject. `wholes` counts each SVO of
-    the SVOPN tuples, at the first row that has it.
-    """
-    leader = -1
-    for row in range(len(tuples)):
-        is_svo = tuples[row, PREPOSITION] < 0
-        for slot in range(0 if is_svo else 3, 3 if is_svo else 5):
-            slots[tuples[row, slot] + 1, slot] += counts[row]
-        if not is_svo:
-            same = leader >= 0
-            for slot in range(3):
-                same = same and tuples[row, slot] == tuples[leader, slot]
-            leader = leader if same else row
-            wholes[leader] += counts[row]

@@ -1,15 +1,15 @@
 """The order in which an epoch visits the training occurrences.
 
-Occurrences are laid out once, verb by verb and shuffled within each verb. An epoch is then a
-keyed permutation of short runs of them. A run costs one cache miss and shares one matrix, and no
-thread ever waits for a shuffle. With runs of 1 it is a full shuffle.
+Occurrences are laid out once, verb by verb, in shuffled *bunches* that mostly have one object and
+so share their products. An epoch is then a keyed permutation of short *runs* of bunches. A run
+shares one matrix, and no thread ever waits for a shuffle. With runs of 1 it is a full shuffle.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.jit import Kernel, stage
+from fastajl.kernels.jit import Kernel, inline, stage
 from fastajl.kernels.sampling import below, bits_for, random_bits, shuffled
 from fastajl.kernels.simd.flat import prefetch_row
 from fastajl.kernels.tuples.corruption import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
@@ -18,32 +18,54 @@ from fastajl.kernels.tuples.corruption import NOUN, OBJECT, PREPOSITION, SUBJECT
 class Stream(NamedTuple):
     occurrences: np.ndarray  # (subject, object, noun, verb << shift | preposition + 1)
     shift: int
+    run: int
+    bunch: int
 
 
 @Kernel
 def lay_out(
     stream: Stream, at: int, tuples: np.ndarray, counts: np.ndarray, first_row: int, key: int
 ) -> None:
-    """Expand the tuples of whole verbs from position `at`, shuffling as they arrive."""
-    out, verb, start = stream.occurrences, -1, at
-    for row in range(len(tuples)):
-        if tuples[row, VERB] != verb:
-            verb, start = tuples[row, VERB], at
-        for _ in range(counts[first_row + row]):
-            place = start + below(at + 1 - start, random_bits(key, at))
-            for column in range(4):
-                out[at, column] = out[place, column]
-            out[place, 0], out[place, 1] = tuples[row, SUBJECT], tuples[row, OBJECT]
-            out[place, 2] = tuples[row, NOUN]
-            out[place, 3] = (verb << stream.shift) + tuples[row, PREPOSITION] + 1
-            at += 1
+    """Expand the tuples of whole verbs from position `at`, and shuffle each verb's bunches."""
+    out, bunch, row = stream.occurrences, stream.bunch, 0
+    while row < len(tuples):
+        verb, start = tuples[row, VERB], at
+        while row < len(tuples) and tuples[row, VERB] == verb:
+            first = row
+            while row < len(tuples) and tuples[row, VERB] == verb:
+                if bunch > 1 and tuples[row, OBJECT] != tuples[first, OBJECT]:
+                    break
+                row += 1
+            # Copies of one tuple are spread among the rest, and in a bunch SVO is kept from SVOPN.
+            for kind in range(2 if bunch > 1 else 1):
+                pool = at
+                for k in range(first, row):
+                    if bunch > 1 and (tuples[k, PREPOSITION] >= 0) != kind:
+                        continue
+                    for _ in range(counts[first_row + k]):
+                        out[at, 0], out[at, 1] = tuples[k, SUBJECT], tuples[k, OBJECT]
+                        out[at, 2] = tuples[k, NOUN]
+                        out[at, 3] = (verb << stream.shift) + tuples[k, PREPOSITION] + 1
+                        _swap(out, at, pool + below(at + 1 - pool, random_bits(key, at)))
+                        at += 1
+        lowest = -(-start // bunch)
+        for one in range(lowest, at // bunch if bunch > 1 else 0):
+            other = lowest + below(one + 1 - lowest, random_bits(key, -1 - one))
+            for k in range(bunch):
+                _swap(out, one * bunch + k, other * bunch + k)
+
+
+@inline
+def _swap(rows: np.ndarray, one: int, other: int) -> None:
+    for column in range(4):
+        rows[one, column], rows[other, column] = rows[other, column], rows[one, column]
 
 
 @stage
-def locate(stream: Stream, places: np.ndarray, start: int, stop: int, key: int, run: int) -> None:
+def locate(stream: Stream, places: np.ndarray, start: int, stop: int, key: int) -> None:
     """Find, and start to fetch, the occurrences at positions start to stop of an epoch."""
-    size = len(stream.occurrences)
-    runs, offset = size // run, below(size, random_bits(key, 1))
+    size, run = len(stream.occurrences), stream.run
+    runs, offset = size // run, below(size // stream.bunch, random_bits(key, 1)) * stream.bunch
     bits, run_key = bits_for(runs), random_bits(key, 0)
     for block in range(start // run, (stop + run - 1) // run):
         at = (shuffled(block, runs, bits, run_key) if block < runs else block) * run + offset

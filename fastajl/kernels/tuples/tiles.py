@@ -1,120 +1,165 @@
-"""Products and outer products for the nodes of one matrix, several sums at a time in registers.
+"""The three matrix products of training, for all the nodes of one matrix at once.
 
-Each load then serves several multiply-adds, and their latencies overlap. `pairs` has a row of
-(input node, output node) for each product.
+Each keeps a *tile* of sums in registers, so that a load serves several multiply-adds and their
+latencies overlap. Matrices are stored by column. All three take the same arguments: the nodes;
+`pairs`, with a row of (input node, output node) for each product; the start and stop of the rows
+to use; and a table of matrices with the entry to use.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 
-from fastajl.kernels.simd.flat import I64, intrinsic
+from fastajl.kernels.simd.flat import I64, element_pointer, intrinsic
 from fastajl.kernels.simd.instructions import (
+    PIECE,
+    broadcast,
     lane_pointer,
-    piecewise,
+    multiply_add,
+    piece_pointer,
     read,
-    read_vector,
-    splat,
-    vector_of,
-    write_vector,
+    totals,
+    write,
 )
+from fastajl.kernels.simd.processor import LANES, REGISTERS
 from fastajl.kernels.tuples.batch import GRADIENT, VALUE
 
-Step = Callable[[Any], tuple[Any, list[Any]]]  # index -> (vector, pointers to its factors)
+INPUT, OUTPUT = 0, 1
+WIDEST, TALLEST = 4, 8  # of a tile, in pieces and in factors
 
 
-def _spare_registers(context: Any, lanes: int) -> int:
-    """How many vectors fit in the CPU's registers, beside the two that a multiply-add reads."""
-    floats = 32 * 16 if "+avx512f" in context.codegen().magic_tuple()[2] else 16 * 8
-    return max(1, floats // lanes - 2)
+class _Emitter:
+    """Writes the instructions for one call."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        self.context, self.builder, self.kinds = context, builder, signature.args
+        self.nodes, self.pairs, self.start, self.stop, self.matrices, self.matrix = arguments
+        self.dim, self.pieces = self.kinds[0].dim, self.kinds[0].lanes // LANES
+
+    def node(self, row: Any, side: int, part: int) -> Any:
+        context, builder = self.context, self.builder
+        at = element_pointer(context, builder, self.kinds[1], self.pairs, row, I64(side))
+        number = builder.zext(builder.load(at), I64)
+        return lane_pointer(context, builder, self.kinds[0], self.nodes, number, I64(part))
+
+    def column(self, j: Any) -> Any:
+        place = self.matrices, self.matrix, j
+        return lane_pointer(self.context, self.builder, self.kinds[4], *place)
+
+    def run(self, first: Any, count: int) -> list[Any]:
+        return [self.builder.add(first, I64(k)) for k in range(count)]
+
+    @contextmanager
+    def loop(self, start: Any, stop: Any, step: int = 1) -> Iterator[Any]:
+        with cgutils.for_range_slice(self.builder, start, stop, I64(step)) as (index, _):
+            yield index
+
+    def blocks(self, count: int, size: int) -> Iterator[list[Any]]:
+        """range(count) in blocks: one loop over the whole ones, and then the rest."""
+        whole = count - count % size
+        if whole:
+            with self.loop(I64(0), I64(whole), size) as first:
+                yield self.run(first, size)
+        if count % size:
+            yield self.run(I64(whole), count % size)
+
+    def strips(self) -> Iterator[tuple[list[Any], int]]:
+        """Some pieces of a vector, and by how many factors the registers can multiply them."""
+        for strip in self.blocks(self.pieces, WIDEST):
+            yield strip, min(TALLEST, (REGISTERS - 4) // len(strip))
+
+    def tile(
+        self, strip: list[Any], height: int, start: Any, stop: Any, step: Callable[[Any], Any]
+    ) -> list[list[Any]]:
+        """Sums of factor times strip. step(index) points to a vector and to `height` factors."""
+        builder, zero = self.builder, PIECE(None)
+        sums = [[cgutils.alloca_once_value(builder, zero) for _ in strip] for _ in range(height)]
+        with self.loop(start, stop) as index:
+            vector, factors = step(index)
+            factors = [broadcast(builder, read(builder, factor, 4)) for factor in factors]
+            for at, piece in enumerate(strip):
+                value = read(builder, piece_pointer(builder, vector, piece))
+                for factor, row in zip(factors, sums, strict=True):
+                    total = multiply_add(builder, factor, value, builder.load(row[at]))
+                    builder.store(total, row[at])
+        return [[builder.load(total) for total in row] for row in sums]
+
+    def write(self, vector: Any, strip: list[Any], values: list[Any]) -> None:
+        for piece, value in zip(strip, values, strict=True):
+            write(self.builder, value, piece_pointer(self.builder, vector, piece))
 
 
-def _sums(builder: Any, count: int, lanes: int, start: Any, stop: Any, step: Step) -> list[Any]:
-    """For each of `count` factors, the sum of factor times vector over a range of steps."""
-    sums = [cgutils.alloca_once_value(builder, vector_of(lanes)(None)) for _ in range(count)]
-    with cgutils.for_range(builder, stop, start) as loop:
-        vector, factors = step(loop.index)
-        for total, factor in zip(sums, factors, strict=True):
-            term = piecewise(
-                builder, "fmul", splat(builder, read(builder, factor, 4), lanes), vector
+def _matrix_product(emit: Callable[[_Emitter, Any], None]) -> Any:
+    def typed(
+        _typing: Any, nodes: Any, pairs: Any, _start: Any, _stop: Any, matrices: Any, _matrix: Any
+    ) -> Any:
+        signature = types.void(nodes, pairs, types.int64, types.int64, matrices, types.int64)
+        return signature, lambda context, builder, *call: emit(
+            _Emitter(context, builder, *call), builder
+        )
+
+    return intrinsic(typed)
+
+
+@_matrix_product
+def multiply(code: _Emitter, builder: Any) -> None:
+    """output = M · input, with a gradient of zero."""
+
+    def tile(strip: list[Any], rows: list[Any]) -> None:
+        inputs = [code.node(row, INPUT, VALUE) for row in rows]
+
+        def step(j: Any) -> tuple[Any, list[Any]]:
+            return code.column(j), [builder.gep(x, [j]) for x in inputs]
+
+        sums = code.tile(strip, len(rows), I64(0), I64(code.dim), step)
+        for row, values in zip(rows, sums, strict=True):
+            code.write(code.node(row, OUTPUT, VALUE), strip, values)
+            code.write(code.node(row, OUTPUT, GRADIENT), strip, [PIECE(None)] * len(strip))
+
+    last = builder.sub(code.stop, I64(1))
+    for strip, height in code.strips():
+        rest = builder.sub(code.stop, builder.urem(builder.sub(code.stop, code.start), I64(height)))
+        with code.loop(code.start, rest, height) as row:
+            tile(strip, code.run(row, height))
+        with code.loop(rest, code.stop, 2) as row:  # one product alone would take as long as two
+            tile(
+                strip,
+                [row, builder.add(row, builder.zext(builder.icmp_signed("<", row, last), I64))],
             )
-            builder.store(piecewise(builder, "fadd", builder.load(total), term), total)
-    return [builder.load(total) for total in sums]
 
 
-def _node_finder(builder: Any, kind: Any, nodes: Any, pairs: Any) -> Callable[[Any, int, int], Any]:
-    def node(row: Any, column: int, part: int) -> Any:
-        at = builder.add(builder.mul(row, I64(2)), I64(column))
-        number = builder.load(builder.gep(builder.extract_value(pairs, 0), [at]))
-        return lane_pointer(builder, kind, nodes, builder.zext(number, I64), I64(part))
+@_matrix_product
+def sum_outer_products(code: _Emitter, builder: Any) -> None:
+    """M = the sum of the output's gradient times inputᵀ."""
 
-    return node
+    def tile(strip: list[Any], columns: list[Any]) -> None:
+        def step(row: Any) -> tuple[Any, list[Any]]:
+            x = code.node(row, INPUT, VALUE)
+            return code.node(row, OUTPUT, GRADIENT), [builder.gep(x, [j]) for j in columns]
 
+        sums = code.tile(strip, len(columns), code.start, code.stop, step)
+        for j, values in zip(columns, sums, strict=True):
+            code.write(code.column(j), strip, values)
 
-@intrinsic
-def multiply(
-    _typing: Any, nodes: Any, pairs: Any, _start: Any, _stop: Any, matrices: Any, _matrix: Any
-) -> Any:
-    """For pairs[start:stop], output = matrices[matrix] · input, with a gradient of zero."""
-
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        node, lanes = _node_finder(builder, nodes, *arguments[:2]), nodes.lanes
-        start, stop, base, matrix = arguments[2:]
-
-        def tile(rows: list[Any]) -> None:
-            inputs = [node(row, 0, VALUE) for row in rows]
-
-            def step(j: Any) -> tuple[Any, list[Any]]:
-                column = read_vector(
-                    builder, lane_pointer(builder, matrices, base, matrix, j), lanes
-                )
-                return column, [builder.gep(x, [j]) for x in inputs]
-
-            sums = _sums(builder, len(rows), lanes, I64(0), I64(matrices.dim), step)
-            for row, total in zip(rows, sums, strict=True):
-                write_vector(builder, total, node(row, 1, VALUE))
-                write_vector(builder, vector_of(lanes)(None), node(row, 1, GRADIENT))
-
-        for size in (size for size in (8, 4, 2, 1) if size <= _spare_registers(context, lanes)):
-            tiles = builder.udiv(builder.sub(stop, start), I64(size))
-            with cgutils.for_range(builder, tiles) as loop:
-                first = builder.add(start, builder.mul(loop.index, I64(size)))
-                tile([builder.add(first, I64(k)) for k in range(size)])
-            start = builder.add(start, builder.mul(tiles, I64(size)))
-
-    index = types.int64
-    return types.void(nodes, pairs, index, index, matrices, index), emit
+    for strip, height in code.strips():
+        for columns in code.blocks(code.dim, height):
+            tile(strip, columns)
 
 
-@intrinsic
-def sum_outer_products(
-    _typing: Any, nodes: Any, pairs: Any, _start: Any, _stop: Any, table: Any, _entry: Any
-) -> Any:
-    """table[entry] = the sum over pairs[start:stop] of the output's gradient times inputᵀ."""
-
-    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        node, lanes, dim = _node_finder(builder, nodes, *arguments[:2]), nodes.lanes, nodes.dim
-        start, stop, base, entry = arguments[2:]
-
-        def tile(first: Any, size: int) -> None:
-            columns = [builder.add(first, I64(j)) for j in range(size)]
-
-            def step(row: Any) -> tuple[Any, list[Any]]:
-                x, delta = node(row, 0, VALUE), read_vector(builder, node(row, 1, GRADIENT), lanes)
-                return delta, [builder.gep(x, [j]) for j in columns]
-
-            for j, total in zip(
-                columns, _sums(builder, size, lanes, start, stop, step), strict=True
-            ):
-                write_vector(builder, total, lane_pointer(builder, table, base, entry, j))
-
-        size = _spare_registers(context, lanes)
-        with cgutils.for_range(builder, I64(dim // size)) as loop:
-            tile(builder.mul(loop.index, I64(size)), size)
-        if dim % size:
-            tile(I64(dim - dim % size), dim % size)
-
-    index = types.int64
-    return types.void(nodes, pairs, index, index, table, index), emit
+@_matrix_product
+def add_transposed_products(code: _Emitter, builder: Any) -> None:
+    """The input's gradient += Mᵀ · the output's gradient."""
+    for block in code.blocks(code.dim, LANES):
+        columns = [code.column(j) for j in block]
+        with code.loop(code.start, code.stop) as row:
+            delta, dots = code.node(row, OUTPUT, GRADIENT), [None] * len(block)
+            for piece in range(code.pieces):
+                factor = read(builder, piece_pointer(builder, delta, piece))
+                for k, column in enumerate(columns):
+                    value = read(builder, piece_pointer(builder, column, piece))
+                    dots[k] = multiply_add(builder, factor, value, dots[k])
+            out = piece_pointer(builder, builder.gep(code.node(row, INPUT, GRADIENT), block[:1]), 0)
+            write(builder, builder.fadd(read(builder, out), totals(builder, dots)), out)

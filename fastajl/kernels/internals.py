@@ -1,0 +1,71 @@
+"""The private parts of Numba that make kernels quicker to compile and to run.
+
+They are used only on versions that are known to suit them. On any other, or with
+FASTAJL_PLAIN_NUMBA=1, every function is a plain `njit`, with the same results up to rounding.
+
+Left alone, Numba optimises and emits a stage again for every function above it, which is slow.
+And a fresh kernel would call the stages' first builds while a cached one calls its own. Those may
+round differently, so that one seed would give two models. So each kernel is optimised once, as a
+whole, with private copies of its stages. The plain way gets such copies by inlining them.
+"""
+
+import functools
+import os
+from typing import Any
+
+import numba
+from llvmlite.binding import Linkage
+
+SUITED = {(0, 68)}
+USED = numba.version_info.short in SUITED and not os.environ.get("FASTAJL_PLAIN_NUMBA")
+
+# Kernels allocate nothing, and reference counts would be cache lines that all threads write.
+_LEAN = {"_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel_options() -> dict[str, Any]:
+    return _LEAN | {"pipeline_class": _compilers()[0]} if USED else {}
+
+
+def stage_options() -> dict[str, Any]:
+    if not USED:
+        return {"forceinline": True}
+    return _LEAN | {"pipeline_class": _compilers()[1], "no_cpython_wrapper": True}
+
+
+def _relink(module: Any, before: tuple[Linkage, ...], after: Linkage) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.linkage in before:
+            function.linkage = after
+
+
+@functools.cache
+def _compilers() -> tuple[type, type]:
+    """For kernels, and for stages. Another version may not even have what this imports."""
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler
+
+    class KernelLibrary(JITCodeLibrary):
+        def _optimize_final_module(self) -> None:
+            _relink(self._final_module, (Linkage.linkonce_odr,), Linkage.internal)
+            super()._optimize_final_module()
+
+    class StageLibrary(JITCodeLibrary):
+        def _optimize_final_module(self) -> None:
+            self._shared_module = self._final_module.clone()
+            _relink(self._shared_module, (Linkage.external,), Linkage.linkonce_odr)
+            _relink(self._final_module, tuple(Linkage), Linkage.available_externally)  # no code
+
+    class KernelCompiler(Compiler):
+        library_class: type[JITCodeLibrary] = KernelLibrary
+
+        def compile_extra(self, function: Any) -> Any:
+            library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+            library.enable_object_caching()
+            self.state.library = library
+            return super().compile_extra(function)
+
+    class StageCompiler(KernelCompiler):
+        library_class = StageLibrary
+
+    return KernelCompiler, StageCompiler
