@@ -1,7 +1,6 @@
 """The table of counted tuples that every reader's work ends in."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,26 +76,27 @@ def _refine(key: np.ndarray, order: np.ndarray | None) -> tuple[np.ndarray, np.n
     return step if order is None else order[step], differs
 
 
-def merge_rows(columns: list[np.ndarray], counts: np.ndarray) -> np.ndarray:
-    """Sort the columns and merge equal rows, two columns at a time; return the summed counts."""
+def merge_rows(columns: list[np.ndarray], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, sorted, and their summed counts. Empties `columns`, to save memory."""
     order, differs = sort_rows([columns[slot] for slot in SORT_ORDER])
-    counts = counts[order]
+    counts = counts.take(order)
     if not differs.all():
         counts = np.add.reduceat(counts, np.flatnonzero(differs), dtype=counts.dtype)
         order = order[differs]
+    rows = np.column_stack(columns)  # so that moving a row misses the cache once
+    columns.clear()
+    return rows.take(order, axis=0), counts
 
-    def reorder(slot: int) -> None:
-        columns[slot] = columns[slot][order]
 
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(reorder, range(len(columns))))
-    return counts
+def renumber(column: np.ndarray, numbers: np.ndarray) -> None:
+    """In place, and in slices that stay in the cache. ABSENT picks the last number."""
+    for start in range(0, len(column), 1 << 15):
+        some = column[start : start + (1 << 15)]
+        numbers.take(some, out=some, mode="wrap")
 
 
 def word_counts(column: np.ndarray, counts: np.ndarray, words: int) -> np.ndarray:
-    """Occurrences of each word in a column, in slices so that no large copy is made."""
-    totals, step = np.zeros(words + 1), max(1 << 20, words)
-    for start in range(0, len(column), step):
-        some = slice(start, start + step)
-        totals += np.bincount(column[some] + 1, counts[some], words + 1)
-    return totals[1:].astype(np.int64)
+    """Occurrences of each word in a column."""
+    totals = np.zeros(words + 1, counts.dtype)  # ABSENT picks the last
+    np.add.at(totals, column, counts)
+    return totals[:-1].astype(np.int64)

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from fastajl.reading.evidence import Evidence
 from fastajl.reading.options import Reading
 from fastajl.reading.table import (
     ABSENT,
@@ -19,6 +18,7 @@ from fastajl.reading.table import (
     VERB,
     TupleTable,
     merge_rows,
+    renumber,
     word_counts,
 )
 from fastajl.support.errors import FastajlError, bad_line
@@ -32,12 +32,10 @@ class Tally:
         self.reading, self.name = reading, name
         self.words: dict[str, int] = {"be": 0}
         self.skipped: Counter[str] = Counter()
-        self.evidence = Evidence()
         self.sample: Words | None = None
         self.occurrences = self._rows = 0
         self._columns: list[list[np.ndarray]] = [[np.zeros(0, np.int32)] for _ in SLOTS]
         self._counts = [np.zeros(0, np.uint32)]
-        self._spelled: Counter[Words] = Counter()
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
         known = self.words
@@ -58,18 +56,6 @@ class Tally:
                 "(skip_bad_rows=True goes on without it)"
             )
         self.skipped["bad rows"] += 1
-
-    def add(self, words: Words) -> None:
-        self._spelled[words] += 1
-        if len(self._spelled) >= 100_000:
-            self.flush()
-
-    def flush(self) -> None:
-        """Take in the tuples that were added one at a time."""
-        spelled, self._spelled = self._spelled, Counter()
-        if spelled:
-            columns = [self.ids(column) for column in zip(*spelled, strict=True)]
-            self.add_columns(columns, np.array(list(spelled.values())))
 
     def add_columns(
         self, columns: list[np.ndarray], counts: np.ndarray, screened: bool = False
@@ -101,18 +87,15 @@ class Tally:
 
     def absorb(self, other: "Tally") -> None:
         """Take over another tally's contents, leaving it empty."""
-        other.flush()
-        renumber = self.ids([*other.words, ""])
+        numbers = self.ids([*other.words, ""])
         columns, counts = other._take()
-        for slot, column in enumerate(columns):
-            columns[slot] = renumber.take(column)
+        for column in columns:
+            renumber(column, numbers)
         self._append(columns, counts)
         self.skipped += other.skipped
-        self.evidence.absorb(other.evidence)
 
     def finish(self, min_count: int = 1) -> TupleTable:
         """The table, without the tuples of any word that is seen fewer than `min_count` times."""
-        self.flush()
         columns, counts = self._take()
         words, classes = list(self.words), ((SUBJECT, OBJECT, NOUN), (VERB,), (PREPOSITION,))
 
@@ -133,16 +116,15 @@ class Tally:
         def renumbered(slots: tuple[int, ...]) -> list[str]:
             seen = frequency(slots)[alphabetical]
             ranked = alphabetical[np.argsort(-seen, kind="stable")[: np.count_nonzero(seen)]]
-            renumber = np.full(len(words) + 1, ABSENT, np.int32)
-            renumber[ranked] = np.arange(len(ranked))
+            numbers = np.full(len(words) + 1, ABSENT, np.int32)
+            numbers[ranked] = np.arange(len(ranked))
             for slot in slots:
-                columns[slot] = renumber.take(columns[slot])
+                renumber(columns[slot], numbers)
             return [words[word] for word in ranked.tolist()]
 
         with ThreadPoolExecutor(2) as pool:
             nouns, verbs, prepositions = pool.map(renumbered, classes)
-        counts = merge_rows(columns, counts)
-        return TupleTable(nouns, verbs, prepositions, np.column_stack(columns), counts)
+        return TupleTable(nouns, verbs, prepositions, *merge_rows(columns, counts))
 
     def _append(self, columns: list[np.ndarray], counts: np.ndarray) -> None:
         self.occurrences += int(counts.sum(dtype=np.int64))
@@ -153,9 +135,8 @@ class Tally:
             )
         # Merging only when the rows have tripled keeps its total cost linear.
         if len(self._counts) > 2 and self._rows > max(MERGE_AFTER, 3 * len(self._counts[0])):
-            held, sums = self._take()
-            sums = merge_rows(held, sums)
-            self._columns, self._counts, self._rows = [[one] for one in held], [sums], len(sums)
+            held, sums = merge_rows(*self._take())
+            self._columns, self._counts, self._rows = [[one] for one in held.T], [sums], len(sums)
         self._rows += len(counts)
         for pieces, column in zip(self._columns, columns, strict=True):
             pieces.append(column)
