@@ -99,6 +99,11 @@ def test_published_files_without_their_header(name, header):
     assert rated(header + text[text.index("\n") :]) == rated(text)
 
 
+def test_a_short_row_of_ks13_is_no_phrase():
+    with pytest.raises(FastajlError, match="line 2: expected six words"):
+        rated("a b c d e f 1\na b c d e 2\na b c d e g 3\na b c d e h 4\n")
+
+
 def test_ml10_without_a_header():
     rows = "".join(f"p1 verbobjects 1 car{n} buy fruit bear {n}\n" for n in range(3))
     assert rated(rows) == {f"buy car{n} / bear fruit": n for n in range(3)}

@@ -61,7 +61,12 @@ def _holds_ratings(table: SmallTable) -> bool:
 
 
 def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | None]:
-    """Each phrase, with its kind where the file gives one."""
+    """Each phrase, with its kind where the file gives one.
+
+    Args:
+        source: A phrase a line, or a table. Rows whose `mark` is rejected are left out.
+        encoding: The file's encoding.
+    """
     table = read_table(source, encoding, columns.is_header)
     rows = [row for row in table.rows if not f"{row.cells[0]} ".startswith(("# ", "sep="))]
     table = with_header_restored(table._replace(rows=rows))

@@ -127,7 +127,7 @@ def _headless(table: SmallTable, usual_kind: str | None) -> Iterator[Judgement]:
         ratings: list[tuple[str | None, str]] = [
             *zip(map(str, range(len(row.cells))), row.cells[width:], strict=False)
         ]
-        if raters == 1 and sixes > 0.9 * len(rows):
+        if raters == 1 and sixes > len(rows) / 2:
             if len(words := " ".join(row.cells[:-1]).split()) != 6:
                 raise bad_line(
                     table.name, row.line, "expected six words and a rating; mend the row"
@@ -137,9 +137,8 @@ def _headless(table: SmallTable, usual_kind: str | None) -> Iterator[Judgement]:
             continue
         kind = columns.kind_named(cells[-1]) if columns.is_phrase(exact(cells[:-1])) else None
         cells = cells[:-1] if kind else cells
-        if (len(cells) > 2 and not varies) or (
-            table.separator in (",", SPACE) and len(ratings) > raters
-        ):
+        cells = [" ".join(cells)] if varies and len(cells) > 2 else cells
+        if len(cells) > 2 or (table.separator in (",", SPACE) and len(ratings) > raters):
             problem = "the columns are unclear; add a header such as: phrase,rating"
             raise bad_line(table.name, row.line, problem)
         is_pair = len(cells) == 2 and all(" " in cell for cell in cells)
@@ -187,4 +186,10 @@ def ratings_in(table: SmallTable) -> Ratings:
 
 
 def read_ratings(source: Location, encoding: str = "utf-8") -> Ratings:
+    """The rated phrases of a file, or its rated pairs of phrases.
+
+    Args:
+        source: A published data set, or a table of phrases and their ratings.
+        encoding: The file's encoding.
+    """
     return ratings_in(read_table(source, encoding, columns.is_header))
