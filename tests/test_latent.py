@@ -12,6 +12,7 @@ from fastajl.model.scorer import KINDS
 from fastajl.training.threads import Threads
 from tests.conftest import CASES, SHARED, write
 from tests.planted import IDIOMS
+from tests.trees import parse
 
 LITERAL = [f"first{topic} second{topic}" for topic in range(8)]
 OPAQUE = [f"first{topic} second{(topic + 1) % 8}" for topic in range(8)]
@@ -152,6 +153,35 @@ def test_phrases_in_a_parse_are_found_by_dependency():
         for (a, b), kind in zip(found.words, found.kinds, strict=True)
     }
     assert (kinds["lead talk"], kinds["plan bear"]) == ("verb-object", "subject-verb")
+
+
+def test_a_corpus_file_gives_the_space_of_its_parse_with_a_count_for_a_particle():
+    clause = "s{}/NN/2/nsubj carry/VBD/0/root the/DT/4/det o{}/NN/2/obj out/RP/2/compound:prt"
+    write("parse", "".join(parse(clause.format(at % 11, at % 13)) + "\n" for at in range(213)))
+    fastajl.preprocess("parse")
+    rows = []
+    for source in ("parse", "corpus.h5"):
+        fastajl.lsa(source, dim=5, threads=1)
+        rows += fastajl.score("carry out", "lsa.h5")
+    assert rows[0] == rows[1] and (rows[0]["count"], rows[0]["kind"]) == (213, "verb-particle")
+
+
+def test_tagged_text_is_read_as_its_lemmas(monkeypatch):
+    tagged = (CASES.parent / "faults" / "treetagger.txt").read_text()
+    tagged = f"<s>\n{tagged}</s>\nZork\tNP\t<unknown>\nran\tVVD\trun\n" * 40
+    for name in ("FIRST_BLOCK", "BLOCK"):
+        monkeypatch.setattr(f"fastajl.support.textfiles.{name}", 100)
+    lemmas = "the dog chase a cat\n" + "zork run the dog chase a cat\n" * 39 + "zork run\n"
+    ours, its = (read_text([write("text", text)], Options(), 1) for text in (tagged, lemmas))
+    assert ours.words == its.words
+    np.testing.assert_array_equal(ours.tokens, its.tokens)
+
+
+def test_raw_prose_is_not_taken_for_lemmas(cli):
+    write("text", "The dogs, it seems, chased cats. Nobody minded them.\n" * 50)
+    outcome = cli("lsa", "text")
+    assert outcome.status == 1 and "looks like raw text" in outcome.err
+    assert "raw text" not in cli("lsa", "text", "--format", "lemmas").err
 
 
 @pytest.mark.parametrize(("text", "message"), [("", "too few words"), ("the of\n" * 9, "too few")])

@@ -6,21 +6,9 @@ import pytest
 import fastajl
 from tests.conftest import CASES, SHARED, write
 from tests.test_tables import EXPECTED, rows_of
+from tests.trees import described, parse, sentences_in
 
 UD = (CASES / "ud.conllu").read_text("utf-8")
-CLASSES = {"NN": "NOUN", "NNP": "PROPN", "PRP": "PRON", "WDT": "PRON", "IN": "ADP", "RP": "ADP"}
-CLASSES |= {"CC": "CCONJ", "MD": "AUX", "TO": "PART", "DT": "DET", "WRB": "ADV", "CD": "NUM"}
-
-
-def parse(sentence):
-    """CoNLL-U from words written as lemma/tag/head/label."""
-    words = (word.split("/") for word in sentence.split())
-    return "".join(
-        f"{at}\t{lemma}\t{lemma}\t{CLASSES.get(tag, 'VERB')}\t{tag}\t_\t{head}\t{label}\t_\t_\n"
-        for at, (lemma, tag, head, label) in enumerate(words, 1)
-    )
-
-
 GIVE = "she/PRP/2/nsubj give/VBD/0/root tom/NNP/2/iobj book/NN/2/obj up/RP/2/compound:prt"
 
 
@@ -106,7 +94,7 @@ def test_dialects(cli, text):
         (parse("a/NN/9/nsubj"), "HEAD"),
         (parse(GIVE) * 2, "blank line"),
         (parse("a/NN/0/root " * 5001), "5,000 words"),
-        (parse("a/NN/2/sb b/VB/0/ROOT c/NN/2/oa"), "neither Universal"),
+        (parse("a/NN/2/k1 b/VB/0/main c/NN/2/k2"), "none of these schemes"),
         (parse("_/NN/2/nsubj _/VB/0/root"), "lemmatiser"),
         (parse("a/NN/_/_ b/VB/_/_"), "parser"),
         (UD.replace("\tdet\t_\t_", "\tdet", 1), "line 2: 8 tab-separated"),
@@ -123,36 +111,60 @@ def test_a_bad_sentence_can_be_skipped(cli):
     assert cli("extract", write("input", text), "--skip-bad-rows").out == EXPECTED
 
 
-def test_files_read_in_processes_give_the_same_tuples(cli, monkeypatch):
-    files = [CASES / name for name in ("ud.conllu", "enju.txt", "spacy.conllu")]
-    expected = cli("extract", *files).out
-    monkeypatch.setattr("fastajl.reading.reader.WORTH_PROCESSES", 0)
-    assert cli("extract", *files).out == expected
-    assert "line 1" in cli("extract", *files, write("bad", parse("a/NN/1/nsubj"))).err
+@pytest.fixture(params=[(1, 1), (37, 3), (700, 2), (10**6, 2)], ids=str)
+def threads(request, monkeypatch):
+    """With blocks that end anywhere."""
+    size, threads = request.param
+    for name in ("FIRST_BLOCK", "BLOCK"):
+        monkeypatch.setattr(f"fastajl.support.textfiles.{name}", size)
+    return threads
 
 
-def test_one_long_parse_is_shared_among_processes(cli, monkeypatch):
+def test_blocks_may_end_anywhere(cli, threads):
     columns = "# global.columns = ID DEPREL HEAD UPOS LEMMA FORM XPOS PARSEME:MWE\n"
-    text = columns + "\n".join(map(reordered, UD.split("\n")))
-    for name in ("support.textfiles.FIRST_BLOCK", "support.textfiles.BLOCK", "reading.parses.PART"):
-        monkeypatch.setattr(f"fastajl.{name}", 700)
-    assert cli("extract", write("input", text)).out == EXPECTED
-    assert f"line {text.count(chr(10)) + 1}: " in cli("extract", write("input", text + "bad")).err
+    text = f"\n{UD}\n \n{columns}" + "\n".join(map(reordered, UD.rstrip().split("\n")))
+    outcome = cli("extract", write("input", text), "--format", "conllu", "--threads", threads)
+    assert outcome.out == cli("extract", *[CASES / "ud.conllu"] * 2, "--format", "conllu").out
+    firsts = [at for at, line in enumerate(text.split("\n"), 1) if line.startswith("1\t")]
+    found = described("input", threads=threads, format="conllu")
+    assert [place for _, place, *_ in found] == [f"input:{line}" for line in firsts]
 
 
-def test_evidence_reaches_rank(corpus):
-    more = "".join(
-        f"# text = Use {n}.\n{parse('x/NN/2/nsubj bear/VB/0/root fruit/NN/2/obj')}\n"
-        for n in range(2)
-    )
-    inputs = [corpus.with_name("tuples.txt"), write("parse", UD * 3 + more)]
-    fastajl.preprocess(inputs, phrases=write("list", "Bore fruit\nmake payment\n"))
-    fastajl.train(epochs=1)
-    (fruit,), (payment,) = fastajl.rank(verb="bear"), fastajl.rank(object="payments")
-    assert (fruit["form"], payment["form"]) == ("bore fruit", "made a payment")
-    texts = {example["text"] for example in fruit["examples"]}
-    assert texts == {"The plan that bore fruit surprised critics.", "Use 0.", "Use 1."}
-    assert payment["examples"] == [{"text": UD.split("\n")[0][9:], "source": "parse:2"}]
+def test_the_first_error_is_reported_whichever_thread_meets_it(cli, threads, monkeypatch):
+    monkeypatch.setattr("fastajl.reading.conllu.TRIAL_BYTES", 1000)
+    monkeypatch.setattr("fastajl.reading.conllu.MAX_SENTENCE", 2000)
+    write("input", f"{UD}bad\n\n{UD[:300]}\n\n" + "#\n" * 2000)
+    outcome = cli("extract", "input", "--format", "conllu", "--threads", threads)
+    assert outcome.status == 1 and outcome.err.count("line") == 1
+    assert f"input, line {UD.count(chr(10)) + 1}: 1 tab-separated columns" in outcome.err
+
+
+def test_a_skipped_sentence_hands_on_the_start_of_its_document(threads):
+    good, bad = parse(GIVE) + "\n", parse("a/NN/1/nsubj") + "\n"
+    write("input", f"{bad}{good}{good}# newdoc id = 2\n{bad}{bad}{good}{good}# newdoc\n{good}")
+    found = described("input", threads=threads, format="conllu", skip_bad_rows=True)
+    assert [opens for _, _, opens, _ in found] == [True, False, True, False, True]
+
+
+MULTIWORD = """1\tSale\tsalir\tVERB\t_\t_\t0\troot\t_\t_
+2-3\tdel\t_\t_\t_\t_\t_\t_\t_\t_
+2\tde\tde\tADP\t_\t_\t4\tcase\t_\t_
+3\tel\tel\tDET\t_\t_\t4\tdet\t_\t_
+3.1\tx\tx\tNOUN\t_\t_\t_\t_\t_\t_
+4\tpaso\tpaso\tNOUN\t_\t_\t1\tobl\t_\tA=b|SpaceAfter=No
+5\t.\t.\tPUNCT\t_\t_\t1\tpunct\t_\t_
+"""
+
+
+@pytest.mark.parametrize(
+    "text", [MULTIWORD, "# text = Sale del paso.\n" + MULTIWORD.replace("SpaceAfter=No", "")]
+)
+def test_multiword_tokens_and_spacing(text):
+    (sentences,), lexicon = sentences_in(write("input", text))
+    spans = [[0, 4], [5, 8], [5, 8], [9, 13], [13, 14]]
+    assert lexicon.spell(sentences.words, sentences.spaces) == ("Sale del paso.", spans)
+    found = fastajl.extract("input", occurrences=True)[0]
+    assert (found["phrase"], found["positions"]) == ("salir de paso", [1, 2, 4])
 
 
 PROSE = "The farmer grows wheat.\nThe talks were\nled by diplomats.\n"

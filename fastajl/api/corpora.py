@@ -158,7 +158,7 @@ def extract(
     reading = Reading(format, columns, encoding, skip_bad_rows, *rules, spacy_model)
     placement = Placement(cluster, jobs, threads, slurm)
     job = _Job(sources_of(inputs), reading, save_parse, shards, placement)
-    suffix = Path(output or "").suffix.lower()
+    suffix = Path(re.sub(r"\.(gz|xz|bz2|zst)$", "", str(output or "").lower())).suffix
     if suffix in (".cupt", ".conllu", ".conll", ".h5"):
         raise SettingError(
             f"extract writes a table, not a {suffix} file; name it .tsv. For .cupt use `fastajl "

@@ -21,10 +21,11 @@ from fastajl.reading.tally import Tally
 from fastajl.reading.tuple_files import read_rows
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import behind, in_order
 from fastajl.support.textfiles import STDIN
 
 if TYPE_CHECKING:
+    from fastajl.phrases.extractor import Extracted
     from fastajl.phrases.phrase_counts import PhraseCounts
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,7 @@ class Gathered:
         self.counts: PhraseCounts | None = None
         self._type_counts, self._by_source = np.zeros(0, np.int64), Counter[int]()
         self._tally_ids = np.zeros(0, np.int32)  # for each lemma, plus one; 0 until it is needed
+        self._without_sentences: list[str] = []
         if save_parse:
             save_parse.write(PARSE_HEADER.encode())
 
@@ -76,6 +78,8 @@ class Gathered:
         self.tally.skipped += self.parsed.skipped
         if self.writer and self.sizes:
             self.writer.finish(self.lexicon)
+            for name in self._without_sentences:
+                log.warning(f"{name} holds no sentences, so it adds tuples alone")
         return self
 
     def facts(self) -> dict[str, Any]:
@@ -117,8 +121,8 @@ class Gathered:
         self.tally.skipped += summary["skipped"]
         if self.writer and summary.get("sentences"):
             self._take(stored_sentences(opened.content, self.lexicon), False)
-        elif self.writer and self.sizes:
-            log.warning(f"{opened.name} holds no sentences, so it adds tuples alone")
+        else:
+            self._without_sentences.append(opened.name)
         _say(opened.name, "a corpus", int(table.counts.sum()), None)
 
     @cached_property
@@ -132,16 +136,14 @@ class Gathered:
     def _take(self, stream: Iterable[Sentences], tuples: bool) -> tuple[int, list[str] | None]:
         """Returns how many tuples these sentences gave, and one of them."""
         before, sample = self.tally.occurrences, None
-        for found in in_order(self._extractors[tuples], stream, self.threads):
-            if len(found.tuples):
-                self._add_tuples(found.tuples)
-                whole = found.tuples[found.tuples[:, 0].argmax() if not sample else 0].tolist()
-                sample = sample or [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
-            self.tally.skipped += found.skipped if tuples else {}
-            if self.writer and self.counts and len(found.sentences.words):
-                self.counts.add(found.keys)
-                self._keep(found.sentences)
-                self.writer.add(found.sentences)
+        with behind(self._keep, self.threads) as keep:
+            for found in in_order(self._extractors[tuples], stream, self.threads):
+                if len(found.tuples):
+                    self._add_tuples(found.tuples)
+                    whole = found.tuples[(found.tuples[:, 0] >= 0).argmax()].tolist()
+                    sample = sample or [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
+                self.tally.skipped += found.skipped if tuples else {}
+                keep(found)
         return self.tally.occurrences - before, sample
 
     def _add_tuples(self, tuples: np.ndarray) -> None:
@@ -152,7 +154,12 @@ class Gathered:
         columns = list(self._tally_ids.take(tuples.T) - 1)
         self.tally.add_columns(columns, np.ones(len(tuples), np.uint32), screened=True)
 
-    def _keep(self, sentences: Sentences) -> None:
+    def _keep(self, found: "Extracted") -> None:
+        sentences = found.sentences
+        if not (self.writer and self.counts and len(sentences.words)):
+            return
+        self.counts.add(found.keys)
+        self.writer.add(sentences)
         self._type_counts = _with_room(self._type_counts, len(self.lexicon.types))
         np.add.at(self._type_counts, sentences.words, 1)
         self._by_source.update(sentences.sources.tolist())

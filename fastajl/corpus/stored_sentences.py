@@ -39,7 +39,7 @@ class SentenceWriter:
         for name in _STRINGS:
             strings = getattr(lexicon, name).strings
             for start in range(0, len(strings), 100_000):
-                text = "".join(f"{one}\0" for one in strings[start : start + 100_000])
+                text = "\0".join([*strings[start : start + 100_000], ""])
                 data = np.frombuffer(text.encode(errors="replace"), np.uint8)
                 self.writer.append(f"lexicon/{name}", data)
 

@@ -23,7 +23,7 @@ from fastajl.reading.options import Reading
 from fastajl.support.errors import FastajlError, SettingError
 from fastajl.support.outputs import Location
 from fastajl.support.parallel import in_order
-from fastajl.support.textfiles import Block, normal, numbered_lines
+from fastajl.support.textfiles import Block, normal
 
 log = logging.getLogger(__name__)
 
@@ -52,14 +52,22 @@ class _Part(NamedTuple):
 
 def _tagged_as_lemmas(text: Iterable[Block]) -> Iterator[Block]:
     """A sentence a line, from a word a line with its tag and lemma."""
+    words: list[str] = []
     for block in text:
-        pieces = []
-        for _, line in numbered_lines([block]):
+        sentences = []
+        for line in block.lines():
             form, *rest = line.split("\t")
             lemma = form if len(rest) < 2 or rest[-1].strip() in tagsets.PLACEHOLDERS else rest[-1]
             ends = form.strip() in ("", ".", "!", "?", "</s>")
-            pieces.append("\n" if ends else f"{'_'.join(lemma.split())} " * bool(rest))
-        yield Block(block.first_line, "".join([*pieces, "\n"]).encode())
+            if rest and not ends:
+                words.append("_".join(lemma.split()))
+            if words and (ends or len(words) >= g.MAX_TOKENS):
+                sentences.append(" ".join(words) + "\n")
+                words = []
+        if sentences:
+            yield Block(block.first_line, "".join(sentences).encode())
+    if words:
+        yield Block(0, f"{' '.join(words)}\n".encode())
 
 
 def _plain(opened: inputs.Opened, options: Options) -> _Part:

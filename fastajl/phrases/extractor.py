@@ -8,6 +8,7 @@ import numpy as np
 
 from fastajl.kernels.reading import extraction as x
 from fastajl.kernels.reading import grammar as g
+from fastajl.kernels.reading.binding import bound
 from fastajl.kernels.reading.interpreted import interpreted
 from fastajl.kernels.reading.links import STACK
 from fastajl.phrases import kinds
@@ -15,9 +16,11 @@ from fastajl.reading.options import Reading
 from fastajl.reading.sentences import Lexicon, Sentences
 
 INTERPRETED = 3000  # tokens, below which plain Python is done before compiled code has loaded
+SHORT = 200  # tokens in a sentence; some rules take the square of its length
 # These write a separable verb as one word where it is not separated: "stellt ein", "einstellen".
 JOINING = ("de", "nl", "af", "hu")
 _ROOM = 4 * g.MAX_FOUND
+_extract = bound(x.extract)
 _SKIPPED = {
     x.TOO_MANY: f"sentences with over {g.MAX_FOUND:,} tuples or phrases",
     x.WITH_PARTICLE: "clauses with a particle",
@@ -116,12 +119,8 @@ class Extractor:
             rows = np.zeros((_ROOM, g.OCCURRENCE_COLUMNS), np.int32)
             own.found = x.Found(rows, np.zeros((_ROOM, 8), np.int32), np.zeros(6, np.int64))
         self.tokens += len(parsed.heads)
-        if self.tokens < INTERPRETED:
-            kernel = interpreted(x.extract)
-        elif (kernel := getattr(own, "kernel", None)) is None:  # type: ignore[assignment]
-            kernel = own.kernel = x.extract.compiled_for(
-                parsed, 0, self.rules, own.scratch, own.found
-            )
+        little = self.tokens < INTERPRETED and (np.diff(parsed.starts) <= SHORT).all()
+        kernel = interpreted(x.extract) if little else _extract
         found, done, occurrences, tuples = own.found, 0, list[np.ndarray](), list[np.ndarray]()
         found.counts[:] = 0
         while not tuples or done < len(parsed.starts) - 1:

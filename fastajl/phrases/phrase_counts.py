@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from fastajl.kernels.reading.binding import bound
 from fastajl.kernels.reading.counters import COUNT, tally_keys
 from fastajl.phrases.kinds import HEAD, KEY_KIND, PARTICLE
 
 KIND_BITS = 5
+_tally = bound(tally_keys)
 
 
 def _packed(keys: np.ndarray) -> np.ndarray:
@@ -23,11 +25,11 @@ class PhraseCounts:
         if self.size + len(keys) > 0.7 * len(self.table):
             old = self.table
             self.table = np.zeros((3 * (self.size + len(keys)), COUNT + 1), np.int32)
-            tally_keys(self.table, old, True)
-        self.size += tally_keys(self.table, _packed(keys), True)
+            _tally(self.table, old, True)
+        self.size += _tally(self.table, _packed(keys), True)
 
     def of(self, keys: np.ndarray) -> np.ndarray:
-        tally_keys(self.table, rows := _packed(keys), False)
+        _tally(self.table, rows := _packed(keys), False)
         return rows[:, COUNT]
 
     def above(self, threshold: int) -> tuple[np.ndarray, np.ndarray]:

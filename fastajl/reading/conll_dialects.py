@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from fastajl.reading import tagsets
 from fastajl.reading.languages import language_of
-from fastajl.reading.schemes import SCHEMES, roles_of, scheme_of
+from fastajl.reading.schemes import LANGUAGES, SCHEMES, roles_of, scheme_of
 from fastajl.support.errors import bad_line
 from fastajl.support.textfiles import Block
 
 STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 CORENLP = ("ID", "FORM", "LEMMA", "XPOS", "NER", "HEAD", "DEPREL")
 DECLARATION = "# global.columns"
-TRIAL_TOKENS = 500  # after which missing lemmas or strange labels are reported
+TRIAL_BYTES, TRIAL_LINES = 200_000, 2000  # by which a file is judged
 _NEEDED = ("ID", "FORM", "LEMMA", "HEAD", "DEPREL")
 
 
@@ -50,10 +50,9 @@ def declared_columns(line: str, name: str, number: int) -> tuple[str, ...]:
 
 def dialect_of(block: Block, name: str) -> Dialect:
     """Refuses a file that cannot give phrases, before hours are spent on the rest of it."""
-    lines = block.data[: 400 * TRIAL_TOKENS].decode(errors="ignore").split("\n")[:-1]
-    lines = lines[: 4 * TRIAL_TOKENS]
+    lines = block.data[:TRIAL_BYTES].decode(errors="ignore").split("\n", TRIAL_LINES)[:-1]
     first = next((at for at, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
-    rows = _rows(lines)[:TRIAL_TOKENS]
+    rows = _rows(lines)
     columns: tuple[str, ...] = CORENLP if _fitting(rows, CORENLP) > len(rows) / 2 else STANDARD
     if columns is STANDARD and rows and {len(row) for row in rows} == {len(STANDARD) + 1}:
         columns = (*STANDARD, "PARSEME:MWE")  # a .cupt file that has lost its first line
@@ -62,6 +61,8 @@ def dialect_of(block: Block, name: str) -> Dialect:
             columns = declared_columns(line, name, number)
     words = [dict(zip(columns, row, strict=False)) for row in rows if len(row) >= len(columns)]
     words = [word for word in words if word["ID"].isdigit()]
+    # A few unparsed sentences are reported one by one, and can be skipped.
+    words = [word for word in words if word["HEAD"] not in ("", "_")] or words
     for names, tool in (
         (("LEMMA",), "lemmatiser"),
         (("UPOS", "XPOS"), "tagger"),
@@ -81,5 +82,5 @@ def dialect_of(block: Block, name: str) -> Dialect:
             f"none of these schemes: {', '.join(SCHEMES)}; use a UD parser, such as Stanza"
         )
         raise bad_line(name, block.first_line + first, problem)
-    sample = [word[column].lower() for word in words for column in ("FORM", "LEMMA")]
-    return Dialect(columns, scheme, language_of(sample))
+    sample = [word[column].lower() for word in words[:1000] for column in ("FORM", "LEMMA")]
+    return Dialect(columns, scheme, LANGUAGES.get(scheme) or language_of(sample))

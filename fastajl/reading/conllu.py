@@ -8,9 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fastajl.kernels.reading import scanning
+from fastajl.kernels.reading.binding import bound
 from fastajl.kernels.reading.grammar import MAX_TOKENS
 from fastajl.kernels.reading.interning import PADDING, Strings, intern, rehash
-from fastajl.reading.conll_dialects import DECLARATION, Dialect, declared_columns, dialect_of
+from fastajl.reading.conll_dialects import (
+    DECLARATION,
+    TRIAL_BYTES,
+    Dialect,
+    declared_columns,
+    dialect_of,
+)
 from fastajl.reading.sentences import Growing, Lexicon, Sentences
 from fastajl.support.errors import bad_line
 from fastajl.support.parallel import in_order
@@ -22,6 +29,7 @@ Add = Callable[[list[str]], np.ndarray]  # numbers some strings
 
 _FIELDS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "ID", "HEAD", "DEPREL", "MISC")
 _KEYWORDS = np.array([list(word.ljust(16, b"\0")) for word in scanning.KEYWORDS], np.uint8)
+_find_marks, _scan, _intern = map(bound, (scanning.find_marks, scanning.scan, intern))
 _FAULTS = {
     scanning.TOO_LONG: f"there are over {MAX_TOKENS:,} words",
     scanning.MISNUMBERED: "the words are not numbered 1, 2, 3… (is a blank line missing?)",
@@ -52,7 +60,7 @@ class _Index:
             rehash(self.table, larger)
             self.table = larger
         own, fresh = np.empty(count, np.int32), np.empty(strings.ends[count] + 1, np.uint8)
-        if size := intern(self.table, known, strings, own, fresh):
+        if size := _intern(self.table, known, strings, own, fresh):
             self.numbers.extend(self.add(str(fresh[: size - 1].data, "utf-8").split("\n")))
         return self.numbers.array.take(own)
 
@@ -84,9 +92,15 @@ def _whole_sentences(text: Iterable[Block], name: str) -> Iterator[Block]:
 
 def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Dialect]]:
     """Files that were joined may declare other columns part way."""
-    dialect, declaration = None, b"\n" + DECLARATION.encode()
-    for line, data in _whole_sentences(text, name):
-        dialect = dialect or dialect_of(Block(line, data), name)
+    blocks, opening, declaration = _whole_sentences(text, name), [], b"\n" + DECLARATION.encode()
+    for block in blocks:
+        opening.append(block)
+        if sum(len(one.data) for one in opening) >= TRIAL_BYTES:
+            break
+    if not opening:
+        return
+    dialect = dialect_of(opening[0]._replace(data=b"".join(one.data for one in opening)), name)
+    for line, data in itertools.chain(opening, blocks):
         cuts, at = [0], data.find(declaration)
         while at >= 0:
             cuts += [at + 1] * (not data[data.rfind(b"\n", 0, at) + 1 : at].strip())
@@ -104,7 +118,7 @@ def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Sca
     size = len(block.data) + 1
     data = np.frombuffer(block.data + b"\n" + bytes(PADDING), np.uint8)
     marks = np.empty(size + 2, np.int32)
-    lines = scanning.find_marks(data, size, marks)
+    lines = _find_marks(data, size, marks)
 
     def strings() -> Strings:
         text = np.empty(size + 5 * lines + PADDING, np.uint8)
@@ -114,7 +128,7 @@ def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Sca
     out = scanning.Scanned(strings(), strings(), strings(), *tables)
     places = [dialect.columns.index(one) if one in dialect.columns else -1 for one in _FIELDS]
     layout = scanning.Layout(np.array(places), len(dialect.columns), _KEYWORDS)
-    count = scanning.scan(data, marks, lines, layout, out, np.empty(MAX_TOKENS + 1, np.int32))
+    count = _scan(data, marks, lines, layout, out, np.empty(MAX_TOKENS + 1, np.int32))
     return block, dialect, out._replace(sentences=out.sentences[:count])
 
 
@@ -125,12 +139,11 @@ class ParseReader:
         self.lexicon, self.threads, self.words = lexicon, threads, _Index(lexicon.add_types)
 
     def read(self, text: Iterable[Block], name: str, reject: Reject) -> Iterator[Parse]:
-        lexicon, labels, sources = self.lexicon, None, None
+        lexicon, labels, sources, opens_document = self.lexicon, None, None, True
         for block, dialect, out in in_order(_scanned, _by_dialect(text, name), self.threads):
             rows = out.sentences
             for row in rows[rows[:, scanning.FAULT] > 0].tolist():
                 reject(block.first_line + row[scanning.LINE], _problem(row, dialect), "sentences")
-            is_first = labels is None
             if labels is None or sources is None:
                 labels = _Index(_prefixing(lexicon.add_labels, dialect.scheme, "_"))
                 sources = _Index(_prefixing(lexicon.sources.add, dialect.language or "", name))
@@ -140,8 +153,10 @@ class ParseReader:
             own_lines = np.minimum(rows[:, scanning.LINE] + np.int64(block.first_line), 2**32 - 1)
             lines = np.where(named, rows[:, scanning.SOURCE_LINE], own_lines)
             kept = lengths > 0
-            new_documents = rows[kept, scanning.NEW_DOCUMENT].astype(np.uint8)
-            new_documents[:is_first] = 1
+            # A skipped sentence hands the start of its document on to the next one.
+            documents = np.cumsum(np.append(rows[:, scanning.NEW_DOCUMENT], 0)) + opens_document
+            is_new = np.diff(documents[np.append(kept, True)], prepend=0) > 0
+            new_documents, opens_document = is_new[:-1].astype(np.uint8), is_new[-1]
             sentences = Sentences(
                 self.words(out.words, count),
                 tokens[:, scanning.ITS_HEAD].astype(np.int16),

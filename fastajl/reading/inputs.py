@@ -59,6 +59,10 @@ def sources_of(inputs: Any) -> list[Source]:
     items = itertools.chain(first, rest)
     if not first:
         return list(expand([]))
+    if hasattr(first[0], "has_annotation") and isinstance(inputs, list | tuple):
+        docs = list(itertools.takewhile(lambda item: hasattr(item, "has_annotation"), inputs))
+        others = inputs[len(docs) :]
+        return [InMemory("the Docs", "docs", docs), *(sources_of(others) if others else ())]
     if hasattr(first[0], "has_annotation"):
         return [InMemory("the Docs", "docs", items)]
     if isinstance(first[0], tuple | list) and any(isinstance(word, str) for word in first[0]):

@@ -18,9 +18,9 @@ _CLASSES = {
     "numeral": g.NUMERAL,
 }
 _UNIVERSAL = {  # versions 1 and 2
-    g.AS_SUBJECT: "nsubj",
+    g.AS_SUBJECT: "nsubj obj:agent iobj:agent",  # in a causative, those who are made to act
     g.AS_PASSIVE_SUBJECT: "nsubj:pass nsubjpass",
-    g.AS_CLAUSAL_SUBJECT: "csubj csubjpass expl",
+    g.AS_CLAUSAL_SUBJECT: "csubj csubjpass expl nsubj:expl nsubj:caus",
     g.AS_PASSIVE_MARKER: "aux:pass auxpass expl:pass",
     g.AS_AUXILIARY: "aux cop",
     g.AS_OBJECT: "obj dobj compound:lvc",
@@ -36,7 +36,7 @@ _UNIVERSAL = {  # versions 1 and 2
     g.AS_ADVERBIAL: "advcl",
     g.AS_COMPLEMENT: "ccomp",
     g.AS_MARKER: "mark",
-    g.AS_PARTICLE: "compound:prt",
+    g.AS_PARTICLE: "compound:prt compound:preverb",
     g.AS_DETERMINER: "det nmod:poss",
     g.AS_ADJECTIVE: "amod",
     g.AS_COMPOUND: "compound",
@@ -44,7 +44,8 @@ _UNIVERSAL = {  # versions 1 and 2
     g.AS_ADVERB: "advmod",
     g.AS_NUMBER: "nummod",
     0: "root punct appos dep parataxis flat list orphan goeswith reparandum vocative discourse "
-    "dislocated clf neg name foreign remnant nsubj:outer",
+    "dislocated clf neg name foreign remnant nsubj:outer expl:pv expl:comp expl:poss "
+    "nmod:desc nmod:npmod nmod:tmod nmod:unmarked",
 }
 _ENGLISH = {  # what spaCy's English labels and Stanford's share
     g.AS_SUBJECT: "nsubj",
@@ -93,7 +94,7 @@ SCHEMES = {
         g.AS_MARKER: "mark complm",
         g.AS_COMPOUND: "nn",
         g.AS_NUMBER: "num",
-        0: f"root tmod number possessive abbrev discourse goeswith purpcl ref rel {_UNREAD}",
+        0: f"root ROOT tmod number possessive abbrev discourse goeswith purpcl ref rel {_UNREAD}",
     },
     "spaCy German": {  # TIGER
         g.AS_SUBJECT: "sb",
@@ -134,6 +135,7 @@ SCHEMES = {
         0: "ROOT punc mod mod_temp mod_loc sub clit neg concat",
     },
 }
+LANGUAGES = {"spaCy German": "de", "Italian Tanl": "it"}  # of schemes that serve just one
 
 
 @functools.cache

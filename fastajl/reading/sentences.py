@@ -12,6 +12,7 @@ from fastajl.kernels.reading import grammar as g
 from fastajl.reading import tagsets
 from fastajl.reading.schemes import roles_of
 from fastajl.support.errors import FastajlError
+from fastajl.support.textfiles import normal
 
 MAX_TYPES = 60_000_000  # a lemma's number must fit in 26 bits
 MAX_LABELS = 30_000
@@ -108,26 +109,25 @@ class Lexicon:
         return numbers
 
     def _describe(self, types: list[str]) -> None:
-        forms, given, tags = zip(*(one.split("\t", 2) for one in types), strict=True)
-        spelled = _normal(forms)
-        lemmas = [
-            form or lemma or "_" if lemma in tagsets.PLACEHOLDERS else lemma
-            for form, lemma in zip(spelled, _normal(given), strict=True)
-        ]
-        traits = np.empty((len(types), 3), np.int32)
+        """Works a column at a time, since a tuple for each type would busy the collector."""
+        cells = "\t".join(types).split("\t")
+        if len(cells) != 5 * len(types):
+            raise ValueError("a word type has not five columns")
+        forms, lemmas, traits = (
+            cells[::5],
+            _normal(cells[1::5]),
+            np.empty((len(types), 3), np.int32),
+        )
+        for at in [at for at, lemma in enumerate(lemmas) if lemma in tagsets.PLACEHOLDERS]:
+            lemmas[at] = normal(forms[at]) or lemmas[at] or "_"
+        tagged = map(tagsets.class_and_flags, cells[2::5], cells[3::5], cells[4::5])
+        traits[:, g.CLASS :].flat = np.fromiter(itertools.chain.from_iterable(tagged), np.int32)
         traits[:, g.LEMMA] = self.lemmas.add(lemmas)
-        traits[:, g.CLASS], traits[:, g.FLAGS] = zip(
-            *map(tagsets.class_and_flags, tags), strict=True
-        )
-        traits[:, g.FLAGS] |= np.array(
-            [
-                tagsets.LEMMA_FLAGS.get(lemma, 0)
-                | g.CAPITALISED * form[:1].isupper()
-                | g.ENGLISH_BE * (lower in tagsets.FORMS_OF_BE)
-                for form, lower, lemma in zip(forms, spelled, lemmas, strict=True)
-            ],
-            np.int32,
-        )
+        flags = np.fromiter(map(tagsets.LEMMA_FLAGS.get, lemmas, itertools.repeat(0)), np.int32)
+        flags[np.array([form[:1].isupper() for form in forms])] |= g.CAPITALISED
+        for at in np.flatnonzero(traits[:, g.LEMMA] == self.lemmas.numbers.get("be", -1)):
+            flags[at] |= g.ENGLISH_BE * (forms[at].lower() in tagsets.FORMS_OF_BE)
+        traits[:, g.FLAGS] |= flags
         self._traits.extend(traits)
 
     def add_labels(self, labels: Sequence[str]) -> np.ndarray:

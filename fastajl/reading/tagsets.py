@@ -30,6 +30,7 @@ _BY_TAG = {
     g.WH_WORD: "WDT WP WP$ WRB",
     g.PAST_PARTICIPLE: "VBN",
     g.PARTICIPLE_TAG: "VVPP",
+    g.VERB_PREFIX: "PTKVZ",
     g.BASE_FORM: "VB",
     g.PLURAL: "NNS NNPS",
     g.POSSESSIVE: "PRP$ WP$ PPOSAT",
@@ -64,10 +65,12 @@ def is_tag(tag: str) -> bool:
 
 
 @functools.lru_cache(1 << 16)
-def class_and_flags(tags: str) -> tuple[int, int]:
-    """From the UPOS, XPOS and FEATS columns, joined by tabs."""
-    coarse, tag, features = tags.split("\t")
+def class_and_flags(coarse: str, tag: str, features: str) -> tuple[int, int]:
+    """From the UPOS, XPOS and FEATS columns."""
     word_class = _CLASSES.get(coarse.upper()) or _CLASSES.get(tag, g.OTHER)
+    # CoNLL-X files cut a tag to its first letters, and UD calls German's "schief" an adverb.
+    if (len(coarse) < 3 and tag.startswith(coarse)) or tag == "ADJD":
+        word_class = _CLASSES.get(tag, word_class)
     if tag in ("", "_"):
         tag = coarse
     flags = sum(flag for flag, names in _BY_TAG.items() if tag in names.split())

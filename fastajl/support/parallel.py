@@ -1,5 +1,6 @@
 """A stream of work over threads."""
 
+import contextlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -7,20 +8,58 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+BACKLOG = 32  # items, enough to bridge a pause such as the growing of a table
 
 
 def in_order(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """`map` on threads. Unlike an executor's, it takes items only as fast as results are used."""
+    """`map` on threads. Unlike an executor's, it takes items only as fast as results are used.
+
+    As on one thread, an error in `items` comes after the results of the items before it.
+    """
     if threads == 1:
         yield from map(work, items)
         return
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
+        for future in _submitted(pool, work, items):
+            pending.append(future)
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _submitted(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Future[Result]]:
+    try:
+        for item in items:
+            yield pool.submit(work, item)
+    except Exception as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        yield failed
+
+
+@contextlib.contextmanager
+def behind(work: Callable[[Item], None], threads: int) -> Iterator[Callable[[Item], None]]:
+    """Gives a `work` that returns at once, and is done in order on a thread of its own."""
+    if threads == 1:
+        yield work
+        return
+    pending: deque[Future[None]] = deque()
+
+    def submit(item: Item) -> None:
+        pending.append(pool.submit(work, item))
+        while pending and (len(pending) > BACKLOG or pending[0].done()):
+            pending.popleft().result()
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        yield submit
+        for future in pending:
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

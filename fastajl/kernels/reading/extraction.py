@@ -148,7 +148,7 @@ def _add_clause(
         for link in range(first, last):  # the first, an object's, stands for no preposition
             marker, noun = links[link, MARKER], links[link, TO] * (link > first)
             attached = links[link, RELATION] == g.PREPOSITIONAL
-            if noun and not (attached and tree[noun, CLASS] & rules.arguments):
+            if link > first and not (attached and tree[noun, CLASS] & rules.arguments):
                 continue
             for k in range(min(objects * max(subjects - objects, 1), end - at)):
                 subject, thing = stack[objects + k // objects], stack[k % objects]

@@ -124,9 +124,11 @@ def _to_its_head(
 ) -> int:
     """The links that one label shows."""
     head, role, below = tree[word, HEAD], tree[word, ROLE], tree[word, BELOW]
-    relation = marker = more = 0
+    relation, dependent, marker = 0, word, 0
     directed = role == g.AS_ADVERB and tree[word, FLAGS] & g.DIRECTION and word > head
-    if role == g.AS_PARTICLE or directed:
+    if role == g.AS_MARKER and word > head:  # not a clause's, but German's "steht leer"
+        relation = g.PREDICATE_OF
+    elif role == g.AS_PARTICLE or directed:
         relation = g.PARTICLE_OF
     elif role & (g.AS_COMPLEMENT | g.AS_CONTROLLED | g.AS_ADVERB):
         relation = 0 if below & g.AS_AUXILIARY else g.PREDICATE_OF
@@ -134,14 +136,14 @@ def _to_its_head(
         relation = g.ADJECTIVE_OF
     elif role == g.AS_COMPOUND or (role == g.AS_OBLIQUE and not below & g.AS_CASE):
         relation = g.COMPOUND_OF  # or a bare genitive, as in "proces privatizacije"
-        head, word = max(head, word), min(head, word)
+        head, dependent = max(head, word), min(head, word)
     elif role == g.AS_CONJUNCT and 2 <= word - head <= 3:
         alike = tree[word, CLASS] == tree[head, CLASS]
         bare = word - head == 2 or tree[word - 1, ROLE] == g.AS_DETERMINER
         if alike and bare and tree[head + 1, ROLE] == g.AS_COORDINATOR:
             relation, marker = g.JOINED_TO, head + 1
     if relation:
-        count = _add(links, count, relation, head, word, marker, more)
+        count = _add(links, count, relation, head, dependent, marker, 0)
     if below & g.AS_CASE and not role & (PHRASE_ROLES | g.AS_CONJUNCT | g.AS_DETERMINER):
         marker, more = _case_marker(tree, word, stack, 0)  # UD's "was in trouble"
         count = _add(links, count, g.CASE_MARKED, word, word, marker, more)

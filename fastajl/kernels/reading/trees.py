@@ -23,6 +23,8 @@ def connect(tree: np.ndarray, size: int) -> None:
         head = tree[word, HEAD]
         if tree[word, ROLE] == g.AS_CONJUNCT and tree[head, ROLE] == g.AS_COORDINATOR:
             tree[word, HEAD] = head = tree[head, HEAD]  # TIGER hangs a conjunct on its "und"
+        if tree[word, FLAGS] & g.VERB_PREFIX and tree[head, CLASS] == g.VERB:
+            tree[word, ROLE] = g.AS_PARTICLE  # whatever its label
         tree[word, SIBLING], tree[head, CHILD] = tree[head, CHILD], word
         tree[head, BELOW] |= tree[word, ROLE]
     for word in range(1, size + 1):  # Slavic treebanks tag a passive participle as an adjective
@@ -95,7 +97,8 @@ def is_passive(tree: np.ndarray, verb: int) -> bool:
             return True
         if role == g.AS_MAIN_VERB and flags & g.PARTICIPLE_TAG:  # under its auxiliary
             return tree[tree[verb, HEAD], FLAGS] & g.PASSIVE_AUXILIARY != 0
-        if not flags & g.PAST_PARTICIPLE or tree[verb, BELOW] & (g.AS_SUBJECT | g.AS_AUXILIARY):
+        participle = flags & (g.PAST_PARTICIPLE | g.PARTICIPLE_TAG * (role == g.AS_CONJUNCT))
+        if not participle or tree[verb, BELOW] & (g.AS_SUBJECT | g.AS_AUXILIARY):
             return False
         if role != g.AS_CONJUNCT:
             return role & (g.AS_PARTICIPLE | g.AS_ADVERBIAL | g.AS_CONTROLLED) != 0
@@ -118,7 +121,7 @@ def surface_subjects(tree: np.ndarray, verb: int, stack: np.ndarray, top: int) -
                 break
             stack[top] = head
             return top + 1
-        if role == g.AS_CONTROLLED:
+        if role == g.AS_CONTROLLED or (role == g.AS_MAIN_VERB and tree[head, CLASS] == g.VERB):
             governed = children(tree, head, g.AS_OBJECT | g.AS_INDIRECT, stack, top) > top
             if governed and not tree[head, FLAGS] & g.KEEPS_SUBJECT:
                 return arguments(tree, head, stack, top, top + 1)
