@@ -57,13 +57,14 @@ def test_merged_corpora_and_shards_equal_reading_together(parts, monkeypatch):
     for inputs, more in [
         (["a.h5", "b.h5"], {}),
         (["a.h5", *parts[1:]], {"threads": 2}),
+        ([parts[0], "b.h5"], {}),
         (parts, {"shards": 4, "cluster": "local", "jobs": 1}),
     ]:
         fastajl.preprocess(inputs, **options | more)
         assert contents("corpus.h5") == whole
     for name, size in ("FIRST_BLOCK", 500), ("BLOCK", 500):
         monkeypatch.setattr(f"fastajl.support.textfiles.{name}", size)
-    for name, size in ("HELD", 100), ("READ", 70), ("BATCH", 30):
+    for name, size in ("HELD", 100), ("READ", 70), ("BATCH", 30), ("STRINGS_HELD", 7):
         monkeypatch.setattr(f"fastajl.corpus.stored_sentences.{name}", size)
     fastajl.preprocess(parts, **options | {"threads": 3})
     assert contents("corpus.h5") == whole

@@ -160,6 +160,7 @@ class Gathered:
             return
         self.counts.add(found.keys)
         self.writer.add(sentences)
+        self.writer.add_strings(self.lexicon)
         self._type_counts = _with_room(self._type_counts, len(self.lexicon.types))
         np.add.at(self._type_counts, sentences.words, 1)
         self._by_source.update(sentences.sources.tolist())

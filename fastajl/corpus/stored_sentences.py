@@ -1,5 +1,6 @@
 """Sentences in a corpus file. They are written and read a piece at a time."""
 
+import functools
 import zlib
 from collections.abc import Callable, Iterator
 
@@ -11,6 +12,7 @@ from fastajl.support import hdf5
 from fastajl.support.outputs import Location
 
 HELD = 1 << 20  # tokens that wait to be written
+STRINGS_HELD = 50_000
 READ = 1 << 16  # sentences that are read at a time
 BATCH = 1 << 11  # and handed on at a time
 _COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
@@ -20,6 +22,7 @@ _STRINGS = ("types", "labels", "sources")
 class SentenceWriter:
     def __init__(self, writer: hdf5.Writer) -> None:
         self.writer, self.held, self.waiting, self.checksum = writer, list[Sentences](), 0, 0
+        self.written = dict.fromkeys(_STRINGS, 0)
 
     def add(self, sentences: Sentences) -> None:
         self.checksum = zlib.crc32(sentences.words.data, self.checksum)
@@ -36,12 +39,17 @@ class SentenceWriter:
 
     def finish(self, lexicon: Lexicon) -> None:
         self._flush()
-        for name in _STRINGS:
+        self.add_strings(lexicon, to_the_end=True)
+
+    def add_strings(self, lexicon: Lexicon, to_the_end: bool = False) -> None:
+        """Write the lexicon as it grows, so that little is left for the end."""
+        for name, start in self.written.items():
             strings = getattr(lexicon, name).strings
-            for start in range(0, len(strings), 100_000):
-                text = "\0".join([*strings[start : start + 100_000], ""])
-                data = np.frombuffer(text.encode(errors="replace"), np.uint8)
-                self.writer.append(f"lexicon/{name}", data)
+            while len(strings) - start >= (1 if to_the_end else STRINGS_HELD):
+                some = strings[start : start + STRINGS_HELD]
+                text = "\0".join([*some, ""]).encode(errors="replace")
+                self.writer.append(f"lexicon/{name}", np.frombuffer(text, np.uint8))
+                self.written[name] = start = start + len(some)
 
 
 def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences]:
@@ -50,7 +58,7 @@ def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences
         if "sentences" not in stored:
             return
         adders: tuple[Callable[[list[str]], np.ndarray], ...] = (
-            lexicon.add_types,
+            functools.partial(lexicon.add_types, are_new=not lexicon.types),
             lexicon.add_labels,
             lexicon.sources.add,
         )

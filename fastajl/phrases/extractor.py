@@ -135,12 +135,13 @@ class _Naming:
     """Where a word of a phrase is more than one token's lemma."""
 
     def __init__(self, lexicon: Lexicon, sentences: Sentences, traits: np.ndarray) -> None:
-        self.lexicon, self.sources, self.traits = lexicon, sentences.sources, traits
+        self.lexicon, self.traits = lexicon, traits
+        sources, self.which = np.unique(sentences.sources, return_inverse=True)
+        self.languages = [*map(lexicon.language, sources.tolist())]
         self.lemmas = np.append(traits[:, g.LEMMA], np.int32(-1))  # an absent token picks the last
 
     def _in(self, languages: tuple[str | None, ...], sentences: np.ndarray) -> np.ndarray:
-        sources, which = np.unique(self.sources[sentences], return_inverse=True)
-        return np.array([self.lexicon.language(one) in languages for one in sources], bool)[which]
+        return np.array([one in languages for one in self.languages], bool)[self.which[sentences]]
 
     def is_be(self, verbs: np.ndarray, sentences: np.ndarray) -> np.ndarray:
         """English "be" makes no phrase. Norwegian "be" means "ask"."""

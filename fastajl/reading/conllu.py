@@ -71,23 +71,25 @@ def _prefixing(add: Add, prefix: str, empty: str) -> Add:
 
 def _whole_sentences(text: Iterable[Block], name: str) -> Iterator[Block]:
     """Blocks that end at a blank line, but for the last."""
-    rest, line = b"", 1
+    rest, line, whole = b"", 1, b""
     for block in text:
-        line, data = block.first_line - rest.count(b"\n"), rest + block.data
+        line, data = block.first_line - rest.count(b"\n"), block.data
         end = data.rfind(b"\n\n") + 2
         if end < 2:
-            end = max((blank.end() for blank in re.finditer(rb"\n[ \t]*\n", data)), default=0)
-        rest = data[end:]
-        if end:
-            yield Block(line, data[:end])
+            blanks = re.finditer(rb"\n[ \t]*\n", b"\n" + data)
+            end = max((blank.end() - 1 for blank in blanks), default=0)
+        whole = b"".join((rest, memoryview(data)[:end])) if end else b""
+        rest = data[end:] if end else rest + data
+        if whole:
+            yield Block(line, whole)
         if len(rest) > MAX_SENTENCE:
             problem = (
                 f"a sentence of over {MAX_TOKENS:,} words or {MAX_SENTENCE:,} bytes; "
                 "put a blank line after each one"
             )
-            raise bad_line(name, line + data.count(b"\n", 0, end), problem)
+            raise bad_line(name, line + whole.count(b"\n"), problem)
     if rest:
-        yield Block(line + data.count(b"\n", 0, end), rest)
+        yield Block(line + whole.count(b"\n"), rest)
 
 
 def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Dialect]]:
@@ -116,7 +118,7 @@ def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Diale
 def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Scanned]:
     block, dialect = piece
     size = len(block.data) + 1
-    data = np.frombuffer(block.data + b"\n" + bytes(PADDING), np.uint8)
+    data = np.frombuffer(block.data + (b"\n" + bytes(PADDING)), np.uint8)
     marks = np.empty(size + 2, np.int32)
     lines = _find_marks(data, size, marks)
 
@@ -136,7 +138,12 @@ class ParseReader:
     """Reads any number of files into one lexicon. Numbers never depend on the threads."""
 
     def __init__(self, lexicon: Lexicon, threads: int) -> None:
-        self.lexicon, self.threads, self.words = lexicon, threads, _Index(lexicon.add_types)
+        self.lexicon, self.threads = lexicon, threads
+        self.words: _Index = _Index(self._add_types)
+
+    def _add_types(self, types: list[str]) -> np.ndarray:
+        has_met_all = len(self.words.numbers.array) == len(self.lexicon.types)
+        return self.lexicon.add_types(types, are_new=has_met_all)
 
     def read(self, text: Iterable[Block], name: str, reject: Reject) -> Iterator[Parse]:
         lexicon, labels, sources, opens_document = self.lexicon, None, None, True

@@ -52,8 +52,14 @@ class Numbering:
 
     def __init__(self) -> None:
         self.strings: list[str] = []
-        self.numbers: dict[str, int] = {}
-        self._adding = threading.Lock()
+        self._numbers: dict[str, int] = {}
+        self._adding, self._is_behind = threading.Lock(), False
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        if self._is_behind:
+            self._numbers, self._is_behind = dict(zip(self.strings, itertools.count())), False
+        return self._numbers
 
     def __len__(self) -> int:
         return len(self.strings)
@@ -64,6 +70,12 @@ class Numbering:
             found = [numbers.setdefault(string, len(numbers)) for string in strings]
             self.strings += list(itertools.islice(reversed(numbers), len(numbers) - known))[::-1]
         return np.array(found, np.int32)
+
+    def add_new(self, strings: Sequence[str]) -> np.ndarray:
+        """`add` for distinct strings that are not here yet, which needs no look-up."""
+        self.strings += strings
+        self._is_behind = True
+        return np.arange(len(self.strings) - len(strings), len(self.strings), dtype=np.int32)
 
 
 class Growing:
@@ -100,8 +112,8 @@ class Lexicon:
         """For each word type: its lemma, class and flags."""
         return self._traits.array
 
-    def add_types(self, types: Sequence[str]) -> np.ndarray:
-        known, numbers = len(self.types), self.types.add(types)
+    def add_types(self, types: Sequence[str], are_new: bool = False) -> np.ndarray:
+        known, numbers = len(self.types), (self.types.add_new if are_new else self.types.add)(types)
         if len(self.types) > MAX_TYPES:
             raise FastajlError(f"the text has over {MAX_TYPES:,} different words; use a part of it")
         for start in range(known, len(self.types), 50_000):

@@ -5,9 +5,9 @@ import io
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from fastajl.support.errors import FastajlError, SettingError, bad_line
 from fastajl.support.outputs import Location
@@ -69,7 +69,7 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
     import numpy as np
     from xopen import xopen
 
-    name, line, size = display_name(source), 1, FIRST_BLOCK
+    name, line = display_name(source), 1
     try:
         io.TextIOWrapper(io.BytesIO(), codec := codecs.lookup(encoding).name)
     except LookupError:
@@ -78,37 +78,27 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
         f"this is not {encoding} text; name its encoding with --encoding (such as cp1252 or "
         "utf-16), or save it as UTF-8 text or CSV"
     )
-    # Latin-1 hands UTF-8 bytes through as they are, which spares encoding them again.
-    source_codec, target_codec = ("latin-1",) * 2 if codec == "utf-8" else (encoding, "utf-8")
     try:
         with (
             open(
                 sys.stdin.fileno() if source == STDIN else source, "rb", closefd=source != STDIN
             ) as raw,
-            xopen(raw, "rt", threads=0, encoding=source_codec, errors="surrogateescape") as file,
+            xopen(raw, "rb", threads=0) as file,
         ):
-            while text := file.read(size):
-                text += file.readline(4 * MAX_LINE + 4)
-                data = (text if text.endswith("\n") else text + "\n").encode(
-                    target_codec, "surrogatepass"
-                )
-                try:
-                    text = data.decode()
-                except UnicodeDecodeError as error:
-                    line += data.count(b"\n", 0, error.start)
-                    raise
-                if "\ufeff" in text:
-                    data = data.replace(codecs.BOM_UTF8, b"")
+            for data in _whole_lines(file.read if codec == "utf-8" else _as_utf8(file, encoding)):
                 if (at := data.find(0)) >= 0:
                     raise bad_line(name, line + data.count(b"\n", 0, at), undecodable)
-                if (at := _first_long_line(text)) >= 0:
+                if (at := _first_long_line(data)) >= 0:
                     problem = f"longer than {MAX_LINE:,} characters; break it into lines"
-                    raise bad_line(name, line + text.count("\n", 0, at), problem)
+                    raise bad_line(name, line + data.count(b"\n", 0, at), problem)
+                try:
+                    if "\ufeff" in _beyond_ascii(data).decode():
+                        data = data.replace(codecs.BOM_UTF8, b"")
+                except UnicodeDecodeError:
+                    line += _first_undecodable_line(data)
+                    raise
                 yield Block(line, data)
-                line, size = (
-                    line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10)),
-                    BLOCK,
-                )
+                line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
     except UnicodeError:
         raise bad_line(name, line, undecodable) from None
     except Exception as error:  # each decompressor has errors of its own
@@ -124,10 +114,49 @@ def numbered_lines(text: Iterable[Block]) -> Iterator[tuple[int, str]]:
         yield from enumerate(block.lines(), block.first_line)
 
 
-def _first_long_line(text: str) -> int:
+def _as_utf8(file: BinaryIO, encoding: str) -> Callable[[int], bytes]:
+    text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
+    return lambda size: text.read(size).encode(errors="surrogatepass")
+
+
+def _whole_lines(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    """Pieces that end with a line, with LF for CR and CRLF. Only an overlong line is cut."""
+    rest, size = b"", FIRST_BLOCK
+    while (piece := read(size)) or rest:
+        end = piece.rfind(b"\n") + 1
+        end = piece.rfind(b"\r", end, -1) + 1 or end  # a last CR may be half of a CRLF
+        if piece and not end and len(rest) <= 4 * MAX_LINE + 4:
+            rest += piece
+            continue
+        data, rest, size = b"".join((rest, memoryview(piece)[:end])), piece[end:], BLOCK
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield data if data.endswith(b"\n") else data + b"\n"
+
+
+def _beyond_ascii(data: bytes) -> bytes:
+    """`data` with its long runs of ASCII cut short, which is valid UTF-8 just when `data` is."""
+    import numpy as np
+
+    eights = np.frombuffer(data, np.uint64, len(data) // 8)
+    kept = eights & np.uint64(0x8080808080808080) != 0
+    kept[1:] |= kept[:-1]
+    return eights[kept].tobytes() + data[8 * len(eights) :]
+
+
+def _first_undecodable_line(data: bytes) -> int:
+    try:
+        return data.decode().count("\n")
+    except UnicodeDecodeError as error:
+        return data.count(b"\n", 0, error.start)
+
+
+def _first_long_line(data: bytes) -> int:
     start = 0
-    while start < len(text):
-        if (end := text.rfind("\n", start, start + MAX_LINE + 1)) < 0:
-            return start
+    while start < len(data):
+        if (end := data.rfind(b"\n", start, start + MAX_LINE + 1)) < 0:
+            end = data.index(b"\n", start)
+            if len(data[start:end].decode(errors="replace")) > MAX_LINE:
+                return start
         start = end + 1
     return -1
