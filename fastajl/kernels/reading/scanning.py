@@ -152,7 +152,9 @@ def _add_word(
 @stage
 def _is_spaced(data: np.ndarray, marks: np.ndarray, cell: int, layout: Layout) -> bool:
     misc = cell + layout.columns[MISC]
-    for at in range(marks[misc] + 1, marks[misc + 1] - 12 if misc >= cell else 0):
+    if misc < cell:  # there is no such column
+        return True
+    for at in range(marks[misc] + 1, marks[misc + 1] - 12):
         if _after(data, at, layout.keywords, NO_SPACE):
             return False
     return True
