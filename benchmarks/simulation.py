@@ -51,7 +51,7 @@ def _apply(weights, batch, held, step):
     used, nodes, vectors, products, gates, _ = batch
     for group in range(used[MATRICES]):
         compose_backward(weights.matrices, nodes, products, group)
-        update_matrix(weights.matrices, products, group, held, step)
+        update_matrix(weights, batch, group, held, step)
     update_vectors(weights.vectors, nodes, vectors.row_of, used[VECTORS], held, step)
     update_gate(weights.gate, gates, used, held, step)
     if held is not None:

@@ -1,8 +1,10 @@
 """Time fastajl beside the peer (--peer PATH), or beside the NumPy twin, on the news tuples.
 
 The two take turns, an epoch of the peer at a time, so that both meet the same machine.
+With --release PATH it takes turns with an unpacked earlier release instead.
 """
 
+import json
 import time
 from pathlib import Path
 from statistics import median
@@ -10,7 +12,7 @@ from statistics import median
 import numpy as np
 
 import fastajl
-from benchmarks import common, peer
+from benchmarks import common, peer, release
 from fastajl.corpus.corpus import DEVELOPMENT, load_corpus
 from fastajl.reporting.figures import curves
 from fastajl.training.settings import choose
@@ -65,7 +67,20 @@ def main():
     parser.add_argument("--peer", type=Path, help="its executable")
     parser.add_argument("--epochs", type=int, default=10, help="of the peer")
     parser.add_argument("--plot", type=Path, help="an SVG of accuracy against time")
-    arguments, files = parser.parse_args(), common.tuple_files("news")
+    parser.add_argument("--release", type=Path, help="the folder that holds its fastajl package")
+    parser.add_argument(
+        "--also",
+        type=json.loads,
+        action="append",
+        default=[],
+        help='with --release, other settings to time, such as {"bunch": 8}',
+    )
+    parser.add_argument("--tuples", type=Path, nargs="+", help="files to use in place of the news")
+    arguments = parser.parse_args()
+    files = arguments.tuples or common.tuple_files("news")
+    if arguments.release:
+        release.compare(arguments.release, files, arguments.also)
+        return
     one_round(files)  # fills the compile cache
     size = fastajl.info(MODEL)["tuples_per_second"] * fastajl.info(MODEL)["history"][0]["seconds"]
     theirs, rounds = [], []

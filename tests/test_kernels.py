@@ -18,7 +18,7 @@ from fastajl.kernels.tuples.tiles import add_transposed_products, multiply, sum_
 from fastajl.training.cues import overlap
 from fastajl.training.settings import UNBUNCHED, choose
 from fastajl.training.threads import Threads
-from fastajl.training.tuple_task import TupleTask, step_of
+from fastajl.training.tuple_task import HOLD_FROM, TupleTask, step_of
 from tests.conftest import ROOT
 from tests.twin import Twin
 
@@ -124,7 +124,7 @@ def test_held_gradients_are_summed_and_applied_once(corpus):
 @pytest.mark.parametrize("settings", [{"preset": "paper"}, {}, {"batch_size": 37}], ids=str)
 def test_an_epoch_visits_every_training_occurrence_once(corpus, settings):
     task = new_task(corpus, **settings)
-    (worker,), table = task.workers(1), task.corpus.table
+    worker, table = task.workers(HOLD_FROM)[0], task.corpus.table
     batches = range(-(-task.size // task.settings.batch_size))
     drawn = np.vstack([train_batch(task, worker, number)[1] for number in batches])
     chosen = task.corpus.split == TRAINING
@@ -201,11 +201,11 @@ def access(how, flat, nodes, pairs, matrices, first, second):
     elif how == 4:
         add_to(nodes, first, second, load(nodes, 0, 0))
     elif how == 5:
-        multiply(nodes, pairs, 0, first, matrices, second)
+        multiply(nodes, pairs, 0, first, matrices, (second, 0))
     elif how == 6:
-        sum_outer_products(nodes, pairs, 0, first, matrices, second)
+        sum_outer_products(nodes, pairs, 0, first, matrices, (second,))
     else:
-        add_transposed_products(nodes, pairs, 0, first, matrices, second)
+        add_transposed_products(nodes, pairs, 0, first, matrices, (second,))
 
 
 def assert_bounds_are_checked():

@@ -9,6 +9,7 @@ round differently, so that one seed would give two models. So each kernel is opt
 whole, with private copies of its stages. The plain way gets such copies by inlining them.
 """
 
+import dis
 import functools
 import os
 from typing import Any
@@ -63,6 +64,9 @@ def _compilers() -> tuple[type, type]:
             library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
             library.enable_object_caching()
             self.state.library = library
+            # Of Numba's rewrites, kernels need only the one that drops branches on `is None`.
+            steps = dis.get_instructions(function)
+            self.state.flags.no_rewrites = not any("NONE" in step.opname for step in steps)
             return super().compile_extra(function)
 
     class StageCompiler(KernelCompiler):

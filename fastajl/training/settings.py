@@ -18,7 +18,7 @@ class Settings:
     early_stop: bool = True
     seed: int = 1
     dim: int = 25
-    learning_rate: float = 0.07
+    learning_rate: float = 0.08
     l2: float = 1e-6
     batch_size: int = 256
     alpha: float | str = "learned"
@@ -31,7 +31,7 @@ class Settings:
     row_sums: bool = True  # one AdaGrad sum for each row of a matrix
     run: int = 16  # occurrences of one verb that the shuffle keeps together
     share: int = 16  # tuples with one corrupt verb; 0 draws every corruption afresh
-    bunch: int = 4  # of those, how many have one object too
+    bunch: int = 8  # of those, how many have one object too
     noun_share: int = 2  # tuples with one corrupt noun; twice as many for an object
     patience: int = 2  # epochs over which development accuracy must rise by…
     min_gain: float = 0.001

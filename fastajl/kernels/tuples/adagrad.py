@@ -31,8 +31,9 @@ from fastajl.kernels.tuples.batch import (
     GRADIENT,
     SUMS,
     VALUE,
+    VECTORS,
+    Batch,
     Gates,
-    Products,
     Weights,
 )
 
@@ -121,8 +122,12 @@ def _descend_matrix(matrices: Table, matrix: int, gradients: Table, at: int, ste
 
 @inline
 def update_matrix(
-    matrices: Table, products: Products, group: int, held: Held | None, step: Step
+    weights: Weights, batch: Batch, group: int, held: Held | None, step: Step
 ) -> None:
+    matrices, products = weights.matrices, batch.products
+    # Memory is idle here, and there are about as many vectors to update next as products.
+    for k in range(products.group_ends[group], products.group_ends[group + 1]):
+        prefetch(weights.vectors, batch.vectors.row_of[min(k, batch.used[VECTORS] - 1)], SUMS)
     matrix = products.matrices.row_of[group]
     if held is not None and held.hot_matrices.place_of[matrix] >= 0:
         place = held.hot_matrices.place_of[matrix]

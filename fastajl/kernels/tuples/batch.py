@@ -104,7 +104,7 @@ def new_batch(weights: Weights, tuples: int) -> Batch:
         vectors=slots(len(weights.vectors.array), vectors),
         products=Products(
             first_node=vectors,
-            keys=aligned_zeros((products + 1,), np.int64),
+            keys=aligned_zeros((products + 1,), np.uint64),
             recent=indices(1 << products.bit_length()),
             inputs=indices(products, 2),
             grouped=indices(products, 2),

@@ -15,13 +15,13 @@ from fastajl.kernels.tuples.planning import P2N, PN, PN2, S2, V2O, V2O2, VO, VO2
 @stage
 def score(nodes: Table, terms: Terms, used: np.ndarray) -> None:
     factors, scores = terms.factors, terms.scores
-    for k in range(used[SVO_TUPLES]):  # Eq. 13: s(VO, S) = v(S)·v(VO)
+    for k in range(used[SVO_TUPLES]):  # Eq. 13: v(S)·v(VO)
         s, vo = load(nodes, factors[k, S], VALUE), load(nodes, factors[k, VO], VALUE)
         scores[4 * k] = total(s * vo)
         scores[4 * k + 1] = total(load(nodes, factors[k, S2], VALUE) * vo)
         scores[4 * k + 2] = total(s * load(nodes, factors[k, V2O], VALUE))
         scores[4 * k + 3] = total(s * load(nodes, factors[k, VO2], VALUE))
-    for k in range(used[SVO_TUPLES], used[TUPLES]):  # Eq. 14: s(PN, SVO) = v(PN)·(v(S) ⊙ v(VO))
+    for k in range(used[SVO_TUPLES], used[TUPLES]):  # Eq. 14: v(PN)·(v(S) ⊙ v(VO))
         svo = load(nodes, factors[k, S], VALUE) * load(nodes, factors[k, VO], VALUE)
         other = load(nodes, factors[k, S2], VALUE) * load(nodes, factors[k, V2O2], VALUE)
         pn = load(nodes, factors[k, PN], VALUE)

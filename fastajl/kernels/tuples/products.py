@@ -26,10 +26,9 @@ def compose(matrices: Table, nodes: Table, products: Products, used: np.ndarray)
         grouped[at, 0], grouped[at, 1] = inputs[k, 1], products.first_node + k
 
     for group in range(groups):
-        upcoming = matrix_of[min(group + 2, groups - 1)]
-        for j in range(min(dimension(matrices) + 1, 33)):
-            prefetch(matrices, upcoming, j)
-        multiply(nodes, grouped, ends[group], ends[group + 1], matrices, matrix_of[group])
+        matrix, upcoming = matrix_of[group], matrix_of[min(group + 1, groups - 1)]
+        prefetch(matrices, matrix, dimension(matrices))  # its sums
+        multiply(nodes, grouped, ends[group], ends[group + 1], matrices, (matrix, upcoming))
 
 
 @stage
@@ -37,5 +36,5 @@ def compose_backward(matrices: Table, nodes: Table, products: Products, group: i
     """Pass one matrix's gradients to its nouns, and leave its own in `products.gradient`."""
     start, stop = products.group_ends[group], products.group_ends[group + 1]
     matrix = products.matrices.row_of[group]
-    sum_outer_products(nodes, products.grouped, start, stop, products.gradient, 0)
-    add_transposed_products(nodes, products.grouped, start, stop, matrices, matrix)
+    sum_outer_products(nodes, products.grouped, start, stop, products.gradient, (0,))
+    add_transposed_products(nodes, products.grouped, start, stop, matrices, (matrix,))

@@ -31,7 +31,7 @@ def training_step(
     gather(weights.vectors, nodes, vectors.row_of, used[VECTORS])
     compose(weights.matrices, nodes, products, used)  # Eq. 15: c(VO) = M(V)·v(O)
     gate_forward(weights.gate, gating, nodes, gates, used)  # Eqs. 16, 17: v = α·c + (1 − α)·n
-    score(nodes, terms, used)  # Eq. 13: v(S)·v(VO); Eq. 14: v(PN)·v(SVO)
+    score(nodes, terms, used)  # Eq. 13: v(S)·v(VO); Eq. 14: v(SVO)·M(P)·v(N)
 
     # The loss, Eq. 9: −log σ(observed score) − Σ log σ(−corrupted score).
     loss = logistic_loss(terms, 4 * used[TUPLES])
@@ -43,7 +43,7 @@ def training_step(
     # The gradients of Eq. 15. Each matrix takes its AdaGrad step while it is in the cache.
     for group in range(used[MATRICES]):
         compose_backward(weights.matrices, nodes, products, group)  # δ·v(O)ᵀ and M(V)ᵀ·δ
-        update_matrix(weights.matrices, products, group, held, step)
+        update_matrix(weights, batch, group, held, step)
 
     # Update the nouns, each phrase's n, and the gate's W.
     update_vectors(weights.vectors, nodes, vectors.row_of, used[VECTORS], held, step)

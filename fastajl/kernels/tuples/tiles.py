@@ -3,7 +3,7 @@
 Each keeps a *tile* of sums in registers, so that a load serves several multiply-adds and their
 latencies overlap. Matrices are stored by column. All three take the same arguments: the nodes;
 `pairs`, with a row of (input node, output node) for each product; the start and stop of the rows
-to use; and a table of matrices with the entry to use.
+to use; a table of matrices; and a tuple of its entries, of which the first is M.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 
-from fastajl.kernels.simd.flat import I64, element_pointer, intrinsic
+from fastajl.kernels.simd.flat import I64, element_pointer, emit_prefetch, intrinsic
 from fastajl.kernels.simd.instructions import (
     PIECE,
     broadcast,
@@ -24,7 +24,7 @@ from fastajl.kernels.simd.instructions import (
     totals,
     write,
 )
-from fastajl.kernels.simd.processor import LANES, REGISTERS
+from fastajl.kernels.simd.processor import LANES, LINE, REGISTERS
 from fastajl.kernels.tuples.batch import GRADIENT, VALUE
 
 INPUT, OUTPUT = 0, 1
@@ -36,7 +36,8 @@ class _Emitter:
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         self.context, self.builder, self.kinds = context, builder, signature.args
-        self.nodes, self.pairs, self.start, self.stop, self.matrices, self.matrix = arguments
+        self.nodes, self.pairs, self.start, self.stop, self.matrices, entries = arguments
+        self.entries = cgutils.unpack_tuple(builder, entries)
         self.dim, self.pieces = self.kinds[0].dim, self.kinds[0].lanes // LANES
 
     def node(self, row: Any, side: int, part: int) -> Any:
@@ -45,8 +46,8 @@ class _Emitter:
         number = builder.zext(builder.load(at), I64)
         return lane_pointer(context, builder, self.kinds[0], self.nodes, number, I64(part))
 
-    def column(self, j: Any) -> Any:
-        place = self.matrices, self.matrix, j
+    def column(self, j: Any, which: int = 0) -> Any:
+        place = self.matrices, self.entries[which], j
         return lane_pointer(self.context, self.builder, self.kinds[4], *place)
 
     def run(self, first: Any, count: int) -> list[Any]:
@@ -94,9 +95,10 @@ class _Emitter:
 
 def _matrix_product(emit: Callable[[_Emitter, Any], None]) -> Any:
     def typed(
-        _typing: Any, nodes: Any, pairs: Any, _start: Any, _stop: Any, matrices: Any, _matrix: Any
+        _typing: Any, nodes: Any, pairs: Any, _start: Any, _stop: Any, matrices: Any, entries: Any
     ) -> Any:
-        signature = types.void(nodes, pairs, types.int64, types.int64, matrices, types.int64)
+        index, entries = types.int64, types.UniTuple(types.int64, len(entries))
+        signature = types.void(nodes, pairs, index, index, matrices, entries)
         return signature, lambda context, builder, *call: emit(
             _Emitter(context, builder, *call), builder
         )
@@ -106,12 +108,14 @@ def _matrix_product(emit: Callable[[_Emitter, Any], None]) -> Any:
 
 @_matrix_product
 def multiply(code: _Emitter, builder: Any) -> None:
-    """output = M · input, with a gradient of zero."""
+    """output = M · input, with a gradient of zero. The second entry is prefetched meanwhile."""
 
     def tile(strip: list[Any], rows: list[Any]) -> None:
         inputs = [code.node(row, INPUT, VALUE) for row in rows]
 
         def step(j: Any) -> tuple[Any, list[Any]]:
+            for piece in strip[:: LINE // 4 // LANES]:
+                emit_prefetch(builder, piece_pointer(builder, code.column(j, 1), piece))
             return code.column(j), [builder.gep(x, [j]) for x in inputs]
 
         sums = code.tile(strip, len(rows), I64(0), I64(code.dim), step)
