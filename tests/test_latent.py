@@ -1,3 +1,5 @@
+import resource
+
 import numpy as np
 import pytest
 
@@ -175,6 +177,16 @@ def test_tagged_text_is_read_as_its_lemmas(monkeypatch):
     ours, its = (read_text([write("text", text)], Options(), 1) for text in (tagged, lemmas))
     assert ours.words == its.words
     np.testing.assert_array_equal(ours.tokens, its.tokens)
+
+
+def test_files_are_not_all_open_at_once():
+    files = [write(f"text{at}", "red tape\n") for at in range(300)]
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (200, limits[1]))
+    try:
+        assert read_text(files, Options(), 2).counts.tolist() == [300, 300]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def test_raw_prose_is_not_taken_for_lemmas(cli):

@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -79,8 +80,9 @@ def reordered(line):
         UD.replace("\tobl\t", "\tobl:arg\t").replace("obl:agent", "obl"),
         "# global.columns = ID DEPREL HEAD UPOS LEMMA FORM XPOS PARSEME:MWE\n"
         + "\n".join(map(reordered, UD.split("\n"))),
+        "# a long licence\n" * 300 + UD,
     ],
-    ids=["ranges", "subtypes", "cupt"],
+    ids=["ranges", "subtypes", "cupt", "comments"],
 )
 def test_dialects(cli, text):
     assert cli("extract", write("input", text)).out == EXPECTED
@@ -97,6 +99,8 @@ def test_dialects(cli, text):
         (parse("a/NN/2/k1 b/VB/0/main c/NN/2/k2"), "none of these schemes"),
         (parse("_/NN/2/nsubj _/VB/0/root"), "lemmatiser"),
         (parse("a/NN/_/_ b/VB/_/_"), "parser"),
+        (UD.replace("\t", ";"), "saved as a spreadsheet"),
+        (re.sub("([^\t\n]+)", r'"\1"', UD), "saved as a spreadsheet"),
         (UD.replace("\tdet\t_\t_", "\tdet", 1), "line 2: 8 tab-separated"),
     ],
     ids=lambda value: value[:12],

@@ -149,6 +149,6 @@ def test_endless_comments_are_refused_after_a_few_megabytes(opening):
 
     def refuse():
         with pytest.raises(FastajlError, match=r"line \d: a sentence of over .* 4,000,000 bytes"):
-            fastajl.extract("input.gz", format="conllu")
+            fastajl.extract("input.gz")
 
     assert peak_bytes(refuse) < 60e6

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 END = -1  # of a sentence
 MAX_TOKENS = 2**31 - 1
+_PARSES = ("conllu", "enju", "docs", "corpus")
 _STUCK_PUNCTUATION = re.compile(r"[^\W\d]{3}(,\s|[.!?][\"”]?\s*$)")
 
 
@@ -128,12 +129,12 @@ def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Pa
 def _parts(sources: list[Location], options: Options, threads: int) -> list[_Part]:
     given = {"lemmas": "table"}.get(options.format, options.format)
     reading = Reading(given, encoding=options.encoding, pronouns=False, proper_nouns=False)
-    opened = [inputs.open_source(source, reading) for source in sources]
-    parses = [one for one in opened if one.format in ("conllu", "enju", "docs", "corpus")]
+    opened = [inputs.put_aside(source, reading) for source in sources]
+    parses = [one for one in opened if one.format in _PARSES]
     if not parses:
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(lambda one: _plain(one, options), opened))
-    if plain := [one.name for one in opened if one.lines and one not in parses]:
+    if plain := [one.name for one in opened if one.lines and one.format not in _PARSES]:
         raise FastajlError(f"{plain[0]} is lemma text among parses; give one form or the other")
     return [_parsed(parses, reading, threads)]
 

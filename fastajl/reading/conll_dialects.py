@@ -1,5 +1,6 @@
 """Which columns, labels and language a CoNLL file has, judged by its first sentences."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "D
 CORENLP = ("ID", "FORM", "LEMMA", "XPOS", "NER", "HEAD", "DEPREL")
 DECLARATION = "# global.columns"
 TRIAL_BYTES, TRIAL_LINES = 200_000, 2000  # by which a file is judged
+_RESPELLED = re.compile(r'"\d+"|\d+([,;]|\.0)')
 _NEEDED = ("ID", "FORM", "LEMMA", "HEAD", "DEPREL")
 
 
@@ -34,10 +36,18 @@ def _fitting(rows: list[list[str]], columns: tuple[str, ...]) -> int:
     return sum(columns is STANDARD or (len(row) == 7 and tagsets.is_tag(row[3])) for row in fits)
 
 
+def _is_respelled(lines: list[str]) -> bool:
+    """As a spreadsheet saves a parse: with other separators, with quotes, or with 1.0 for 1."""
+    rows = [re.split("[,;\t]", line.replace('"', "")) for line in lines if _RESPELLED.match(line)]
+    fitting = sum(len(row) >= len(STANDARD) and tagsets.is_tag(row[3]) for row in rows)
+    return fitting > len(_rows(lines)) / 2
+
+
 def looks_like_conllu(lines: list[str]) -> bool:
     rows = _rows(lines)
     fitting = max(_fitting(rows, STANDARD), _fitting(rows, CORENLP))
-    return fitting > len(rows) / 2 or any(line.startswith(DECLARATION) for line in lines)
+    declared = any(line.startswith(DECLARATION) for line in lines)
+    return fitting > len(rows) / 2 or declared or _is_respelled(lines)
 
 
 def declared_columns(line: str, name: str, number: int) -> tuple[str, ...]:
@@ -52,6 +62,9 @@ def dialect_of(block: Block, name: str) -> Dialect:
     """Refuses a file that cannot give phrases, before hours are spent on the rest of it."""
     lines = block.data[:TRIAL_BYTES].decode(errors="ignore").split("\n", TRIAL_LINES)[:-1]
     first = next((at for at, line in enumerate(lines) if line.strip() and line[0] != "#"), 0)
+    if _is_respelled(lines):
+        problem = "this parse was saved as a spreadsheet; give it as the parser wrote it, with tabs"
+        raise bad_line(name, block.first_line + first, problem)
     rows = _rows(lines)
     columns: tuple[str, ...] = CORENLP if _fitting(rows, CORENLP) > len(rows) / 2 else STANDARD
     if columns is STANDARD and rows and {len(row) for row in rows} == {len(STANDARD) + 1}:
@@ -82,5 +95,5 @@ def dialect_of(block: Block, name: str) -> Dialect:
             f"none of these schemes: {', '.join(SCHEMES)}; use a UD parser, such as Stanza"
         )
         raise bad_line(name, block.first_line + first, problem)
-    sample = [word[column].lower() for word in words[:1000] for column in ("FORM", "LEMMA")]
+    sample = [word[column].lower() for word in words[:500] for column in ("FORM", "LEMMA")]
     return Dialect(columns, scheme, LANGUAGES.get(scheme) or language_of(sample))

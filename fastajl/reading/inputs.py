@@ -94,6 +94,13 @@ def _is_tagged_word(form: str, tag: str, lemma: str) -> bool:
     return same_word or (tagsets.is_tag(tag) and len(tag) > 1)
 
 
+def _is_all_comments(lines: list[str]) -> bool:
+    """So many comments open a parse; as a table, they would be tuples with the subject "#"."""
+    filled = [line for line in lines if line.strip()]
+    comments = (line.startswith("#") and "\t" not in line for line in filled)
+    return len(filled) >= SAMPLE_LINES // 2 and all(comments)
+
+
 def _is_plainly_a_table(lines: list[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     row = re.compile(r"[^\t]*(\t[^\t]*){2,}|\d+( \S+){3}|\S+( \S+){2,4} \d+|(\S*[,;|]){2,}\S*")
@@ -107,7 +114,7 @@ def format_of(lines: list[str], reading: Reading) -> str:
         return "table"
     if enju.looks_like_enju(lines):
         return "enju"
-    if looks_like_conllu(lines):
+    if looks_like_conllu(lines) or _is_all_comments(lines):
         return "conllu"
     if looks_tagged(lines):
         return "tagged"
@@ -143,6 +150,15 @@ def open_source(source: Source, reading: Reading) -> Opened:
         return Opened(name, "docs", [], spacy_docs.docbin_as_conllu(source))
     lines, stream = peek(source, reading.encoding)
     return Opened(name, format_of(lines, reading), lines, metered(stream, name))
+
+
+def put_aside(source: Source, reading: Reading) -> Opened:
+    """`open_source`, with a file closed until it is read, since thousands cannot all stay open."""
+    opened = open_source(source, reading)
+    if isinstance(source, InMemory) or source == STDIN or not Path(source).is_file():
+        return opened
+    again = metered(blocks(source, reading.encoding), opened.name)
+    return opened._replace(content=again) if opened.lines else opened
 
 
 def metered(stream: Iterable[Block], name: str) -> Iterator[Block]:
