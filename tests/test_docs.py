@@ -57,7 +57,9 @@ def test_imports_run_one_way():
     order = re.findall(
         r"`(\w+)`", (ROOT / "docs" / "method.md").read_text("utf-8").split("## Layout")[1]
     )
-    for path in (ROOT / "fastajl").glob("*/*.py"):
+    for path in (ROOT / "fastajl").glob("*/**/*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("fastajl."):
-                assert order.index(node.module.split(".")[1]) <= order.index(path.parent.name), path
+                assert order.index(node.module.split(".")[1]) <= order.index(
+                    path.relative_to(ROOT).parts[1]
+                ), path

@@ -8,17 +8,18 @@ from typing import Any
 from fastajl.evaluation import evaluate as evaluation
 from fastajl.evaluation.lists import read_phrases
 from fastajl.evaluation.ratings import read_ratings
+from fastajl.evaluation.uses import read_uses
 from fastajl.latent.fitting import fit_and_report
 from fastajl.latent.space import LatentSpace
-from fastajl.model import browsing
+from fastajl.model import browsing, idiom_list, ready
 from fastajl.model.ensemble import Ensemble
-from fastajl.model.model import Model
-from fastajl.model.scorer import KINDS, Score, Scorer
-from fastajl.model.stored import Contents
+from fastajl.model.scorer import KINDS, VERB_OBJECT, Score, Scorer
+from fastajl.model.sentence_model import open_model
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import as_list
+from fastajl.tagging.scoring_uses import score_uses
 
 log = logging.getLogger(__name__)
 
@@ -26,18 +27,26 @@ Models = Location | Scorer | Iterable[Location | Scorer]
 MAX_SUGGESTED = 20  # phrases of one query that get suggestions
 
 
-def load(model: Models = "model.h5", *, composition: str | None = None) -> Any:
+def load(model: Models | None = None, *, composition: str | None = None) -> Any:
     """Open a `Model` or an LSA space; several make an ensemble.
 
     Every function that takes a model also takes what this returns, and so reads the file once.
-    `composition` picks how an LSA space scores.
+
+    Args:
+        model: A path, "en" for the ready English model, what `load` returned, or a list of these.
+            By default model.h5, or "en" if there is no such file.
+        composition: How an LSA space scores, such as "additive".
     """
+    if model is None:
+        model = ready.default_model()
     if isinstance(model, str | os.PathLike):
-        with hdf5.read(model, "model", "lsa") as stored:
+        with hdf5.read(ready.path_of(model), "model", "lsa") as stored:
             if stored.kind == "lsa":
                 return LatentSpace.load(stored, os.fspath(model)).composing(composition)
-            return Model(Contents.load(stored), os.fspath(model))
+            return open_model(stored, os.fspath(model))
     if not isinstance(model, Iterable):
+        if not hasattr(model, "score"):
+            raise SettingError(f"a model is a path or what fastajl.load returned, not {model!r}")
         return model.composing(composition) if isinstance(model, LatentSpace) else model
     members = [load(member, composition=composition) for member in model]
     if not members:
@@ -46,21 +55,61 @@ def load(model: Models = "model.h5", *, composition: str | None = None) -> Any:
 
 
 def info(file: Location) -> dict[str, Any]:
-    """What a corpus, model, checkpoint or LSA space holds, and how it was made."""
-    return hdf5.summary(file)
+    """What a corpus, model, checkpoint or LSA space holds, and how it was made.
+
+    Args:
+        file: Its path, or "en" for the ready English model.
+    """
+    return hdf5.summary(ready.path_of(file))
+
+
+def texts_of(name: str, given: str | Iterable[str] | None) -> list[str]:
+    """One text, or several."""
+    texts = (
+        []
+        if given is None
+        else [given]
+        if isinstance(given, str) or not isinstance(given, Iterable)
+        else list(given)
+    )
+    if wrong := [text for text in texts if not isinstance(text, str)]:
+        raise SettingError(f"{name} must be text, not {wrong[0]!r}; leave out any missing values")
+    return texts
 
 
 def score(
-    phrases: str | Iterable[str],
-    model: Models = "model.h5",
+    phrases: str | Iterable[str] = (),
+    model: Models | None = None,
     *,
     explain: bool = False,
     composition: str | None = None,
+    uses: Location | None = None,
+    encoding: str = "utf-8",
 ) -> list[dict[str, Any]]:
-    """How literal each phrase is. An unseen one gets a warning and suggestions."""
+    """How literal each phrase is, from 0 to 1. An unseen one gets a warning and suggestions.
+
+    Args:
+        phrases: As a person would type them, such as "spilled the beans".
+        model: As for `load`.
+        explain: Add each piece of evidence, how fixed the phrase is, and examples.
+        composition: As for `load`.
+        uses: In place of `phrases`, a table with the columns phrase and sentence. Each row is
+            scored as it is used in its sentence.
+        encoding: Of that table.
+    """
+    typed = texts_of("a phrase", phrases)
+    if uses is not None:
+        if typed:
+            raise SettingError("give phrases or --uses, not both")
+        return score_uses(load(model), read_uses(uses, encoding), str(uses), explain)
     scorer = load(model, composition=composition)
-    typed = [phrases] if isinstance(phrases, str) else list(phrases)
     scores = scorer.score(typed, explain) if typed else []
+    if any("class" not in one.details for one in scores):
+        classes = (
+            idiom_list.classes_of(scorer) if any(one.basis == "phrase" for one in scores) else {}
+        )
+        for one in scores:
+            one.details.setdefault("class", classes.get(one.words, "free"))
     doubtful = [one for one in scores if not one.covered or not one.count]
     known = [" ".join(words) for words in scorer.listed()] if doubtful else []
     for one in doubtful[:MAX_SUGGESTED]:
@@ -81,10 +130,10 @@ def _doubt(one: Score) -> str:
 
 
 def rank(
-    model: Models = "model.h5",
+    model: Models | None = None,
     *,
-    verb: str | None = None,
-    object: str | None = None,
+    verb: str | Iterable[str] | None = None,
+    object: str | Iterable[str] | None = None,
     kind: str | None = None,
     min_count: int = 0,
     exclude: Location | None = None,
@@ -95,14 +144,32 @@ def rank(
     composition: str | None = None,
     encoding: str = "utf-8",
 ) -> list[dict[str, Any]]:
-    """The model's phrases, or with by="verb" its verbs, from most idiomatic to most literal."""
+    """The model's verb-object phrases, or another kind, from most idiomatic to most literal.
+
+    Args:
+        model: As for `load`.
+        verb: Only phrases that start with this word, or with one of these.
+        object: Only phrases that end with this word, or with one of these.
+        kind: Such as "noun-noun". An LSA space lists all its kinds by default.
+        min_count: Only phrases seen this often.
+        exclude: A file of phrases to hide.
+        by: "phrase", or "verb" for each verb's mean.
+        min_phrases: How many a verb needs for that; by default 31.
+        literal_first: Reverse the order.
+        top: Only this many.
+        composition: As for `load`.
+        encoding: Of the file to exclude.
+    """
     check_choice("by", by, ("phrase", "verb"))
     check_choice("kind", kind or KINDS[0], KINDS)
     check_range("top", 1 if top is None else top, 1, 2**31)
     scorer = load(model, composition=composition)
-    scores = scorer.candidates(explain=by == "phrase")
-    for place, word in enumerate((verb, object)):
-        scores = browsing.with_word(scores, word, place) if word else scores
+    if browsing.by_contexts(scorer):
+        kind = kind or VERB_OBJECT
+    scores = scorer.candidates(by == "phrase", kind)
+    for place, name, given in ((0, "verb", verb), (-1, "object", object)):
+        if words := list(filter(None, texts_of(name, given))):
+            scores = browsing.with_words(scorer, scores, words, place)
     listed = list(read_phrases(exclude, encoding)) if exclude else []
     hidden = {one.words for one in scorer.score(listed)} if listed else set()
     kept = [
@@ -115,18 +182,28 @@ def rank(
     ordered = browsing.by_verb(kept, min_phrases) if by == "verb" else browsing.ranked(kept)
     if not ordered:
         log.warning("no phrase is left; loosen the filters, or lower --phrase-threshold")
+    for one in ordered:
+        one.details.pop("evidence", None)
     return [one.as_json() for one in (ordered[::-1] if literal_first else ordered)[:top]]
 
 
-def neighbors(phrase: str, model: Models = "model.h5", *, top: int = 10) -> list[dict[str, Any]]:
-    """The nearest phrases to a VO or SVO phrase, or the nearest nouns to a noun."""
+def neighbors(phrase: str, model: Models | None = None, *, top: int = 10) -> list[dict[str, Any]]:
+    """The nearest phrases to a phrase of any kind or to a clause, or the nearest words to a word.
+
+    Args:
+        phrase: Such as "fruit", "bear fruit", "red tape" or "plan bear fruit".
+        model: As for `load`.
+        top: How many.
+    """
+    if not isinstance(phrase, str):
+        raise SettingError(f"a phrase must be text, not {phrase!r}")
     check_range("top", top, 1, 2**31)
     return browsing.nearest(load(model), phrase, top)
 
 
 def evaluate(
     ratings: Location | Iterable[Location],
-    model: Models = "model.h5",
+    model: Models | None = None,
     *,
     against: Models | None = None,
     aggregate: str = "mean",
@@ -136,10 +213,18 @@ def evaluate(
     composition: str | None = None,
     encoding: str = "utf-8",
 ) -> list[dict[str, Any]]:
-    """Agreement with human ratings, one result for each file.
+    """Agreement with human judgements, one result for each file.
 
-    `against` adds a paired bootstrap test. `fit` is supervised: it fits on the odd rows and
-    reports on the even ones, and `save` stores the fitted LSA scorer.
+    Args:
+        ratings: Files of ratings, of uses (phrase, sentence, use), or of marked sentences (.cupt).
+        model: As for `load`.
+        against: Another model, to test the difference from by a paired bootstrap.
+        aggregate: Of several raters: "mean" or "median".
+        fit: Supervised: fit on the odd rows, and report on the even ones.
+        cutoff: With `fit`, the highest rating that is not literal; by default the midpoint.
+        save: With `fit`, a file for the fitted LSA scorer.
+        composition: As for `load`.
+        encoding: Of the files.
     """
     check_choice("aggregate", aggregate, ("mean", "median"))
     sources = as_list(ratings)

@@ -3,40 +3,60 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from fastajl.api.queries import Models, load, rank
+from fastajl.api.queries import Models, load
 from fastajl.evaluation.ratings import read_ratings
+from fastajl.model import browsing
 from fastajl.model import export as formats
+from fastajl.model.scorer import Scorer, Space
 from fastajl.support import outputs
-from fastajl.support.errors import check_choice
+from fastajl.support.errors import FastajlError, check_choice
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import as_list
 
 
 def export(
-    output: Location, model: Models = "model.h5", *, format: str | None = None, what: str = "all"
+    output: Location, model: Models | None = None, *, format: str | None = None, what: str = "all"
 ) -> int:
     """Write vectors as word2vec "text" or "binary", or scores as "csv"; return how many.
 
-    The format follows the name (.bin, .csv) unless given. `what` is "all", "nouns" or "phrases".
+    Args:
+        output: The file.
+        model: As for `load`.
+        format: By default it follows the name (.bin, .csv).
+        what: The vectors of "all", "nouns" or "phrases", in the tuple model's space; or of
+            "contexts", which are all words and phrases in the space of the word vectors.
     """
     format = format or {".bin": "binary", ".csv": "csv"}.get(Path(output).suffix.lower(), "text")
     check_choice("format", format, ("text", "binary", "csv"))
-    check_choice("what", what, ("all", "nouns", "phrases"))
+    check_choice("what", what, ("all", "nouns", "phrases", "contexts"))
     scorer = load(model)
     if format == "csv":
         with outputs.claim(
             output, "score table", outputs.starts_with(formats.SCORES_START)
         ) as file:
-            rows = rank(scorer)
+            rows = [one.as_json() for one in browsing.ranked(scorer.candidates(explain=True))]
             file.write(formats.as_csv(rows).encode("utf-8-sig"))  # Excel needs the mark
         return len(rows)
     with outputs.claim(output, "vector file", outputs.starts_with(formats.VECTORS_START)) as file:
-        lengths = {"all": (1, 2), "nouns": (1,), "phrases": (2,)}[what]
-        return formats.write_vectors(file, [*map(scorer.space, lengths)], format == "binary")
+        return formats.write_vectors(file, _spaces(scorer, what), format == "binary")
+
+
+def _spaces(scorer: Scorer, what: str) -> list[Space]:
+    contexts = browsing.by_contexts(scorer)
+    if what == "contexts":
+        if not contexts:
+            raise FastajlError(f"{scorer.name} has no word vectors; train it on a parse")
+        return [contexts.space(1), contexts.space(2)]
+    spaces = [
+        scorer.space(length) for length in {"all": (1, 2), "nouns": (1,), "phrases": (2,)}[what]
+    ]
+    if contexts and what != "nouns":
+        spaces.append(formats.projected(contexts.space(2), spaces[-1]))
+    return spaces
 
 
 def report(
-    model: Models = "model.h5",
+    model: Models | None = None,
     output: Location = "report.html",
     *,
     ratings: Location | Iterable[Location] = (),

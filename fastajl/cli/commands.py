@@ -1,6 +1,6 @@
 """Every command, in the order that --help lists them."""
 
-from fastajl.cli import corpus_commands, learning_commands, query_commands
+from fastajl.cli import corpus_commands, learning_commands, list_commands, query_commands
 from fastajl.cli.app import app
 
 __all__ = ["app"]
@@ -10,6 +10,7 @@ for _command in (
     corpus_commands.extract,
     corpus_commands.preprocess,
     learning_commands.train,
+    list_commands.idioms,
     query_commands.evaluate,
     query_commands.score,
     query_commands.rank,

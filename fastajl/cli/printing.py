@@ -63,13 +63,78 @@ def _with_examples(rows: Sequence[Row], columns: Sequence[str], most: int) -> It
 
 
 def scores(rows: list[Row]) -> Iterator[str]:
+    if any("evidence" in row for row in rows):
+        yield from (line for row in rows for line in _explained(row))
+        return
     parts = list(dict.fromkeys(name for row in rows for name in row.get("parts", ())))
-    columns = ["phrase", "score", "spread", "basis", "count", "keeps", "cosines", "supervised"]
+    columns = [
+        "phrase",
+        "score",
+        "spread",
+        "class",
+        "kind",
+        "basis",
+        "count",
+        "alpha",
+        "form",
+        "keeps",
+        "cosines",
+        "supervised",
+    ]
     columns += [f"[{name}]" for name in parts] + ["subjects"]
     flat = [row | {f"[{name}]": x for name, x in row.get("parts", {}).items()} for row in rows]
     yield from _with_examples(flat, columns, 3)
     if parts and "spread" not in rows[0]:
         yield "The score is the logistic function of the sum of the [parts]; below 0 is idiomatic."
+
+
+def _explained(row: Row) -> Iterator[str]:
+    seen = f"seen {row['count']:,} times" if row["basis"] == "phrase" else "judged by its words"
+    seen = "nothing is known of it" if row["basis"] == "none" else seen
+    name = row.get("expression", row["phrase"])
+    yield f"{name}: score {row['score']:.2f}, {row['class']} ({row['kind']}, {seen})"
+    for heading, sign in (("toward an idiom", -1), ("toward a literal phrase", 1)):
+        own = [
+            one
+            for one in row.get("evidence", ())
+            if sign * (one["score"] or -one["confidence"]) > 0
+        ]
+        own.sort(key=lambda one: -abs(one["score"]))
+        yield from [f"  {heading}:"] * bool(own)
+        yield from (
+            f"    {one['score']:+.2f}  {one['says']}"
+            if one["score"]
+            else f"{'':11}{one['says']} (this moves only its place in `idioms`)"
+            for one in own
+        )
+    if fixed := row.get("fixedness"):
+        articles = ", ".join(
+            f"{name} {share:.0%}" for name, share in fixed.get("article", {}).items()
+        )
+        names = {
+            "plural": "plural",
+            "modified": "with a modifier",
+            "passive": "passive",
+            "gap": "with a gap",
+        }
+        shares = [f"{label} {fixed[name]:.0%}" for name, label in names.items() if name in fixed]
+        yield "  how fixed: " + "; ".join([f"article: {articles}"] * bool(articles) + shares)
+    if "alpha" in row:
+        yield (
+            f"  the gate's alpha: {row['alpha']:.2f}"
+            + f"; typical subjects: {', '.join(row['subjects'])}" * bool(row.get("subjects"))
+        )
+    yield from (f"  > {one['text']} [{one['source']}]" for one in row.get("examples", ()))
+    yield ""
+
+
+def uses(rows: list[Row]) -> Iterator[str]:
+    return _table(rows, ("score", "phrase", "sentence"))
+
+
+def expressions(rows: list[Row]) -> Iterator[str]:
+    shown = [row | {"expression": row.get("expression", row["form"])} for row in rows]
+    return _with_examples(shown, ("expression", "class", "confidence", "score", "count", "kind"), 2)
 
 
 def ranking(rows: list[Row]) -> Iterator[str]:
@@ -107,7 +172,7 @@ def _details(result: Row) -> Iterator[str]:
     unknown = result["unknown_words"]
     notes = {
         name: result.get(name)
-        for name in ("averaged", "per_rating", "cosine", "by_kind", "baselines")
+        for name in ("averaged", "per_rating", "auc", "cosine", "by_kind", "baselines")
     }
     notes |= {
         name: result.get(name) for name in ("raters", "against", "test_accuracy", "supervised")

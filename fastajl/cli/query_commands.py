@@ -3,7 +3,7 @@
 import logging
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import fastajl
 from fastajl.cli import printing
@@ -13,14 +13,18 @@ from fastajl.support.textfiles import STDIN
 log = logging.getLogger(__name__)
 
 Models = Annotated[
-    list[str],
-    Option("--model", "-m", metavar="PATH", help="A model or LSA space; several are an ensemble."),
+    list[str] | None,
+    Option(
+        "--model",
+        "-m",
+        metavar="PATH",
+        help="A model, an LSA space, or en; several are an ensemble.  [default: model.h5, else en]",
+    ),
 ]
-MODEL = ["model.h5"]
 
 
 def _scoring(
-    model: Models = MODEL,
+    model: Models = None,
     composition: Annotated[
         str | None,
         Option(help="For LSA: additive, multiplicative, dynamic, first, second, weighted, linear."),
@@ -58,8 +62,13 @@ def evaluate(
 
 @with_options(_scoring)
 def score(
-    phrases: Annotated[list[str], Argument(help='Such as "bear fruit"; - reads standard input.')],
-    explain: Annotated[bool, Option("--explain", help="Show what each feature adds.")] = False,
+    phrases: Annotated[
+        list[str] | None, Argument(help='Such as "bear fruit"; - reads standard input.')
+    ] = None,
+    explain: Annotated[bool, Option("--explain", help="Show the evidence, and examples.")] = False,
+    uses: Annotated[
+        str | None, Option(metavar="FILE", help="Score a table's phrases in their sentences.")
+    ] = None,
     encoding: Encoding = "utf-8",
     as_json: Json = False,
     **options: Any,
@@ -67,14 +76,17 @@ def score(
     """Show how literal each phrase is, from 0 (an idiom) to 1."""
     from fastajl.evaluation.lists import read_lines
 
-    typed = [one for p in phrases for one in (read_lines(p, encoding) if p == STDIN else [p])]
-    printing.show(fastajl.score(typed, explain=explain, **options), as_json, printing.scores)
+    if not phrases and not uses:
+        raise BadParameter("name a phrase, or a table with --uses")
+    typed = [one for p in phrases or () for one in (read_lines(p, encoding) if p == STDIN else [p])]
+    rows = fastajl.score(typed, explain=explain, uses=uses, encoding=encoding, **options)
+    printing.show(rows, as_json, printing.uses if uses else printing.scores)
 
 
 def _filters(
-    verb: Annotated[str | None, Option(help="Only this verb, or first word.")] = None,
-    object: Annotated[str | None, Option(help="Only this object, or second word.")] = None,
-    kind: Annotated[str | None, Option(help="Only this kind, such as noun-noun.")] = None,
+    verb: Annotated[list[str] | None, Option(help="Only these verbs, or first words.")] = None,
+    object: Annotated[list[str] | None, Option(help="Only these objects, or last words.")] = None,
+    kind: Annotated[str | None, Option(help="Such as noun-noun.  [default: verb-object]")] = None,
     min_count: Annotated[int, Option(help="Only phrases seen this often.")] = 0,
     exclude: Annotated[str | None, Option(metavar="FILE", help="Hide these phrases.")] = None,
     by: Annotated[str, Option(help="phrase, or verb for each verb's mean.")] = "phrase",
@@ -103,12 +115,14 @@ def rank(
 
 
 def neighbors(
-    phrase: Annotated[str, Argument(help="A noun, a VO phrase or an SVO phrase.")],
-    model: Models = MODEL,
+    phrase: Annotated[
+        str, Argument(help="A word, a phrase of any kind, or subject, verb and object.")
+    ],
+    model: Models = None,
     top: Annotated[int, Option(help="How many.")] = 10,
     as_json: Json = False,
 ) -> None:
-    """List the nearest phrases to a phrase, or nouns to a noun."""
+    """List the nearest phrases to a phrase, or words to a word."""
     printing.show(fastajl.neighbors(phrase, model, top=top), as_json, printing.neighbours)
 
 
@@ -122,9 +136,9 @@ def info(
 
 def export(
     output: Annotated[str, output("Ending in .bin or .csv, it sets the format.")] = "vectors.txt",
-    model: Models = MODEL,
+    model: Models = None,
     format: Annotated[str | None, Option(help="text or binary (word2vec), or csv.")] = None,
-    what: Annotated[str, Option(help="Vectors of: all, nouns or phrases.")] = "all",
+    what: Annotated[str, Option(help="Vectors of: all, nouns, phrases or contexts.")] = "all",
 ) -> None:
     """Write vectors for other tools, or scores for a spreadsheet."""
     log.info(f"wrote {fastajl.export(output, model, format=format, what=what):,} rows to {output}")
@@ -132,7 +146,7 @@ def export(
 
 def report(
     output: Annotated[str, output("The page.")] = "report.html",
-    model: Models = MODEL,
+    model: Models = None,
     ratings: Annotated[list[str], Option(metavar="FILE", help="Plot scores against these.")] = [],  # noqa: B006
     phrase: Annotated[list[str], Option(help="Follow this phrase's score by epoch.")] = [],  # noqa: B006
     encoding: Encoding = "utf-8",

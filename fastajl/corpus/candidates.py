@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastajl.phrases import kinds
-from fastajl.phrases.typed import Resolver, Typed
+from fastajl.phrases.resolving import Resolver
+from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import vocabulary_of
 from fastajl.reading.sentences import Lexicon
 from fastajl.support.hdf5 import Stored
@@ -67,19 +68,15 @@ def _listed_keys(
     numbers = lexicon.lemmas.numbers
 
     def seen_keys(words: tuple[str, ...]) -> dict[tuple[int, ...], int]:
-        joined = (
-            (*words[:at], " ".join(words[at : at + 2]), *words[at + 2 :])
-            for at in range(len(words) - 1)
-        )
-        known = (some for some in (words, *joined) if all(word in numbers for word in some))
-        keys = [key for some in known for key in kinds.keys_for([numbers[word] for word in some])]
+        known = all(word in numbers for word in words)
+        keys = list(kinds.keys_for([numbers[word] for word in words])) if known else []
         found = counts.of(np.array(keys, np.int32)).tolist() if keys else []
         return {key: count for key, count in zip(keys, found, strict=True) if count}
 
     def by_kind(words: tuple[str, ...]) -> dict[str, int]:
         return {kinds.NAMES[key[kinds.KEY_KIND]]: count for key, count in seen_keys(words).items()}
 
-    resolver = Resolver(vocabulary_of(lexicon, type_counts, 1, np.zeros(0, int)), by_kind)
+    resolver = Resolver(vocabulary_of(lexicon, type_counts, 1, np.arange(len(numbers))), by_kind)
     keys, pairs, unseen = [], list[str](), []
     for phrase in listed:
         words, kind, count, *_ = resolver.resolve(phrase)

@@ -10,7 +10,8 @@ from fastajl.evaluation.ratings import Ratings
 from fastajl.model.baselines import baseline_scores
 from fastajl.model.ensemble import members_of
 from fastajl.model.model import Model
-from fastajl.model.scorer import Scorer, cosines
+from fastajl.model.scorer import VERB_OBJECT, Scorer, cosines
+from fastajl.phrases.typed import Typed
 from fastajl.support.errors import FastajlError
 
 DISAGREEMENTS = 5
@@ -27,7 +28,7 @@ class Predictions(NamedTuple):
 def predict(scorer: Scorer, ratings: Ratings) -> Predictions:
     sides = list(zip(*ratings.items, strict=True))
     if ratings.task == "compositionality":
-        scores = scorer.score(sides[0])
+        scores = scorer.score([*map(Typed, sides[0], ratings.kinds)])
         return Predictions(
             np.array([score.score for score in scores]),
             np.array([score.covered for score in scores]),
@@ -93,6 +94,7 @@ def evaluate(
             "spearman": metrics.mean_spearman(ratings.table) if ratings.raters_known else None,
             "krippendorff": metrics.krippendorff(ratings.table),
         },
+        "auc": metrics.auc(values, gold == gold.max()) if len(set(gold)) == 2 else None,
         "by_kind": {
             kind: metrics.spearman(predicted.values[rows], averaged[rows])
             for kind, rows in by_kind(predicted.kinds, everything).items()
@@ -105,7 +107,8 @@ def evaluate(
             "per_rating": metrics.spearman(plain[ratings.row_items], ratings.row_ratings),
         }
     models = [member for member in members_of(scorer) if isinstance(member, Model)]
-    if models and ratings.task == "compositionality":
+    verbal = predicted.kinds.count(VERB_OBJECT) > len(predicted.kinds) / 2
+    if models and verbal and ratings.task == "compositionality":
         baselines = baseline_scores(models, [phrase for (phrase,) in ratings.items])
         result["baselines"] = {name: metrics.spearman(v, gold) for name, v in baselines.items()}
     if len(members_of(scorer)) > 1:

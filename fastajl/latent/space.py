@@ -125,7 +125,7 @@ class LatentSpace:
         pairs = self.phrases[self._scored, :KIND].tolist()
         return [(self.words[first], self.words[second]) for first, second in pairs]
 
-    def candidates(self, explain: bool = False) -> list[Score]:
+    def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
         ids = map(tuple, self.phrases[self._scored, :KIND].tolist())
         return self._scores(list(map(Spelling, self.listed(), ids)), explain)
 

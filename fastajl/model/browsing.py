@@ -2,12 +2,15 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from fastajl.model.ensemble import Ensemble, members_of
+from fastajl.model.model import Model
 from fastajl.model.scorer import Score, Scorer, unit
+from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases.inflection import dictionary_forms
 from fastajl.support.errors import FastajlError
 from fastajl.support.textfiles import normal
@@ -17,14 +20,27 @@ def ranked(scores: Iterable[Score]) -> list[Score]:
     return sorted(scores, key=lambda score: (score.score, score.words))
 
 
-def with_word(scores: list[Score], word: str, place: int) -> list[Score]:
-    """The phrases whose first (0) or second (1) word this is, or is an inflection of."""
-    for form in dictionary_forms(normal(word), ("verb", "noun")[place]):
-        if found := [score for score in scores if score.words[place] == form]:
-            return found
-    raise FastajlError(
-        f"no phrase has the {('verb', 'object')[place]} {word!r}; check its spelling"
-    )
+def with_words(
+    scorer: Scorer, scores: list[Score], words: Sequence[str], place: int
+) -> list[Score]:
+    """The phrases whose first (0) or last (-1) word is one of these, or has it as a form."""
+    model = next((one for one in members_of(scorer) if isinstance(one, Model)), None)
+    forms, role = model.speller.forms if model else dictionary_forms, ("verb", "object")[place]
+    present, wanted = {score.words[place] for score in scores}, set()
+    for word in words:
+        options = forms(normal(word), ("verb", "noun")[place])
+        if found := [option for option in options if option in present]:
+            wanted.add(found[0])
+            continue
+        known = () if model is None else (model.speller.first, model.speller.second)[place]
+        if model and any(option in known for option in options):
+            threshold = model.summary["preprocessing"]["phrase_threshold"]
+            raise FastajlError(
+                f"{scorer.name} knows {word!r}, but no phrase with it as the {role} was seen over "
+                f"{threshold} times; lower preprocess's --phrase-threshold, or use --phrases"
+            )
+        raise FastajlError(f"no phrase has the {role} {word!r}; check its spelling")
+    return [score for score in scores if score.words[place] in wanted]
 
 
 def by_verb(scores: Iterable[Score], min_phrases: int | None = None) -> list[Score]:
@@ -59,7 +75,18 @@ def similar_spellings(phrase: str, known: list[str]) -> list[str]:
     return difflib.get_close_matches(phrase, near, 3, 0.7)
 
 
+def by_contexts(scorer: Scorer) -> Any:
+    """The scorer's words and phrases of every kind as vectors; None if it has no sentences."""
+    spaces: list[Any] = [
+        one.contexts for one in members_of(scorer) if isinstance(one, SentenceModel)
+    ]
+    return Ensemble(spaces) if len(spaces) > 1 else next(iter(spaces), None)
+
+
 def nearest(scorer: Scorer, phrase: str, top: int) -> list[dict[str, Any]]:
+    models = (one for one in members_of(scorer) if isinstance(one, SentenceModel))
+    if any(model.needs_contexts(phrase) for model in models):
+        scorer = by_contexts(scorer)
     words, (vectors, (unknown,)) = scorer.spell(phrase), scorer.embed([phrase])
     space = scorer.space(len(words))
     if unknown:

@@ -1,16 +1,29 @@
 """Several models as one (sections 5.1 and 6.1)."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fastajl.model.scorer import Embedded, Score, Scorer, Space, exact, unit
+from fastajl.model.scorer import PAIR, Embedded, Score, Scorer, Space, as_lemmas, unit
+from fastajl.model.sentence_model import SentenceModel
+from fastajl.phrases.typed import is_lemmas
 from fastajl.support.errors import FastajlError
 
 _STRENGTH = {"none": 0, "words": 1, "phrase": 2}
+
+
+def _authority(score: Score) -> tuple[int, int, bool, int]:
+    return _STRENGTH[score.basis], -len(score.unknown), score.kind != PAIR, score.count
+
+
+def _has_a_say(own: Score, best: Score) -> bool:
+    """Not if the member took the phrase for another, or only guesses at its kind."""
+    same_kind = own.kind == best.kind or (PAIR in (own.kind, best.kind) and own.count > 0)
+    return own.basis != "none" and same_kind and len(own.words) == len(best.words)
 
 
 class Ensemble:
@@ -50,9 +63,10 @@ class Ensemble:
         ]
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
-        answers = [member.score(phrases, explain) for member in self.members]
+        answers = [_asked(member, phrases, explain) for member in self.members]
+        bests = [max(opinions, key=_authority) for opinions in zip(*answers, strict=True)]
         values = np.array([[score.score for score in scores] for scores in answers])
-        informed = np.array([[score.basis != "none" for score in scores] for scores in answers])
+        informed = np.array([[*map(_has_a_say, scores, bests)] for scores in answers], bool)
         weights = np.where(informed.any(axis=0), informed, True).astype(float)
         if len(self.families) > 1:
             for row, reference in zip(values, self._reference, strict=True):
@@ -61,7 +75,8 @@ class Ensemble:
         spreads = np.sqrt((weights * (values - means) ** 2).sum(axis=0) / weights.sum(axis=0))
         combined = []
         for at, opinions in enumerate(zip(*answers, strict=True)):
-            best = max(opinions, key=lambda s: (_STRENGTH[s.basis], -len(s.unknown), s.count))
+            best = bests[at]
+            opinions = tuple(one for one in opinions if _has_a_say(one, best))
             details: dict[str, Any] = {}
             for opinion in (*opinions, best):
                 details |= opinion.details
@@ -75,8 +90,17 @@ class Ensemble:
             combined.append(dataclasses.replace(best, score=float(means[at]), details=details))
         return combined
 
-    def candidates(self, explain: bool = False) -> list[Score]:
-        return self.score([*map(exact, self.listed())], explain)
+    def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
+        kinds: dict[tuple[str, ...], set[str]] = {}
+        for member in self.members:
+            for one in member.candidates(kind=kind):
+                kinds.setdefault(one.words, set()).add(one.kind)
+        asked = [
+            as_lemmas(words, None if one == PAIR else one)
+            for words, own in kinds.items()
+            for one in sorted(own - {PAIR} or own)
+        ]
+        return self.score(asked, explain)
 
     def spell(self, phrase: str) -> tuple[str, ...]:
         best = min(self.members, key=lambda member: len(member.embed([phrase]).unknown[0]))
@@ -103,6 +127,17 @@ class Ensemble:
             for space, place in zip(spaces, places, strict=True)
         ]
         return Space(shared, np.hstack(columns) / len(spaces) ** 0.5)
+
+
+def _asked(member: Scorer, phrases: Sequence[str], explain: bool) -> list[Score]:
+    """A model of pairs cannot read a longer phrase, and says nothing of it."""
+    if isinstance(member, SentenceModel):
+        return member.score(phrases, explain)
+    fits = [not (is_lemmas(phrase) and phrase.count("\t") != 1) for phrase in phrases]
+    scores = iter(
+        member.score(list(itertools.compress(phrases, fits)), explain) if any(fits) else ()
+    )
+    return [next(scores) if fit else Score((), PAIR, 0.5, "none", 0) for fit in fits]
 
 
 def members_of(scorer: Scorer) -> list[Scorer]:

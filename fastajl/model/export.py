@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 # and tells our files from other people's vectors, which must never be replaced.
 VECTORS_START = rb"0\d+ \d+\n"
 COLUMNS = ("phrase", "kind", "score", "basis", "count")
+OPTIONAL = "phrases spread keeps form subjects examples class confidence expression".split()
 SCORES_START = rb"\xef\xbb\xbf" + ",".join(COLUMNS).encode()
 
 
@@ -46,9 +47,21 @@ def write_vectors(file: BinaryIO, spaces: Sequence[Space], binary: bool) -> int:
     return len(keys)
 
 
+def projected(source: Space, target: Space) -> Space:
+    """The entries that `target` lacks, moved there by the map that best fits the others."""
+    places = dict(zip(target.words, range(len(target.words)), strict=True))
+    rows = np.array([places.get(words, -1) for words in source.words], int)
+    known = source.vectors[rows >= 0]
+    mapping = np.linalg.solve(
+        known.T @ known + np.eye(known.shape[1]), known.T @ target.vectors[rows[rows >= 0]]
+    )
+    return Space(
+        [source.words[at] for at in np.flatnonzero(rows < 0)], source.vectors[rows < 0] @ mapping
+    )
+
+
 def as_csv(rows: Sequence[dict[str, Any]]) -> str:
-    optional = ("phrases", "spread", "keeps", "form", "subjects", "examples")
-    columns = [*COLUMNS, *(name for name in optional if any(name in row for row in rows))]
+    columns = [*COLUMNS, *(name for name in OPTIONAL if any(name in row for row in rows))]
 
     def flat(row: dict[str, Any]) -> dict[str, Any]:
         examples = (f"{one['text']} [{one['source']}]" for one in row.get("examples", ()))

@@ -1,16 +1,17 @@
 """A trained model, asked in words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fastajl.model.parameters import pick, products, sigmoid
-from fastajl.model.scorer import VERB_OBJECT, Embedded, Score, Space, cosines, exact, unit
+from fastajl.model.scorer import PAIR, VERB_OBJECT, Embedded, Score, Space, cosines, exact, unit
 from fastajl.model.stored import Contents
-from fastajl.phrases.typed import Speller, Spelling, index_of
+from fastajl.phrases import kinds
+from fastajl.phrases.typed import Speller, Spelling, index_of, kind_of
 from fastajl.reading.table import ABSENT
 from fastajl.support.errors import FastajlError, check_choice
 from fastajl.support.textfiles import normal
@@ -76,12 +77,19 @@ class Model:
     # The scorer protocol.
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
-        return self._scores([self.speller.pair(phrase) for phrase in phrases], explain)
+        """A phrase that is said to be of another kind, or starts with no verb, gets no score."""
+        scores = self._scores([self.speller.pair(phrase) for phrase in phrases], explain)
+        for phrase, one in zip(phrases, scores, strict=True):
+            kind = kind_of(phrase) or (VERB_OBJECT if one.words[0] in self.speller.first else PAIR)
+            if kind != VERB_OBJECT and not (kind == PAIR and one.count):
+                kept = {"parts": dict.fromkeys(one.details["parts"], 0.0)} if explain else {}
+                one.kind, one.score, one.basis, one.count, one.details = kind, 0.5, "none", 0, kept
+        return scores
 
     def listed(self) -> list[tuple[str, ...]]:
         return self._words(self.pairs.phrases)
 
-    def candidates(self, explain: bool = False) -> list[Score]:
+    def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
         spellings = map(Spelling, self.listed(), map(tuple, self.pairs.phrases.tolist()))
         return self._scores(list(spellings), explain)
 
@@ -144,16 +152,39 @@ class Model:
             vectors = self.parameters.whole(self.pairs.phrase_of(pairs))
         return vectors * self.parameters.subjects(svo[:, 0])
 
+    def _cues(self, pairs: np.ndarray) -> dict[str, np.ndarray]:
+        overlap = pick(self.contents.overlap, self.pairs.phrase_of(pairs))
+        return {"overlap": overlap, "directness": pick(self.contents.directness, pairs[:, 1])}
+
+    def pairs_of(self, lemmas: list[str], keys: np.ndarray) -> np.ndarray:
+        """The verb and object of each key, as this model numbers them; -1 for any other kind."""
+        pairs = np.full((len(keys), 2), ABSENT)
+        rows = (keys[:, 0] == kinds.NAMES.index(VERB_OBJECT)) & (keys[:, kinds.PARTICLE] < 0)
+        words = keys[rows][:, [kinds.HEAD, kinds.DEPENDENT]].T.tolist()
+        for column, index in enumerate((self.speller.first, self.speller.second)):
+            pairs[rows, column] = [
+                index.get(lemmas[at], ABSENT) if at >= 0 else ABSENT for at in words[column]
+            ]
+        return pairs
+
+    def gate_facts(self, lemmas: list[str], keys: np.ndarray) -> dict[str, np.ndarray]:
+        """The gate's logit and the two cues, as evidence; NaN where they know neither word."""
+        pairs = self.pairs_of(lemmas, keys)
+        rows = np.flatnonzero((pairs >= 0).any(axis=1) & (self.fixed_alpha is None))
+        facts = {name: np.full(len(keys), np.nan) for name in ("gate", "cues")}
+        facts["gate"][rows] = sum(self.parameters.logit_parts(self.pairs, pairs[rows]).values())
+        facts["cues"][rows] = sum(self._cues(pairs[rows]).values())
+        return facts
+
     def _scores(self, spellings: list[Spelling], explain: bool) -> list[Score]:
         pairs = _ids(spellings, 2)
         phrases, counts = self.pairs.phrase_of(pairs), self.pairs.count_of(pairs).tolist()
-        parts = self.parameters.logit_parts(self.pairs, pairs)
-        parts["overlap"] = pick(self.contents.overlap, phrases)
-        parts["directness"] = pick(self.contents.directness, pairs[:, 1])
+        parts = self.parameters.logit_parts(self.pairs, pairs) | self._cues(pairs)
         fires = np.any(list(parts.values()), axis=0)
         alphas = sigmoid(np.sum(list(parts.values()), axis=0, dtype=float)).tolist()
         if self.fixed_alpha is not None:
             alphas, fires = [self.fixed_alpha] * len(pairs), (pairs >= 0).any(axis=1)
+        gates = self.parameters.alpha(self.pairs, pairs, self.fixed_alpha).tolist()
         bases = np.where(phrases >= 0, "phrase", np.where(fires, "words", "none")).tolist()
         scores = [
             Score(
@@ -161,17 +192,19 @@ class Model:
             )
             for spelling, alpha, basis, count in zip(spellings, alphas, bases, counts, strict=True)
         ]
+        for at in np.flatnonzero(phrases >= 0).tolist():
+            scores[at].details["alpha"] = gates[at]
         if explain:
             shares = np.column_stack(list(parts.values())).astype(float).round(4).tolist()
             for at, (score, phrase) in enumerate(zip(scores, phrases.tolist(), strict=True)):
                 score.details["parts"] = dict(zip(parts, shares[at], strict=True))
-                score.details["subjects"] = self._typical.get(spellings[at].ids, [])
+                score.details["subjects"] = self.typical_subjects.get(spellings[at].ids, [])
                 if phrase >= 0 and self.contents.evidence:
                     score.details |= self.contents.evidence[phrase] or {}
         return scores
 
     @cached_property
-    def _typical(self) -> dict[tuple[int, ...], list[str]]:
+    def typical_subjects(self) -> dict[tuple[int, ...], list[str]]:
         typical: dict[tuple[int, ...], list[str]] = defaultdict(list)
         for subject, verb, noun in zip(*self.contents.frequent.T.tolist(), strict=True):
             if len(subjects := typical[verb, noun]) < TYPICAL:
@@ -181,6 +214,12 @@ class Model:
 
 def _texts(phrases: Phrase | Sequence[Phrase]) -> list[str]:
     many = [phrases] if isinstance(phrases, str | tuple) else phrases
+    for phrase in many if isinstance(many, Iterable) else [many]:
+        if not all(
+            isinstance(word, str)
+            for word in (phrase if isinstance(phrase, tuple | list) else [phrase])
+        ):
+            raise FastajlError(f"{phrase!r} is not a phrase; pass text, or a tuple of words")
     return [phrase if isinstance(phrase, str) else exact(phrase) for phrase in many]
 
 

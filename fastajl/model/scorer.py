@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from fastajl.phrases.kinds import COMPOUNDS, NAMES, VERB_OBJECT
+from fastajl.phrases.typed import Typed
 
 PAIR = "pair"  # of unknown kind
 KINDS = tuple(
@@ -24,10 +25,11 @@ class Score:
     unknown: Sequence[str] = ()
     changed: bool = False  # whether a typed word was replaced by its dictionary form
     details: dict[str, Any] = field(default_factory=dict)
+    name: str = ""  # where the words alone would not tell it from another expression
 
     @property
     def phrase(self) -> str:
-        return " ".join(self.words)
+        return self.name or " ".join(self.words)
 
     @property
     def covered(self) -> bool:
@@ -64,8 +66,8 @@ class Scorer(Protocol):
     def listed(self) -> list[tuple[str, ...]]:
         """Every phrase that has a vector of its own."""
 
-    def candidates(self, explain: bool = False) -> list[Score]:
-        """Their scores."""
+    def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
+        """Their scores; with a `kind`, other kinds may be left out."""
 
     def embed(self, phrases: Sequence[str]) -> Embedded:
         """Vectors whose dot products are cosines."""
@@ -86,10 +88,19 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.where(norms > 0, norms, 1)
 
 
-def cosines(scorer: Scorer, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
+class Embedder(Protocol):
+    def embed(self, phrases: Sequence[str]) -> Embedded: ...
+
+
+def cosines(scorer: Embedder, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
     vectors = (scorer.embed(side).vectors for side in (left, right))
     return np.einsum("ij,ij->i", *vectors, dtype=float)
 
 
 def exact(words: Sequence[str]) -> str:
     return "\t".join(words)
+
+
+def as_lemmas(words: Sequence[str], kind: str | None = None) -> Typed:
+    """A phrase that is already resolved, so that no scorer reads it in another way."""
+    return Typed(exact(words), kind, True)

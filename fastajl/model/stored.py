@@ -1,7 +1,7 @@
 """All that a model file holds. It answers queries without its corpus."""
 
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -30,14 +30,14 @@ class Contents:
     evidence: list[dict[str, Any] | None]
     summary: dict[str, Any]  # the corpus's, with settings, history and results
 
-    def save(self, file: BinaryIO) -> None:
+    def contents(self) -> dict[str, Any]:
         contents = {name: getattr(self, name) for name in ("summary", *VOCABULARIES)}
         contents |= {"svo/words": self.frequent, "svo/counts": self.frequent_counts}
         contents |= {"cues/overlap": self.overlap, "cues/directness": self.directness}
         contents |= {"svo/subject_counts": self.subject_counts}
         contents |= {"phrases/alpha_by_epoch": self.alpha_by_epoch}
         contents |= {"phrases/evidence": self.evidence, "parameters/feature_names": GATE_FEATURES}
-        hdf5.write(file, "model", contents | self.pairs.contents() | self.parameters.contents())
+        return contents | self.pairs.contents() | self.parameters.contents()
 
     @classmethod
     def load(cls, stored: hdf5.Stored) -> "Contents":

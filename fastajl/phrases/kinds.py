@@ -24,6 +24,10 @@ class Kind(NamedTuple):
     def is_verbal(self) -> bool:
         return self.slots[0] == HEAD and self.heads == g.VERB
 
+    @property
+    def has_noun(self) -> bool:
+        return self.classes(self.noun) & ~g.NOMINAL == 0
+
     def classes(self, slot: int) -> int:
         return (0, self.heads, _PARTICLES, self.markers, self.dependents)[slot]
 

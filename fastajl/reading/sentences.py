@@ -165,18 +165,19 @@ class Lexicon:
         """Where a sentence comes from, such as "novel.txt:12"."""
         return self.sources.strings[source].partition("\t")[2] + (f":{line}" if line else "")
 
-    def spell(self, words: Iterable[int], spaces: Iterable[int]) -> tuple[str, list[list[int]]]:
-        """Some tokens as their source had them, and where each starts and ends in that text."""
-        text, spans, spaced = "", list[list[int]](), False
-        for word, space in zip(words, spaces, strict=True):
-            if form := self.form(word):
-                text += " " * spaced + form
-                spans.append([len(text) - len(form), len(text)])
-                spaced = False
-            else:  # a later word of a multiword token
-                spans.append(spans[-1] if spans else [0, 0])
-            spaced |= bool(space)
-        return text, spans
+
+def spell(forms: Iterable[str], spaces: Iterable[int]) -> tuple[str, list[list[int]]]:
+    """Some tokens as their source had them, and where each starts and ends in that text."""
+    text, spans, spaced = "", list[list[int]](), False
+    for form, space in zip(forms, spaces, strict=True):
+        if form:
+            text += " " * spaced + form
+            spans.append([len(text) - len(form), len(text)])
+            spaced = False
+        else:  # a later word of a multiword token
+            spans.append(spans[-1] if spans else [0, 0])
+        spaced |= bool(space)
+    return text, spans
 
 
 def _normal(words: Sequence[str]) -> list[str]:

@@ -29,6 +29,9 @@ class State:
     best_epoch: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
     alphas: list[np.ndarray] = field(default_factory=list)
+    contexts: dict[str, np.ndarray] = field(
+        default_factory=dict
+    )  # once the word vectors have begun
 
 
 _PLAIN = ("position", "loss", "seconds", "best_epoch", "history")
@@ -51,10 +54,10 @@ def save(path: Path, task: TupleTask, state: State, fingerprint: str) -> None:
     summary = {"settings": dataclasses.asdict(task.settings), "fingerprint": fingerprint}
     summary |= {name: getattr(state, name) for name in _PLAIN}
     alphas = np.array(state.alphas, np.float16).reshape(len(state.alphas), task.phrases)
+    contents = {"summary": summary, "alphas": alphas} | _arrays(task, state)
+    contents |= {f"contexts/{name}": array for name, array in state.contexts.items()}
     with hdf5.claim(path, "checkpoint") as file:
-        hdf5.write(
-            file, "checkpoint", {"summary": summary, "alphas": alphas} | _arrays(task, state)
-        )
+        hdf5.write(file, "checkpoint", contents)
 
 
 def differences(summary: dict[str, Any], settings: Settings, fingerprint: str) -> list[str]:
@@ -96,3 +99,8 @@ def restore(path: Path, task: TupleTask, state: State) -> None:
         state.alphas = list(stored.array("alphas", np.float16, len(state.history), task.phrases))
         for name, array in _arrays(task, state).items():
             array[...] = stored.array(name, np.float32, *array.shape)
+        if "contexts" in stored:
+            inputs = stored.array("contexts/inputs", np.float32, None, None)
+            outputs = stored.array("contexts/outputs", np.float32, *inputs.shape)
+            place = stored.array("contexts/place", np.int64, 2)
+            state.contexts = {"inputs": inputs, "outputs": outputs, "place": place}

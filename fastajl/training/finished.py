@@ -32,6 +32,10 @@ def finished_summary(
         log.warning(f"{model} is damaged, and will be trained anew")
         return None
     summary = hdf5.summary(model, "model")
-    if found := differences(summary, settings, hdf5.summary(corpus, "corpus")["fingerprint"]):
+    source = hdf5.summary(corpus, "corpus")
+    found = differences(summary, settings, source["fingerprint"])
+    if summary.get("sentences_checksum") != source.get("sentences_checksum"):
+        found.append("the sentences differ")
+    if found:
         raise FastajlError(f"{model} {problem.format('; '.join(found))}")
     return summary

@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from fastajl.corpus.corpus import TEST, load_corpus
+from fastajl.model.model import Model
 from fastajl.model.stored import Contents, frequent_svo
 from fastajl.reading.table import SUBJECT
 from fastajl.support import hdf5
+from fastajl.support.errors import Stopped
 from fastajl.support.machine import require_memory
 from fastajl.support.outputs import Location
 from fastajl.support.stopping import training_under_way
@@ -59,7 +61,7 @@ def train_model(
             settings = checkpoint.settings_to_resume(saved, settings, fingerprint)
         elif saved.exists():
             log.warning(f"starting afresh; --resume would go on from {saved}")
-        if not len(corpus.pairs.phrases) and settings.fixed_alpha is None:
+        if not len(corpus.pairs.phrases) and settings.fixed_alpha is None and not corpus.candidates:
             log.warning("no candidate phrases, so every score stays 0.5; lower --phrase-threshold")
         precompile.start(settings, threads)
         frequent = pool.submit(frequent_svo, corpus.table)
@@ -74,6 +76,23 @@ def train_model(
         log.info(f"training on {task.size:,} tuples an epoch, with {threads} thread(s)")
         state = run.train()
         del run
+
+        def pause() -> None:
+            if limits.must_pause():
+                checkpoint.save(saved, task, state, fingerprint)
+                limits.next_save = time.monotonic() + interval
+                if limits.must_stop():
+                    raise Stopped(
+                        f"stopped after the tuples and saved {saved}; "
+                        "run the same command with --resume to go on"
+                    )
+
+        learned = None
+        if corpus.candidates:
+            from fastajl.training.expressions.context_phase import learn_contexts
+
+            arguments = settings.seed, pool, state.contexts, limits.must_pause, pause
+            learned = learn_contexts(source, corpus, *arguments)
         task.end_training()
         task.copy(state.best, task.live())
         history = state.history
@@ -86,9 +105,8 @@ def train_model(
             "dev_accuracy": history[state.best_epoch - 1]["dev_accuracy"],
             "test_accuracy": task.accuracy(TEST),
             "tuples_per_second": task.size * len(history) / sum(e["seconds"] for e in history),
-            "seconds": time.monotonic() - began,
         }
-        Contents(
+        contents = Contents(
             corpus.table.nouns,
             corpus.table.verbs,
             corpus.table.prepositions,
@@ -100,6 +118,15 @@ def train_model(
             np.array(state.alphas, np.float16),
             corpus.evidence,
             summary,
-        ).save(file)
+        )
+        stored = contents.contents()
+        if learned:
+            from fastajl.training.expressions.assembling import assemble
+
+            log.info(f"weighing the evidence for {len(learned[0].keys):,} phrases")
+            table = assemble(*learned, Model(contents, "").gate_facts, summary, pool, pause)
+            summary["expressions"], stored = len(table), stored | table.contents()
+        summary["seconds"] = time.monotonic() - began
+        hdf5.write(file, "model", stored)
     saved.unlink(missing_ok=True)
     return {name: summary[name] for name in RESULTS}

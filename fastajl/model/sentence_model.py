@@ -1,0 +1,191 @@
+"""A model that was trained on sentences, and so scores phrases of every kind."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from fastajl.kernels.reading import grammar as g
+from fastajl.model import evidence, explaining, verdicts
+from fastajl.model.context_space import ContextSpace
+from fastajl.model.expression_table import STEP, Expressions, content_words, may_be_light
+from fastajl.model.model import Model
+from fastajl.model.scorer import PAIR, Score, cosines
+from fastajl.model.stored import Contents
+from fastajl.phrases import kinds
+from fastajl.phrases import wording as w
+from fastajl.phrases.resolving import Resolved, Resolver
+from fastajl.phrases.typed import FILLERS, Speller, is_lemmas, own_forms
+from fastajl.support.hdf5 import Stored
+
+CONTEXT_SHARE = 0.3  # of a similarity, beside the tuple model's
+
+
+class SentenceModel(Model):
+    family = "evidence"
+
+    def __init__(self, contents: Contents, expressions: Expressions, name: str) -> None:
+        super().__init__(contents, name)
+        self.expressions, self.vocabulary = expressions, expressions.words.vocabulary
+        self.resolver = Resolver(self.vocabulary, self._counts)
+
+    @cached_property
+    def speller(self) -> Speller:
+        contents, forms = self.contents, own_forms(self.vocabulary)
+        return Speller.for_pairs(contents.verbs, contents.nouns, self.pairs.count, forms)
+
+    @cached_property
+    def contexts(self) -> ContextSpace:
+        return ContextSpace(self.expressions, self.find, self.name)
+
+    def _counts(self, words: tuple[str, ...]) -> dict[str, int]:
+        table, counts = self.expressions, dict[str, int]()
+        for row in table.rows_with(words):
+            counts.setdefault(kinds.NAMES[table.kinds[row]], int(table.counts[row]))
+        if len(words) == 2 and (seen := self.pairs.count(*self.speller.exactly(words).ids)):
+            counts.setdefault(kinds.VERB_OBJECT, seen)  # the tuples know rarer pairs too
+        return counts
+
+    def find(self, phrase: str) -> tuple[Resolved, int]:
+        """What a typed phrase is, and its row or -1."""
+        table, found = self.expressions, self.resolver.resolve(phrase)
+        rows = [
+            row
+            for row in table.rows_with(found.words)
+            if kinds.NAMES[table.kinds[row]] == found.kind
+        ]
+        if same := [row for row in rows if table.words_of(row) == found.words]:
+            dropped = [word for word in found.dropped if word not in ("'s", "’s")]
+            owned = any(word in FILLERS - {"a", "an", "the"} for word in dropped)
+            article = w.POSSESSIVE if owned else w.FIRST if set(dropped) & FILLERS else w.BARE
+            frames = {table.conditions[row, 1] // 2: row for row in same}  # -1 for the plain row
+            return found, frames.get(article, frames.get(-1, same[0]))
+        return found, rows[0] if rows else -1
+
+    def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
+        found = [self.find(phrase) for phrase in phrases]
+        seen = iter(self.scores_of(np.array([row for _, row in found if row >= 0], int), explain))
+        unseen = iter(self._by_words([one for one, row in found if row < 0], explain))
+        scores = [next(seen if row >= 0 else unseen) for _, row in found]
+        for score, (one, _), phrase in zip(scores, found, phrases, strict=True):
+            score.changed = one.changed and not is_lemmas(phrase)
+        return scores
+
+    def listed(self) -> list[tuple[str, ...]]:
+        table, spelled = self.expressions, self.vocabulary.lemmas
+        rows = table.lemmas.tolist()
+        return list(dict.fromkeys(tuple(spelled[at] for at in row if at >= 0) for row in rows))
+
+    def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
+        table = self.expressions
+        wanted = np.array([kind in (None, name) for name in kinds.NAMES])
+        return self.scores_of(np.flatnonzero(wanted[table.kinds]), explain)
+
+    def scores_of(self, rows: np.ndarray, explain: bool = False) -> list[Score]:
+        table, scores = self.expressions, []
+        judged = (column[rows].tolist() for column in (*table.verdicts, table.kinds, table.counts))
+        for row, score, confidence, verdict, kind, count in zip(
+            rows.tolist(), *judged, strict=True
+        ):
+            details = {"form": table.forms[row], "expression": table.expression(row)}
+            details |= {"class": verdicts.CLASSES[verdict], "confidence": confidence}
+            one = Score(
+                table.words_of(row), kinds.NAMES[kind], score, "phrase", count, details=details
+            )
+            one.name = table.phrase(row)
+            scores.append(one)
+        self._add_details(
+            scores, table.keys[rows], table.evidence[rows] * STEP if explain else None
+        )
+        for row, one in zip(rows.tolist(), scores, strict=True) if explain else ():
+            one.details |= {
+                "fixedness": explaining.fixedness(table, row),
+                "examples": table.examples.of(row),
+            }
+        return scores
+
+    def evidence_by_words(self, found: list[Resolved]) -> tuple[np.ndarray, np.ndarray]:
+        """The keys and the evidence of phrases that have no row, each of some kind."""
+        keys, numbers = np.zeros((len(found), 5), np.int32), self.vocabulary.numbered
+        for key, one in zip(keys, found, strict=True):
+            options = kinds.keys_for(numbers(one.words).tolist())
+            key[:] = next(own for own in options if kinds.NAMES[own[0]] == one.kind)
+        table, measured = self.expressions, self.gate_facts(self.vocabulary.lemmas, keys)
+        facts = evidence.Facts(table.words, keys[:, 0], *content_words(keys), measured)
+        return keys, evidence.standardised(evidence.measure(facts), facts, table.scales)
+
+    def _by_words(self, found: list[Resolved], explain: bool) -> list[Score]:
+        scores = [
+            Score(
+                one.words,
+                one.kind or PAIR,
+                0.5,
+                "none",
+                one.occurrences,
+                one.unknown,
+                details={"class": "free"},
+            )
+            for one in found
+        ]
+        known = [
+            at for at, one in enumerate(found) if one.kind and len(one.unknown) < len(one.words)
+        ]
+        table, (keys, values) = (
+            self.expressions,
+            self.evidence_by_words([found[at] for at in known]),
+        )
+        judged = verdicts.judge(
+            table.weights, table.pieces, values, keys[:, 0], may_be_light(table.words, keys)
+        )
+        for at, score, verdict in zip(known, judged.scores.tolist(), judged.classes, strict=True):
+            scores[at].score, scores[at].basis = score, "words"
+            if verdict in (
+                verdicts.LIGHT_VERB,
+                verdicts.PHRASAL_VERB,
+            ):  # these follow from the words
+                scores[at].details["class"] = verdicts.CLASSES[verdict]
+        self._add_details([scores[at] for at in known], keys, values if explain else None)
+        return scores
+
+    def _add_details(
+        self, scores: list[Score], keys: np.ndarray, values: np.ndarray | None
+    ) -> None:
+        """The gate, and with `values` what each piece of evidence says."""
+        pairs = self.pairs_of(self.vocabulary.lemmas, keys)
+        gated = np.flatnonzero(self.pairs.phrase_of(pairs) >= 0)
+        alphas = self.parameters.alpha(self.pairs, pairs[gated], self.fixed_alpha)
+        for at, alpha in zip(gated.tolist(), alphas.tolist(), strict=True):
+            scores[at].details["alpha"] = alpha
+        if values is not None:
+            explained = explaining.pieces(self.expressions, values, keys[:, 0])
+            for one, pair, details in zip(scores, pairs.tolist(), explained, strict=True):
+                one.details |= details | {"subjects": self.typical_subjects.get(tuple(pair), [])}
+
+    def needs_contexts(self, phrase: str) -> bool:
+        """Whether a word or phrase lies outside the tuple model's nouns, pairs and clauses."""
+        spelling, typed = self.speller.any(phrase), self.resolver.words(phrase)
+        if len(typed) == 1:
+            return bool(spelling.unknown or typed[0].word_class & (g.VERB | g.ADJECTIVE | g.ADVERB))
+        found, row = self.find(phrase)
+        if found.kind == kinds.VERB_OBJECT:
+            return row >= 0 and self.expressions.words_of(row) != spelling.words
+        return row >= 0 or bool(spelling.unknown) or len(spelling.words) < 3
+
+    def similarity(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
+        """The tuple model's and the contexts', or the latter alone for other kinds of phrase."""
+        by_contexts = cosines(self.contexts, left, right)
+        outside = [
+            self.needs_contexts(a) or self.needs_contexts(b)
+            for a, b in zip(left, right, strict=True)
+        ]
+        if self.summary["settings"]["preset"] == "paper":
+            return np.where(outside, by_contexts, super().similarity(left, right))
+        mixed = CONTEXT_SHARE * by_contexts + (1 - CONTEXT_SHARE) * super().similarity(left, right)
+        return np.where(outside, by_contexts, mixed)
+
+
+def open_model(stored: Stored, name: str) -> Model:
+    contents = Contents.load(stored)
+    if "expressions" in stored:
+        return SentenceModel(contents, Expressions.load(stored), name)
+    return Model(contents, name)

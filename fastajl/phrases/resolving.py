@@ -1,0 +1,171 @@
+"""Which phrase, of which kind, some typed words stand for: "took it into account"."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from fastajl.kernels.reading import grammar as g
+from fastajl.phrases import kinds
+from fastajl.phrases.typed import (
+    FILLERS,
+    MAX_WORDS,
+    OFTEN,
+    PLACEHOLDERS,
+    is_lemmas,
+    kind_of,
+    own_forms,
+    typed_words,
+)
+from fastajl.phrases.vocabulary import CONTENT, Vocabulary
+from fastajl.support.errors import FastajlError
+
+MAX_CHOSEN, MAX_SKIPPED = 5, 2  # of the typed words: those in a phrase, and content words left out
+LINKING = g.ADPOSITION | g.COORDINATOR
+_KINDS = dict(zip(kinds.NAMES, kinds.TABLE, strict=True))
+
+
+class Word(NamedTuple):
+    text: str
+    lemmas: list[str]  # that it may stand for, itself first
+    word_class: int  # the commonest of its commonest lemma; 0 for a mere placeholder
+
+
+class Resolved(NamedTuple):
+    words: tuple[str, ...]
+    kind: str | None  # None if the words' classes fit no kind
+    occurrences: int  # 0 if the corpus does not have it
+    changed: bool
+    unknown: list[str]
+    dropped: list[str]  # the typed words that are not among `words`
+
+
+class Resolver:
+    """`counts` says how often some lemmas occur as a phrase of each kind."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, counts: Callable[[tuple[str, ...]], dict[str, int]]
+    ) -> None:
+        self.vocabulary, self.counts, self.forms = vocabulary, counts, own_forms(vocabulary)
+
+    def word(self, text: str, is_lemma: bool = False) -> Word:
+        numbers = self.vocabulary.numbers
+        forms = [text] if is_lemma else self.forms(text, "verb")
+        lemmas = [lemma for lemma in forms if lemma in numbers][:3]
+        if text in PLACEHOLDERS or (text in FILLERS and not lemmas):
+            return Word(text, lemmas or [text], 0)
+        if not lemmas:
+            return Word(text, forms[:3], g.NOUN)
+        return Word(
+            text, lemmas, int(self.vocabulary.main_class[min(map(numbers.__getitem__, lemmas))])
+        )
+
+    def words(self, phrase: str) -> list[Word]:
+        """A hyphen cuts a word that the corpus does not have whole."""
+        if is_lemmas(phrase):
+            return [self.word(text, True) for text in phrase.split("\t")]
+        texts, known = [], self.vocabulary.lemmas_of
+        for text in typed_words(phrase):
+            text = text.strip(',;!?"“”') or text
+            parts = list(filter(None, text.split("-")))
+            texts += parts if parts and not known(text) and all(map(known, parts)) else [text]
+        return [*map(self.word, texts)]
+
+    def resolve(self, phrase: str) -> Resolved:
+        typed = self.words(phrase)
+        found = self._seen(typed, kind_of(phrase)) if 0 < len(typed) <= MAX_WORDS else None
+        if not found and not 1 < len(typed) <= 2 * MAX_WORDS:
+            raise FastajlError(
+                f'{phrase[:60]!r} is not a phrase of two words or more, such as "bear fruit"'
+            )
+        return found or self._unseen(typed, kind_of(phrase))
+
+    def _seen(self, typed: list[Word], stated: str | None) -> Resolved | None:
+        """The phrase of the corpus that covers most of the typed words."""
+        best, merit = None, (False, 0, False, 0)
+        for chosen in _choices(typed):
+            own = [typed[at] for at in chosen]
+            covered = sum(4 if word.word_class & CONTENT else 1 for word in own)
+            for lemmas in self._joined(itertools.product(*(word.lemmas for word in own))):
+                kept = " ".join(lemmas) == " ".join(word.text for word in own)
+                for kind, count in self.counts(lemmas).items():
+                    rank = (kind == stated, covered, kept and count > OFTEN, count * OFTEN**kept)
+                    if rank > merit and _allows(kind, stated, typed, chosen):
+                        dropped = [word.text for at, word in enumerate(typed) if at not in chosen]
+                        best, merit = Resolved(lemmas, kind, count, not kept, [], dropped), rank
+        return best
+
+    def _joined(self, readings: Iterable[tuple[str, ...]]) -> Iterator[tuple[str, ...]]:
+        """Each reading, and those in which two of its words are one lemma, such as "out of"."""
+        for words in readings:
+            yield words
+            for at in range(len(words) - 1):
+                if (both := " ".join(words[at : at + 2])) in self.vocabulary.numbers:
+                    yield (*words[:at], both, *words[at + 2 :])
+
+    def _fit(self, lemma: str, classes: int) -> float:
+        """How well a lemma suits a place, a common one a little better."""
+        if (number := self.vocabulary.numbers.get(lemma)) is None:
+            return float(bool(classes & CONTENT))
+        main, usual = self.vocabulary.main_class[number], self.vocabulary.classes[number]
+        return (bool(main & classes) + bool(usual & classes)) * (1 + (10 + number) ** -0.1)
+
+    def _unseen(self, typed: list[Word], stated: str | None) -> Resolved:
+        """The kind that the words' classes fit best."""
+        chosen = [at for at, word in enumerate(typed) if word.word_class & (CONTENT | LINKING)]
+        if len(chosen) < 2:
+            chosen = [
+                at for at, word in enumerate(typed) if word.text not in FILLERS or len(typed) == 2
+            ]
+        own, numbers = [typed[at] for at in chosen], self.vocabulary.numbers
+        words = tuple(min(word.lemmas, key=lambda lemma: numbers.get(lemma, 0)) for word in own)
+        best, merit = None, 0.0
+        readings = (
+            itertools.product(*(word.lemmas for word in own)) if len(own) <= MAX_CHOSEN else ()
+        )
+        for lemmas in self._joined(readings):
+            for key in kinds.keys_for(range(len(lemmas))):
+                kind, fit = kinds.TABLE[key[kinds.KEY_KIND]], 1.0
+                for slot in (slot for slot in kind.slots if key[slot] >= 0):
+                    is_particle = kind.relations == g.PARTICLE_OF and slot == kinds.DEPENDENT
+                    fit *= self._fit(
+                        lemmas[key[slot]], kind.classes(kinds.PARTICLE if is_particle else slot)
+                    )
+                # A first word that inflects is seldom part of a compound: "spilled beans".
+                fit *= 0.3 if kind.name in kinds.COMPOUNDS and lemmas[0] != own[0].text else 1
+                fit += 100 * (kind.name == stated)
+                if fit > merit and _allows(kind.name, stated, typed, chosen):
+                    words, best, merit = lemmas, kind.name, fit
+        changed = " ".join(words) != " ".join(word.text for word in own)
+        dropped = [word.text for at, word in enumerate(typed) if at not in chosen]
+        return Resolved(words, best, 0, changed, [x for x in words if x not in numbers], dropped)
+
+
+def _choices(typed: list[Word]) -> Iterator[tuple[int, ...]]:
+    """The sets of typed words that could be the phrase.
+
+    It has the first and last content word, and every preposition but one that ends the text.
+    """
+    content = [at for at, word in enumerate(typed) if word.word_class & CONTENT]
+    linking = [at for at, word in enumerate(typed[:-1]) if word.word_class & LINKING]
+    needed = {*content[:1], *content[-1:], *linking}
+    if len(needed) < 2 and typed[-1].word_class & LINKING:
+        needed.add(len(typed) - 1)
+    others = [at for at in range(len(typed)) if at not in needed]
+    for size in range(MAX_CHOSEN - len(needed) + 1):
+        for more in itertools.combinations(others, size):
+            if (needed or more) and len(set(content) - needed - set(more)) <= MAX_SKIPPED:
+                yield tuple(sorted([*needed, *more]))
+
+
+def _allows(name: str, stated: str | None, typed: list[Word], chosen: Iterable[int]) -> bool:
+    """Whether a kind agrees with the one that was stated, and with the words that it leaves out."""
+    # Parsers and lists disagree on whether "gold" in "gold mine" is a noun or an adjective.
+    if stated in _KINDS and name != stated and {name, stated} != set(kinds.COMPOUNDS):
+        return False
+    kind, places = _KINDS[name], list(chosen)
+    between = [typed[at] for at in range(places[0], places[-1]) if at not in places]
+    if kind.is_verbal and name != kinds.VERB_OBJECT:  # which may have any object in its gap
+        return True
+    if kind.slots[0] == kinds.DEPENDENT:
+        return all(word.text in ("'s", "’s") for word in between)
+    return not any(word.word_class & (g.NOUN | g.VERB) for word in between)

@@ -1,0 +1,1 @@
+"""Expressions in a text: which are there, and which of them are meant literally."""

@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def score_uses(*arguments: Any) -> Any:
+    raise NotImplementedError

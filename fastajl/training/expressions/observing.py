@@ -1,0 +1,136 @@
+"""One pass over a corpus's sentences, which keeps what the later steps need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastajl.corpus.corpus import Corpus
+from fastajl.corpus.stored_sentences import stored_sentences
+from fastajl.kernels.reading import grammar as g
+from fastajl.phrases import kinds
+from fastajl.phrases.extractor import Extractor
+from fastajl.phrases.phrase_counts import PhraseCounts
+from fastajl.phrases.vocabulary import Vocabulary, vocabulary_of
+from fastajl.phrases.wording import KeyIndex, article_classes, wording_of
+from fastajl.reading.options import Reading
+from fastajl.reading.sentences import SENTENCE_COLUMNS, Lexicon, Sentences
+from fastajl.support.errors import FastajlError
+from fastajl.support.machine import require_memory
+from fastajl.support.outputs import Location
+from fastajl.support.parallel import in_order
+from fastajl.support.progress import Meter
+
+MIN_COUNT = 5  # of a word that gets a vector
+MAX_TOKENS = 2_000_000_000
+BYTES_A_TOKEN = 45
+LONGEST_DOCUMENT, PASSAGE = 2000, 100  # sentences; a text with no divisions is cut into passages
+_PIECE = 1 << 16  # occurrences
+
+
+@dataclass
+class Observed:
+    """Tokens and sentences count from the corpus's start, and lemmas by the vocabulary."""
+
+    lexicon: Lexicon
+    vocabulary: Vocabulary
+    type_lemmas: np.ndarray  # each word type's lemma, or -1
+    own_numbers: np.ndarray  # each lemma's number in the lexicon, by which `counts` goes
+    text: Sentences  # without heads and labels
+    starts: np.ndarray
+    documents: np.ndarray  # for each sentence
+    counts: PhraseCounts  # of all phrases, however rare
+    keys: np.ndarray  # of the candidates
+    occurrences: np.ndarray  # of the candidates
+    pairs: np.ndarray  # for each occurrence, its candidate
+    wording: np.ndarray
+
+    def count_of(self, keys: np.ndarray) -> np.ndarray:
+        own = keys.copy()
+        own[:, kinds.HEAD :] = self.own_numbers[keys[:, kinds.HEAD :]]
+        return self.counts.of(own)
+
+
+def observe(source: Location, corpus: Corpus, threads: int, least: int = MIN_COUNT) -> Observed:
+    candidates, summary, lexicon = corpus.candidates, corpus.summary, Lexicon()
+    assert candidates
+    if (size := summary["tokens"]) > MAX_TOKENS:
+        raise FastajlError(f"{source} has over {MAX_TOKENS:,} tokens; train on a part of it")
+    require_memory(BYTES_A_TOKEN * size, "train on a part of the corpus")
+    keys = candidates.keys.copy()
+    keys[:, kinds.HEAD :] = np.append(lexicon.lemmas.add(candidates.lemmas), -1)[
+        keys[:, kinds.HEAD :]
+    ]
+    rules = {name: summary["preprocessing"][name] for name in ("pronouns", "proper_nouns")}
+    index, extractor, counts = KeyIndex(keys), Extractor(lexicon, Reading(**rules)), PhraseCounts()
+
+    def find(sentences: Sentences) -> tuple[Sentences, np.ndarray, np.ndarray, np.ndarray]:
+        found = extractor(sentences)
+        pairs = index.find(found.keys)
+        return sentences, found.keys, found.occurrences[pairs >= 0], pairs[pairs >= 0]
+
+    words, spaces = np.empty(size, np.int32), np.empty(size, np.uint8)
+    columns = {
+        name: np.empty(summary["sentences"], dtype) for name, dtype in SENTENCE_COLUMNS.items()
+    }
+    kept, owners, token, sentence = list[np.ndarray](), list[np.ndarray](), 0, 0
+    meter = Meter("finding phrases", size)
+    for some, all_keys, rows, pairs in in_order(find, stored_sentences(source, lexicon), threads):
+        counts.add(all_keys)
+        tokens = rows[:, g.HEAD : g.NEXT_NOUN + 1]
+        tokens += (tokens >= 0) * np.int32(token)
+        rows[:, g.SENTENCE] += sentence
+        kept.append(rows)
+        owners.append(pairs)
+        end = token + len(some.words)
+        words[token:end], spaces[token:end] = some.words, some.spaces
+        for name, column in columns.items():
+            column[sentence : sentence + len(some.lengths)] = getattr(some, name)
+        token, sentence = end, sentence + len(some.lengths)
+        meter.update(token)
+    occurrences = np.concatenate(kept)
+    del kept
+    type_counts = np.zeros(len(lexicon.types), np.int64)
+    np.add.at(type_counts, words, 1)
+    vocabulary = vocabulary_of(lexicon, type_counts, least, keys[:, kinds.HEAD :].ravel())
+    own_numbers = np.append(lexicon.lemmas.add(vocabulary.lemmas), np.int32(-1))
+    numbers = np.full(len(lexicon.lemmas) + 1, -1, np.int32)
+    numbers[own_numbers[:-1]] = np.arange(len(vocabulary.lemmas))
+    keys[:, kinds.HEAD :] = numbers[keys[:, kinds.HEAD :]]
+    text = Sentences(words, words[:0], words[:0], spaces, **columns)
+    type_lemmas, articles = numbers[lexicon.traits[:, g.LEMMA]], article_classes(vocabulary)
+
+    def worded(start: int) -> np.ndarray:
+        rows = occurrences[start : start + _PIECE].copy()
+        tokens = rows[:, g.HEAD : g.NEXT_NOUN + 1]
+        first, last = tokens[tokens >= 0].min(initial=size), tokens.max(initial=0)
+        tokens -= (tokens >= 0) * np.int32(first)
+        types = words[first : last + 1]
+        return wording_of(rows, type_lemmas[types], lexicon.traits.take(types, axis=0), articles)
+
+    wording = np.empty((len(occurrences), 7), np.int32)
+    pieces = range(0, len(occurrences), _PIECE)
+    for start, piece in zip(pieces, in_order(worded, pieces, threads), strict=True):
+        wording[start : start + _PIECE] = piece
+    documents = _documents(text.new_documents)
+    return Observed(
+        lexicon,
+        vocabulary,
+        type_lemmas,
+        own_numbers,
+        text,
+        text.starts,
+        documents,
+        counts,
+        keys,
+        occurrences,
+        np.concatenate(owners),
+        wording,
+    )
+
+
+def _documents(starts: np.ndarray) -> np.ndarray:
+    numbers = np.maximum(np.cumsum(starts, dtype=np.int32) - 1, 0)
+    sizes = np.bincount(numbers)
+    places = np.arange(len(numbers)) - (np.cumsum(sizes) - sizes)[numbers]
+    cuts = (sizes[numbers] > LONGEST_DOCUMENT) & (places % PASSAGE == 0)
+    return np.cumsum((starts > 0) | cuts, dtype=np.int32)

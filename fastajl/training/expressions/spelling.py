@@ -1,0 +1,192 @@
+"""Expressions as the corpus writes them: the commonest wording, and example sentences."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fastajl.kernels.reading import grammar as g
+from fastajl.model.examples import SPANS, Examples
+from fastajl.phrases import kinds
+from fastajl.phrases import wording as w
+from fastajl.reading.sentences import Numbering
+from fastajl.training.expressions.measuring import Measuring, sample
+
+LOOKED_AT = 60  # occurrences of an expression, for its wording
+LONGEST = 8  # tokens of a wording; a longer one is shown with its gap left out
+EXAMPLES, READABLE, MAX_EXAMPLE = 3, (8, 28), 80  # the last two in tokens
+FROZEN = 0.9  # the share of one verb form from which an expression is cited in it
+SOMEONES = {"en": "one's"}  # how a dictionary writes any possessive
+
+
+def _firsts(rows: np.ndarray, costs: np.ndarray, most: int) -> np.ndarray:
+    """The places of each row's cheapest items, row by row."""
+    order = np.argsort(rows.astype(np.int64) << 32 | costs, kind="stable")
+    ranked = rows[order]
+    return order[np.append(np.ones(most, bool), ranked[most:] != ranked[:-most])[: len(order)]]
+
+
+@dataclass
+class Spelling:
+    measuring: Measuring
+    next_words: np.ndarray  # for each expression, a preposition that belongs to it, or -1
+    language: str | None
+
+    def __post_init__(self) -> None:
+        self.observed, self.rows = self.measuring.observed, self.measuring.grown.rows
+
+    @cached_property
+    def forms(self) -> list[str]:
+        return [one.partition("\t")[0] for one in self.observed.lexicon.types.strings]
+
+    def tokens(self, some: np.ndarray) -> np.ndarray:
+        """Those of these occurrences' tokens that are words of their expressions, or -1."""
+        occurrences, rows = self.observed.occurrences[some], self.rows[some]
+        condition = self.measuring.grown.conditions[rows, 1]
+        tokens = np.column_stack(
+            [w.own_tokens(occurrences), occurrences[:, g.ARTICLE : g.NEXT_NOUN + 1]]
+        )
+        first = np.where(tokens[:, :4] < 0, 2**31 - 1, tokens[:, :4]).min(axis=1)
+        article, modifier, following, its_noun = tokens[:, 4:].T
+        article[article < first] = -1
+        modifier[condition != w.WITH_MODIFIER] = -1
+        its_noun[condition != w.WITH_COMPLEMENT] = -1
+        following[
+            (self.observed.wording[some, w.NEXT] != self.next_words[rows]) & (its_noun < 0)
+        ] = -1
+        return tokens
+
+    def wordings(self, named: np.ndarray) -> tuple[list[str], list[str]]:
+        """Each expression's commonest wording, and the same as a dictionary would cite it."""
+        observed, measuring = self.observed, self.measuring
+        some = np.flatnonzero(sample(self.rows, measuring.counts, LOOKED_AT))
+        tokens, rows = self.tokens(some), self.rows[some]
+        first, last = np.where(tokens < 0, 2**31 - 1, tokens).min(axis=1), tokens.max(axis=1)
+        is_verbal = np.array([kind.is_verbal for kind in kinds.TABLE])[measuring.keys[rows, 0]]
+        verbs = np.where(is_verbal, tokens[:, 0], -1)
+        lower, text = Numbering(), observed.text
+        spelled = lower.add("\t".join(self.forms).lower().split("\t")).astype(np.int64) + 2
+        possessive = observed.lexicon.traits[:, g.FLAGS] & g.POSSESSIVE > 0
+        possessive &= self.language in SOMEONES
+        exact, cited = rows.astype(np.int64), rows.astype(np.int64)
+        for step in range(LONGEST):
+            live = np.flatnonzero(first + step <= last)
+            words = text.words[first[live] + step]
+            exact[live] = exact[live] * 0x2545F4914F6CDD1D + spelled[words]
+            free = np.where(
+                possessive[words], 1, spelled[words] * (first[live] + step != verbs[live])
+            )
+            cited[live] = cited[live] * 0x2545F4914F6CDD1D + free
+        # A wording that lacks its expression's preposition, or has words in between, ranks after.
+        lacking = (self.next_words[rows] >= 0) & (tokens[:, 6] < 0)
+        length = np.minimum(last - first, 63)
+        passive = observed.wording[some, w.PASSIVE] & (tokens[:, 0] > tokens[:, 3])
+
+        def best(hashes: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            order = np.argsort(hashes)
+            starts = np.flatnonzero(np.diff(hashes[order], prepend=hashes[order[:1]] - 1))
+            places, counts = np.minimum.reduceat(order, starts), np.diff(starts, append=len(order))
+            costs = (
+                (1023 - np.minimum(counts, 1023)) * 64 + length[places] + (penalty[places] << 16)
+            )
+            chosen = _firsts(rows[places], costs, 1)
+            return places[chosen], counts[chosen]
+
+        def written(places: np.ndarray, cite: bool) -> list[str]:
+            steps = np.minimum(first[places, None] + np.arange(LONGEST), len(text.words) - 1)
+            columns = (
+                text.words[steps],
+                text.spaces[steps],
+                last[places] - first[places],
+                text.words[last[places]],
+                verbs[places] - first[places],
+                measuring.keys[rows[places], kinds.HEAD],
+                named[rows[places]],
+            )
+            found, forms, lemmas = [], self.forms, observed.vocabulary.lemmas
+            owned = set(np.flatnonzero(possessive).tolist()) if cite else set()
+            for words, spaces, end, closing, verb, lemma, keep in zip(
+                *(one.tolist() for one in columns), strict=True
+            ):
+                if end >= LONGEST:
+                    words, spaces, verb, end = (
+                        [words[0], -1, closing],
+                        [1, 1, 0],
+                        2 if verb == end else verb and -1,
+                        2,
+                    )
+                line = ""
+                for at in range(end + 1):
+                    word = words[at]
+                    form = (
+                        "…"
+                        if word < 0
+                        else SOMEONES[self.language or ""]
+                        if word in owned
+                        else forms[word]
+                    )
+                    line += (lemmas[lemma] if cite and at == verb else form) + " " * spaces[at]
+                found.append(line.strip() if keep else line.strip().lower())
+            return found
+
+        too_long = (length >= LONGEST) * 4
+        (places, times), (others, together) = (
+            best(exact, too_long + lacking),
+            best(cited, too_long + lacking + 2 * passive),
+        )
+        # "According to" and "based on" hardly occur in any other form, and are cited in theirs.
+        flags = observed.lexicon.traits[text.words[verbs[places]], g.FLAGS]
+        frozen = (flags & (g.NONFINITE | g.BASE_FORM) == g.NONFINITE) & (times >= FROZEN * together)
+        differs = np.where(verbs[places] >= 0, ~frozen, together > times) | (tokens[others, 4] >= 0)
+        forms = written(places, False)
+        dictionary = forms.copy()
+        for row, one in zip(
+            np.flatnonzero(differs).tolist(), written(others[differs], True), strict=True
+        ):
+            dictionary[row] = one
+        return forms, dictionary
+
+    def examples(self) -> Examples:
+        """Sentences of a readable length, from different documents where there are enough."""
+        observed, text = self.observed, self.observed.text
+        fresh = np.zeros(len(self.rows), bool)
+        fresh[self.measuring.first_in_document] = True
+        some = np.flatnonzero(sample(self.rows, self.measuring.counts, LOOKED_AT))
+        sentences = observed.occurrences[some, g.SENTENCE]
+        lengths = text.lengths[sentences].astype(np.int64)
+        prints = np.add.reduceat(
+            text.words.view(np.uint32), observed.starts[:-1], dtype=np.uint32
+        ) * np.uint32(0x9E3779B1)
+        # One sentence, or a copy of it, is never shown twice for one expression.
+        distinct = np.unique(
+            self.rows[some].astype(np.int64) << 32 | prints[sentences], return_index=True
+        )[1]
+        awkward = np.maximum(READABLE[0] - lengths, 0) + np.maximum(lengths - READABLE[1], 0)
+        awkward += (
+            20 * (observed.wording[some, w.GAP] > 1) + 20 * observed.wording[some, w.CAPITALISED]
+        )
+        costs = np.minimum(awkward + 10 * ~fresh[some], 1023) << 20 | prints[sentences] >> 12
+        chosen = distinct[_firsts(self.rows[some[distinct]], costs[distinct], EXAMPLES)]
+        some, sentences, tokens = some[chosen], sentences[chosen], self.tokens(some[chosen])
+        first = np.where(tokens < 0, 2**31 - 1, tokens).min(axis=1)
+        starts = np.maximum(observed.starts[sentences], first - MAX_EXAMPLE // 2)
+        stops = np.minimum(observed.starts[sentences + 1], starts + MAX_EXAMPLE)
+        ends = np.cumsum(stops - starts)
+        places = np.repeat(stops - ends, stops - starts) + np.arange(ends[-1] if len(ends) else 0)
+        types, numbers = (
+            np.flatnonzero(np.bincount(text.words[places], minlength=1)),
+            np.zeros(len(self.forms), np.int32),
+        )
+        forms = Numbering()
+        numbers[types] = forms.add([self.forms[one] for one in types.tolist()])
+        shown = (tokens >= 0) & (tokens < stops[:, None])
+        sources = np.unique(text.sources[sentences], return_inverse=True)
+        return Examples(
+            forms.strings,
+            [observed.lexicon.place(source, 0) for source in sources[0].tolist()],
+            numbers[text.words[places]] << 1 | text.spaces[places],
+            np.column_stack(
+                [self.rows[some], ends, sources[1], text.lines[sentences] & 0x7FFFFFFF]
+            ).astype(np.int32),
+            np.where(shown, tokens - starts[:, None], -1).astype(np.int8).reshape(-1, SPANS),
+        )

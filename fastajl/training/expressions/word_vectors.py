@@ -1,0 +1,121 @@
+"""Word vectors, learned from the content words around each content word."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastajl.kernels.contexts import skipgram
+from fastajl.kernels.contexts.skipgram import END, TARGETS, WINDOW, Embedding, Window
+from fastajl.kernels.reading import grammar as g
+from fastajl.kernels.sampling import noise_tables
+from fastajl.kernels.simd.vectors import Table, aligned_zeros
+from fastajl.model.scorer import unit
+from fastajl.phrases.vocabulary import CONTENT
+from fastajl.support.progress import Meter
+from fastajl.training.expressions.observing import MIN_COUNT, Observed
+from fastajl.training.loop import epoch_key
+from fastajl.training.threads import Threads
+
+log = logging.getLogger(__name__)
+
+DIM, RATE, SAMPLE = 96, 0.05, 1e-4
+MAX_WORDS = 500_000
+CHUNK = 1 << 14  # tokens in a kernel call
+# A small corpus is read more often, up to about this many content words in all.
+EPOCHS, MOST_EPOCHS, ENOUGH = 4, 20, 40_000_000
+
+
+class ContentText(NamedTuple):
+    """The corpus's content words that have a vector, with END after each sentence."""
+
+    words: np.ndarray
+    starts: np.ndarray  # of each sentence, and of one more
+    counts: np.ndarray  # for each lemma that may have a vector
+
+
+def content_text(observed: Observed, least: int = MIN_COUNT) -> ContentText:
+    size = min(MAX_WORDS, int(np.count_nonzero(observed.vocabulary.counts >= least)))
+    lemmas, classes = observed.type_lemmas, observed.lexicon.traits[:, g.CLASS]
+    usual = np.append(observed.vocabulary.classes & CONTENT > 0, False)[lemmas]
+    numbers = np.where((classes & CONTENT > 0) & usual & (lemmas < size), lemmas, -1)
+    words = numbers.astype(np.int32)[observed.text.words]
+    ends = np.cumsum(
+        np.add.reduceat(words >= 0, observed.starts[:-1], dtype=np.int32), dtype=np.int64
+    )
+    words, counts = words[words >= 0], np.zeros(max(size, 1), np.int64)
+    np.add.at(counts, words, 1)
+    starts = np.append(0, ends + np.arange(1, len(ends) + 1))
+    return ContentText(np.insert(words, ends, END), starts, counts)
+
+
+def embedding_for(counts: np.ndarray, seed: int, dim: int = DIM) -> Embedding:
+    inputs, outputs = Table(len(counts), 1, dim), Table(len(counts), 1, dim)
+    random = np.random.default_rng([seed, len(counts)])
+    inputs.unpadded[:, 0] = (random.random((len(counts), dim), np.float32) - 0.5) / dim
+    ratios = SAMPLE * max(counts.sum(), 1) / np.maximum(counts, 1)
+    keep = (np.minimum(np.sqrt(ratios) + ratios, 1) * 2**31).astype(np.int64)
+    seen = np.flatnonzero(counts) if counts.any() else np.zeros(1, int)
+    return Embedding(inputs, outputs, keep, noise_tables([(seen, np.maximum(counts[seen], 1))]))
+
+
+def new_window(dim: int = DIM) -> Window:
+    errors = aligned_zeros((-(-2 * WINDOW * TARGETS // 16) * 16,))
+    return Window(np.zeros((CHUNK + 1, TARGETS), np.int32), Table(TARGETS, 1, dim), errors)
+
+
+class ContextTraining:
+    """`position` and the embedding's two tables are all that a checkpoint needs."""
+
+    def __init__(
+        self, text: ContentText, seed: int, threads: Threads, epochs: int | None = None
+    ) -> None:
+        self.text, self.seed, self.threads, self.position = text, seed, threads, 0
+        self.embedding = embedding_for(text.counts, seed)
+        self.epochs = epochs or int(np.clip(ENOUGH // len(text.words), EPOCHS, MOST_EPOCHS))
+        self.chunks = -(-len(text.words) // CHUNK)
+        self.size = self.epochs * self.chunks
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        tables = self.embedding.inputs, self.embedding.outputs
+        return {
+            name: table.unpadded[:, 0]
+            for name, table in zip(("inputs", "outputs"), tables, strict=True)
+        }
+
+    def advance(self, must_pause: Callable[[], bool]) -> None:
+        """Train to the end, or until a pause is due."""
+        words, first, began = self.text.words, self.position, time.perf_counter()
+        windows = [new_window() for _ in range(self.threads.count)]
+        kernel = skipgram.train_contexts.compiled_for(self.embedding, windows[0], words, 0, 0.0)
+        keys = [epoch_key(self.seed, -~epoch << 16) >> 1 for epoch in range(self.epochs)]
+        # Chunks come in a random order, or the last documents would have the last word.
+        order = (
+            np.concatenate([np.random.default_rng(key).permutation(self.chunks) for key in keys])
+            * CHUNK
+        )
+        meter = Meter("word vectors", self.size, first)
+
+        def work(thread: int, at: int) -> None:
+            start, rate = int(order[at]), RATE * max(1 - at / self.size, 1e-3)
+            key = keys[at // self.chunks] + start * 7919
+            kernel(self.embedding, windows[thread], words[start : start + CHUNK], key, rate)
+
+        def watch(done: list[None]) -> bool:
+            speed = len(done) * CHUNK / (time.perf_counter() - began)
+            meter.update(first + len(done), f"{speed:,.0f} words/s")
+            return must_pause()
+
+        self.position += len(self.threads.share(work, range(first, self.size), watch))
+
+    def vectors(self) -> np.ndarray:
+        """Centred and of unit length; zero for a word that is never a content word."""
+        seen = self.text.counts > 0
+        vectors = unit(self.arrays()["inputs"]) * seen[:, None]
+        if seen.any():
+            vectors[seen] -= np.average(vectors[seen], 0, np.sqrt(self.text.counts[seen])).astype(
+                np.float32
+            )
+        return unit(vectors)

@@ -1,0 +1,134 @@
+"""Fit the weights that combine the evidence, and write them to fastajl/data/weights.json.
+
+    fastajl preprocess wiki/ --phrases lists/farahmand.tsv && fastajl train
+    python tools/fit_weights.py model.h5 DATA
+
+DATA holds lists/, ratings/ and list-precision. Only these reach the fit: the Wiktionary list, and
+the odd lines of VJ'05 and of Farahmand's compounds.
+"""
+
+import argparse
+import json
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+import fastajl
+from fastajl.evaluation.ratings import read_ratings
+from fastajl.model.expression_table import STEP
+from fastajl.model.sentence_model import SentenceModel
+from fastajl.phrases.kinds import COMPOUNDS, NAMES, VERB_OBJECT
+from fastajl.phrases.typed import Typed
+
+TARGET = Path(__file__).parent.parent / "fastajl" / "data" / "weights.json"
+PARTICLE = "verb-particle"
+ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gate word_length
+register noun_habit""".split()
+ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins".split()
+ON_COMPOUNDS = "context_fit company stand_ins word_length register word_similarity".split()
+# The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
+SINKING = {"name": -1.6, "thin_evidence": -0.6, "topic": -0.15}
+LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
+SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
+# The list has hardly any of these kinds. Their places in a ranking were set by reading it.
+COMPOUND_SLOPE, BIASES = -1.5, {**dict.fromkeys(COMPOUNDS, -4.3), PARTICLE: -0.2}
+
+
+def regression(x: np.ndarray, y: np.ndarray, prior: np.ndarray, pull: np.ndarray) -> np.ndarray:
+    """Logistic, for y from 0 to 1, with each weight pulled toward its prior."""
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, away = x @ weights, weights - prior
+        value = (np.logaddexp(0, logits) - y * logits).sum() + (pull * away**2).sum() / 2
+        return value, x.T @ (1 / (1 + np.exp(-logits)) - y) + pull * away
+
+    return minimize(loss, prior, jac=True, method="L-BFGS-B").x
+
+
+def on_the_list(model: SentenceModel, data: Path) -> tuple[dict[str, float], dict[str, float]]:
+    """The weights, and each kind's bias."""
+    measure = SourceFileLoader("measure", str(data / "list-precision")).load_module()
+    idioms, table = measure.listed([data / "lists" / "wiktionary-idioms.txt"]), model.expressions
+    fitted = [name for name in NAMES if name not in BIASES]
+    rows = np.flatnonzero(table.is_ordinary & np.isin(table.kinds, [*map(NAMES.index, fitted)]))
+    keys = ({measure.key(table.phrase(row)), measure.key(table.forms[row])} for row in rows)
+    listed = np.array([bool(own & idioms) for own in keys], float)
+    x = table.evidence[rows][:, [*map(table.pieces.index, ON_THE_LIST)]] * STEP
+    x = np.column_stack([x, table.kinds[rows, None] == [*map(NAMES.index, fitted)]])
+    is_bias = np.arange(x.shape[1]) >= len(ON_THE_LIST)
+    found = regression(x, listed, -7.5 * is_bias, np.where(is_bias, 2, 30))
+    biases = found[is_bias] - np.log(LISTED)
+    return dict(zip(ON_THE_LIST, found, strict=False)), dict(zip(fitted, biases, strict=True))
+
+
+def on_ratings(
+    model: SentenceModel,
+    file: Path,
+    kind: str,
+    names: list[str],
+    prior: dict[str, float],
+    pull: float,
+) -> dict[str, float]:
+    """The weights of `names` and the bias, on the odd lines. Other weights stay at their prior."""
+    ratings, table = read_ratings(file), model.expressions
+    gold = ratings.gold()[::2]
+    found = [model.find(Typed(phrase, kind)) for (phrase,) in ratings.items[::2]]
+    x = np.array(
+        [
+            table.evidence[row] * STEP if row >= 0 else model.evidence_by_words([one])[1][0]
+            for one, row in found
+        ]
+    )
+    columns = [*table.pieces, "bias"]
+    start = np.array([prior.get(name, 0.0) for name in columns])
+    pulls = np.array(
+        [0.01 if name == "bias" else pull if name in names else 1e6 for name in columns]
+    )
+    y = (gold - gold.min()) / np.ptp(gold)
+    weights = regression(np.column_stack([x, np.ones(len(x))]), y, start, pulls)
+    return dict(zip(columns, weights, strict=True))
+
+
+def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float]]]:
+    weights, biases = on_the_list(model, data)
+    general = {name: SLOPE * weight for name, weight in weights.items()} | {"bias": USUAL}
+    # Short words make a phrase likelier to be listed far more than they make it less literal.
+    general["word_length"] /= 2
+    rated = data / "ratings" / "SVAJ2005compositionality_rating.txt"
+    halved = {name: weight / 2 for name, weight in general.items()}
+    verbs = on_ratings(model, rated, VERB_OBJECT, ON_VERBS, halved, 5)
+    # Farahmand's labels say more of being a term than of meaning, so the weights stay near equal.
+    equal = dict.fromkeys(ON_COMPOUNDS, 0.35)
+    compounds = on_ratings(
+        model, data / "lists" / "farahmand.tsv", COMPOUNDS[1], ON_COMPOUNDS, equal, 100
+    )
+    score = {"any": general, VERB_OBJECT: verbs, PARTICLE: general | {"bias": 0.0}}
+    confidence = {
+        kind: weights | SINKING | {"bias": bias} for kind, bias in (biases | BIASES).items()
+    }
+    for kind in COMPOUNDS:
+        score[kind] = compounds | {"bias": USUAL}
+        sure = {name: COMPOUND_SLOPE * weight for name, weight in equal.items()}
+        confidence[kind] = sure | SINKING | {"topic": -0.5, "gaps": -0.4, "bias": BIASES[kind]}
+    confidence["any"] = weights | SINKING | {"bias": float(np.median(list(biases.values())))}
+    return {
+        name: {
+            kind: {k: round(float(v), 3) for k, v in own.items() if abs(v) > 0.005}
+            for kind, own in table.items()
+        }
+        for name, table in (("score", score), ("confidence", confidence))
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("model")
+    parser.add_argument("data", type=Path)
+    arguments = parser.parse_args()
+    TARGET.write_text(
+        json.dumps(fit(fastajl.load(arguments.model), arguments.data), indent=1) + "\n"
+    )
