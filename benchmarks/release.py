@@ -21,7 +21,8 @@ RUNS = {
 
 # Each copy of the code stays loaded in a process of its own, and uses only the public functions.
 TRAINER = """
-import json, sys, fastajl
+import json, logging, sys, fastajl
+logging.disable()
 fastajl.preprocess(sys.argv[1:], "corpus.h5")
 with open("tiny.txt", "w") as tiny:
     tiny.writelines(f"s{k % 97} v{k % 7} o{k % 11}\\n" for k in range(5000))

@@ -16,6 +16,19 @@ from typing import Any
 from fastajl.kernels.cache import CacheEntry
 from fastajl.kernels.jit import Kernel, Signature, say_compiling, signature_of
 
+# It watches its parent before any slow import, and skips the interpreter's slow exit.
+_CHILD = f"""
+import os, sys, threading
+def end_with_parent():
+    os.read(0, 1)  # the system closes the pipe even after SIGKILL
+    os._exit(0)
+jobs = bytes.fromhex(sys.stdin.readline())
+threading.Thread(target=end_with_parent, daemon=True).start()
+from {__name__} import _serve
+_serve(jobs)
+os._exit(0)
+"""
+
 
 def compile_ahead(*calls: tuple[Kernel, tuple[Any, ...]]) -> subprocess.Popen[bytes] | None:
     """Start one process that compiles these, in order, and return it, or None if none is needed.
@@ -30,7 +43,7 @@ def compile_ahead(*calls: tuple[Kernel, tuple[Any, ...]]) -> subprocess.Popen[by
         if not jobs:
             return None
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-c", _CHILD],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # any failure recurs here, when the kernel is called
@@ -64,7 +77,7 @@ def _is_needed(kernel: Kernel, signature: Signature) -> bool:
 
 def _follow(process: Any, jobs: bytes, finished: list[threading.Event]) -> None:
     with suppress(OSError), process:
-        process.stdin.write(jobs)
+        process.stdin.write(f"{jobs.hex()}\n".encode())
         process.stdin.flush()
         for event, _ in zip(finished, process.stdout, strict=False):
             event.set()
@@ -72,17 +85,7 @@ def _follow(process: Any, jobs: bytes, finished: list[threading.Event]) -> None:
         event.set()
 
 
-def _serve() -> None:
-    def end_with_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)  # the system closes the pipe even after SIGKILL
-        os._exit(0)
-
-    jobs = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    for module, name, signature in jobs:
+def _serve(jobs: bytes) -> None:
+    for module, name, signature in pickle.loads(jobs):
         getattr(importlib.import_module(module), name).compiled(signature)
         print(flush=True)
-
-
-if __name__ == "__main__":
-    _serve()
