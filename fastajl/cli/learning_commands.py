@@ -65,7 +65,7 @@ def demo(
 def train(
     corpus: Corpus = "corpus.h5",
     output: Annotated[str, output("The model file.")] = "model.h5",
-    learning_rate: Annotated[float | None, Option(help="AdaGrad's.  [default: 0.08]")] = None,
+    learning_rate: Annotated[float | None, Option(help="AdaGrad's.  [default: 0.085]")] = None,
     l2: Annotated[float | None, Option(help="On the gate's weights.  [default: 1e-6]")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from a checkpoint, if any.")] = False,
     max_time: Annotated[

@@ -18,7 +18,7 @@ class Settings:
     early_stop: bool = True
     seed: int = 1
     dim: int = 25
-    learning_rate: float = 0.08
+    learning_rate: float = 0.085
     l2: float = 1e-6
     batch_size: int = 256
     alpha: float | str = "learned"
@@ -26,13 +26,13 @@ class Settings:
     # The rest come with the preset; docs/method.md gives the reasons.
     cue_weight: float = 0.5  # each cue's spread in a score, against that of the gate's logit
     gate_rate: float = 0.3  # as a share of the learning rate
-    initial_scale: float = 0.03  # of the vectors, against the paper's
-    initial_sums: float = 0.01
+    initial_scale: float = 0.1  # of the vectors, against the paper's
+    initial_sums: float = 0.03
     row_sums: bool = True  # one AdaGrad sum for each row of a matrix
     run: int = 16  # occurrences of one verb that the shuffle keeps together
     share: int = 16  # tuples with one corrupt verb; 0 draws every corruption afresh
     bunch: int = 8  # of those, how many have one object too
-    noun_share: int = 2  # tuples with one corrupt noun; twice as many for an object
+    noun_share: int = 2  # tuples with one corrupt subject, or noun of a preposition
     patience: int = 2  # epochs over which development accuracy must rise by…
     min_gain: float = 0.001
 

@@ -31,7 +31,7 @@ class Sharing(NamedTuple):
     """About how many tuples of a batch get the same replacement."""
 
     verb: int  # half as many for a preposition
-    noun: int  # twice as many for an object
+    noun: int  # as a subject, or after a preposition; an object always serves two
     by_phrase: bool  # whether neighbours with one verb and object get the same other verb
 
 
@@ -143,7 +143,7 @@ def corrupt_sharing(
     deals = (  # (start, stop, distinct, together, the generator's counter); -(-a // b) = ⌈a/b⌉
         (0, plain, -(-plain // nouns), 1, 0),
         (0, plain, -(-plain // verbs), 1, 2 * count),
-        (0, plain, -(-plain // (2 * nouns)), 2 * nouns, count),
+        (0, plain, -(-plain // 2), 2, count),
         (plain, count, -(-2 * extended // verbs), 1, 2 * count + plain),
         (plain, count, -(-extended // nouns), nouns, plain),
     )
