@@ -13,6 +13,7 @@ from hypothesis import settings
 import fastajl
 from fastajl.cli.main import run
 from tests.planted import ODD, planted_rows
+from tests.planted_parses import planted_parse
 
 ROOT = Path(__file__).parent.parent
 SHARED, CASES = ROOT.parent / "shared", ROOT / "tests" / "cases"
@@ -98,6 +99,20 @@ def models(corpus):
 @pytest.fixture(scope="session")
 def model(models):
     return models[0]
+
+
+@pytest.fixture(scope="session")
+def parsed_corpus(tmp_path_factory):
+    """Its parse lies beside it, as planted.conllu."""
+    folder = tmp_path_factory.mktemp("parsed")
+    fastajl.preprocess(write(folder / "planted.conllu", planted_parse()), folder / "corpus.h5")
+    return folder / "corpus.h5"
+
+
+@pytest.fixture(scope="session")
+def parsed_model(parsed_corpus):
+    fastajl.train(parsed_corpus, parsed_corpus.with_name("model.h5"), threads=1)
+    return parsed_corpus.with_name("model.h5")
 
 
 @pytest.fixture(scope="session")

@@ -22,19 +22,32 @@ class Parameters:
     object_weights: np.ndarray
     phrase_weights: np.ndarray
 
-    def contents(self) -> dict[str, np.ndarray]:
-        return {f"parameters/{part.name}": getattr(self, part.name) for part in fields(self)}
+    def contents(self, levels: int | None = None) -> dict[str, np.ndarray]:
+        """With `levels`, each vector or matrix is whole numbers up to that, and one step."""
+        contents = {}
+        for part in fields(self):
+            name, values = f"parameters/{part.name}", getattr(self, part.name)
+            if levels and values.ndim > 1:
+                within = tuple(range(1, values.ndim))
+                steps = np.abs(values).max(within, keepdims=True, initial=1e-9) / levels
+                contents[f"{name}_steps"], values = steps, np.rint(values / steps).astype(np.int8)
+            contents[name] = values
+        return contents
 
     @classmethod
     def load(
         cls, stored: Stored, dim: int, nouns: int, verbs: int, prepositions: int, phrases: int
     ) -> "Parameters":
+        def part(name: str, rows: int, *rest: int) -> np.ndarray:
+            if f"{name}_steps" not in stored:
+                return stored.array(name, np.float32, rows, *rest)
+            steps = stored.array(f"{name}_steps", np.float32, rows, *[1] * len(rest))
+            return stored.array(name, np.int8, rows, *rest) * steps
+
         shapes = [(nouns, dim), (phrases, dim), (verbs, dim, dim), (prepositions, dim, dim)]
         shapes += [(len(GATE_FEATURES),), (verbs,), (nouns,), (phrases,)]  # type: ignore[list-item]
         parts = zip(fields(cls), shapes, strict=True)
-        return cls(
-            *(stored.array(f"parameters/{p.name}", np.float32, *shape) for p, shape in parts)
-        )
+        return cls(*(part(f"parameters/{one.name}", *shape) for one, shape in parts))
 
     def composed(self, pairs: np.ndarray) -> np.ndarray:
         """c(VO), Eq. 15. Where one word is unknown the other stands alone."""
