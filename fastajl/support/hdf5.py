@@ -105,14 +105,22 @@ class Writer:
 
     def append(self, name: str, values: np.ndarray) -> None:
         """Add to a compressed column that is too long to hold in memory."""
+        from isal import isal_zlib  # several times as fast as HDF5's own filters
+
         if name not in self.root:
-            filters = {"compression": "lzf", "shuffle": True, "fletcher32": True}
+            filters = {"compression": "gzip", "shuffle": True}  # a zlib stream has a checksum
             self.root.create_dataset(
                 name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **filters
             )
         column = self.root[name]
-        column.resize((len(column) + len(values),))
-        column[len(column) - len(values) :] = values
+        start, size = len(column) // COLUMN_CHUNK * COLUMN_CHUNK, len(column) + len(values)
+        padding = np.zeros(-size % COLUMN_CHUNK, values.dtype)
+        values = np.concatenate([column[start:], values, padding])
+        column.resize((size,))
+        for at, chunk in enumerate(values.reshape(-1, COLUMN_CHUNK)):
+            shuffled = chunk.view(np.uint8).reshape(COLUMN_CHUNK, -1).T.copy()
+            place = (start + at * COLUMN_CHUNK,)
+            column.id.write_direct_chunk(place, isal_zlib.compress(shuffled.data, 1))
         if self.sink.error:
             raise self.sink.error
 
