@@ -34,6 +34,19 @@ def stage_options() -> dict[str, Any]:
     return _LEAN | {"pipeline_class": _compilers()[1], "no_cpython_wrapper": True}
 
 
+def with_one_integer(stage: Any) -> Any:
+    """Numba would compile a stage again for each constant and each width of integer."""
+
+    def plain(kind: Any) -> Any:
+        kind = numba.types.unliteral(kind)
+        return numba.int64 if isinstance(kind, numba.types.Integer) and kind.signed else kind
+
+    if USED:
+        template = stage.get_call_template
+        stage.get_call_template = lambda given, named: template(tuple(map(plain, given)), named)
+    return stage
+
+
 def _relink(module: Any, before: tuple[Linkage, ...], after: Linkage) -> None:
     for function in module.functions:
         if not function.is_declaration and function.linkage in before:

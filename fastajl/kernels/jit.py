@@ -31,12 +31,13 @@ Signature = tuple[Any, ...]
 
 def stage(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return _njit(**_OPTIONS | internals.stage_options())(function)
+    return internals.with_one_integer(_njit(**_OPTIONS | internals.stage_options())(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a small function into its callers."""
-    return _njit(**_OPTIONS | internals.stage_options() | {"forceinline": True})(function)
+    options = _OPTIONS | internals.stage_options() | {"forceinline": True}
+    return internals.with_one_integer(_njit(**options)(function))
 
 
 class Kernel:
