@@ -1,13 +1,15 @@
-"""Fit the weights that combine the evidence, and write them to fastajl/data/weights.json.
+"""Fit the weights that combine the evidence, and write them to fastajl/data/.
 
     fastajl preprocess wiki/ --phrases lists/farahmand.tsv && fastajl train
     python tools/fit_weights.py model.h5 DATA
 
-DATA holds lists/, ratings/ and list-precision. Only these reach the fit: the Wiktionary list, and
-the odd lines of VJ'05 and of Farahmand's compounds.
+DATA holds lists/, ratings/, marked/ and list-precision. Only these reach the fit: the Wiktionary
+list, the odd lines of VJ'05 and of Farahmand's compounds, the uses of VNC and MAGPIE, and the
+light verbs of PARSEME's English file.
 """
 
 import argparse
+import dataclasses
 import json
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -16,22 +18,33 @@ import numpy as np
 from scipy.optimize import minimize
 
 import fastajl
+from fastajl.corpus.parsed import ParsedInputs
+from fastajl.evaluation.marked import marked_expressions
 from fastajl.evaluation.ratings import read_ratings
+from fastajl.evaluation.uses import read_uses
 from fastajl.model.expression_table import STEP
 from fastajl.model.sentence_model import SentenceModel
+from fastajl.model.verdicts import CLASSES, NEVER
 from fastajl.phrases.kinds import COMPOUNDS, NAMES, VERB_OBJECT
 from fastajl.phrases.typed import Typed
+from fastajl.reading.inputs import open_source
+from fastajl.reading.options import Reading
+from fastajl.tagging import use_evidence
+from fastajl.tagging.scoring_uses import evidence_of
+from fastajl.tagging.tagger import Tagger
 
 TARGET = Path(__file__).parent.parent / "fastajl" / "data" / "weights.json"
 PARTICLE = "verb-particle"
 ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gate word_length
 register noun_habit""".split()
 ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins".split()
+ON_LIGHT_VERBS = "attraction stand_ins gate head_meaning gaps action_noun action_verb".split()
 ON_COMPOUNDS = "context_fit company stand_ins word_length register word_similarity".split()
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
 SINKING = {"name": -1.6, "thin_evidence": -0.6, "topic": -0.15}
 LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
+USUAL_SCORE = 0.8
 # The list has hardly any of these kinds. Their places in a ranking were set by reading it.
 COMPOUND_SLOPE, BIASES = -1.5, {**dict.fromkeys(COMPOUNDS, -4.3), PARTICLE: -0.2}
 
@@ -91,6 +104,28 @@ def on_ratings(
     return dict(zip(columns, weights, strict=True))
 
 
+def on_light_verbs(model: SentenceModel, data: Path) -> dict[str, float]:
+    """Among the verb-object occurrences of PARSEME's English file, those marked as light verbs."""
+    parsed, table = ParsedInputs(Reading(), 1), model.expressions
+    tagger, rows, marked = Tagger(model, parsed.lexicon, CLASSES), [], []
+    for parse in parsed.parses(
+        open_source(data / "marked" / "parseme-en-train.cupt.xz", Reading())
+    ):
+        marks, gold = tagger(parse.sentences), marked_expressions(parse, "PARSEME")
+        for at in np.flatnonzero((marks.kinds == NAMES.index(VERB_OBJECT)) & (marks.rows >= 0)):
+            rows.append(marks.rows[at])
+            own = set(marks.fixed[at].tolist())
+            marked.append(
+                any(
+                    set(one) <= own and gold[one].startswith("LVC") for one in gold if one[0] in own
+                )
+            )
+    x = table.evidence[rows][:, [*map(table.pieces.index, ON_LIGHT_VERBS)]] * STEP
+    x, pull = np.column_stack([x, np.ones(len(x))]), np.append(np.full(x.shape[1], 3), 0.01)
+    weights = regression(x, np.array(marked, float), np.zeros(x.shape[1]), pull)
+    return dict(zip([*ON_LIGHT_VERBS, "bias"], weights, strict=True))
+
+
 def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float]]]:
     weights, biases = on_the_list(model, data)
     general = {name: SLOPE * weight for name, weight in weights.items()} | {"bias": USUAL}
@@ -112,14 +147,30 @@ def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float
         score[kind] = compounds | {"bias": USUAL}
         sure = {name: COMPOUND_SLOPE * weight for name, weight in equal.items()}
         confidence[kind] = sure | SINKING | {"topic": -0.5, "gaps": -0.4, "bias": BIASES[kind]}
+    light = NEVER | {VERB_OBJECT: on_light_verbs(model, data)}
     confidence["any"] = weights | SINKING | {"bias": float(np.median(list(biases.values())))}
     return {
         name: {
             kind: {k: round(float(v), 3) for k, v in own.items() if abs(v) > 0.005}
             for kind, own in table.items()
         }
-        for name, table in (("score", score), ("confidence", confidence))
+        for name, table in (("score", score), ("confidence", confidence), ("light", light))
     }
+
+
+def on_uses(model: SentenceModel, data: Path) -> dict[str, float]:
+    """VNC's few rows count ten times. The usual score keeps its weight, since both sets hold only
+    phrases that can be idioms, and so say nothing of the others."""
+    x, y = [], []
+    for name, times in (("vnc.tsv", 10), ("magpie.tsv.xz", 1)):
+        rows = read_uses(data / "marked" / name)
+        x += [evidence_of(model, rows, name)[0]] * times
+        y += [row.literal for row in rows] * times
+    names = [*use_evidence.PIECES, "bias"]
+    kept = np.array([name == "usual_score" for name in names])
+    table = np.column_stack([np.vstack(x), np.ones(len(y))])
+    weights = regression(table, np.array(y, float), USUAL_SCORE * kept, np.where(kept, 1e6, 1))
+    return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
 if __name__ == "__main__":
@@ -129,6 +180,9 @@ if __name__ == "__main__":
     parser.add_argument("model")
     parser.add_argument("data", type=Path)
     arguments = parser.parse_args()
-    TARGET.write_text(
-        json.dumps(fit(fastajl.load(arguments.model), arguments.data), indent=1) + "\n"
-    )
+    trained = fastajl.load(arguments.model)
+    fitted = fit(trained, arguments.data)
+    TARGET.write_text(json.dumps(fitted, indent=1) + "\n")
+    table = dataclasses.replace(trained.expressions, weights=fitted)
+    for_uses = on_uses(SentenceModel(trained.contents, table, trained.name), arguments.data)
+    use_evidence.WEIGHTS_FILE.write_text(json.dumps(for_uses, indent=1) + "\n")

@@ -4,7 +4,7 @@ A piece gives a number for each phrase, or NaN where it cannot tell. Its two sen
 low and a high number mean. Numbers are compared within a kind, in standard deviations.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -155,6 +155,16 @@ def word_frequency(facts: Facts) -> np.ndarray:
     return facts.words.pick(facts.words.log_shares, facts.dependents)
 
 
+@piece("its noun names a thing", "its noun names an action or event")
+def action_noun(facts: Facts) -> np.ndarray:
+    return facts.words.pick(facts.words.eventive, facts.dependents)
+
+
+@piece("its verb mostly takes things as objects", "its verb mostly takes actions as objects")
+def action_verb(facts: Facts) -> np.ndarray:
+    return facts.words.pick(facts.words.lightness, facts.heads)
+
+
 @piece("its noun makes few other fixed phrases", "its noun makes many other fixed phrases")
 def noun_habit(facts: Facts) -> np.ndarray:
     usual = facts.words.pick(facts.words.habit, facts.dependents)
@@ -175,9 +185,9 @@ def thin_evidence(facts: Facts) -> np.ndarray:
     return LIMIT / np.sqrt(facts["documents"])
 
 
-def measure(facts: Facts) -> np.ndarray:
-    """[phrase, piece]"""
-    return np.column_stack([one.measure(facts) for one in PIECES.values()]).astype(np.float32)
+def measure(facts: Facts, pieces: Iterable[str] = PIECES) -> np.ndarray:
+    """[phrase, piece]. A stored model names the pieces that it was made with."""
+    return np.column_stack([PIECES[name].measure(facts) for name in pieces]).astype(np.float32)
 
 
 def scales_of(values: np.ndarray, kinds: np.ndarray, typical: np.ndarray, size: int) -> np.ndarray:
@@ -194,11 +204,13 @@ def scales_of(values: np.ndarray, kinds: np.ndarray, typical: np.ndarray, size: 
     return scales
 
 
-def standardised(values: np.ndarray, facts: Facts, scales: np.ndarray) -> np.ndarray:
+def standardised(
+    values: np.ndarray, facts: Facts, scales: np.ndarray, pieces: Iterable[str] = PIECES
+) -> np.ndarray:
     """0 is the kind's mean, and stands for anything unknown."""
     means, spreads = scales[:, facts.kinds]
     evidence = np.clip(np.nan_to_num((values - means) / spreads), -LIMIT, LIMIT)
-    for column, one in enumerate(PIECES.values()):
+    for column, one in enumerate(PIECES[name] for name in pieces):
         if one.rests_on:
             evidence[:, column] *= np.nan_to_num(
                 facts[one.rests_on] / (facts[one.rests_on] + DOUBT)

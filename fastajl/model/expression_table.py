@@ -29,15 +29,6 @@ def content_words(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys[:, kinds.HEAD], np.where(is_particle[keys[:, 0]], -1, keys[:, kinds.DEPENDENT])
 
 
-def may_be_light(words: Words, keys: np.ndarray) -> np.ndarray:
-    heads, dependents = content_words(keys)
-    plain = (keys[:, kinds.KEY_KIND] == kinds.NAMES.index(kinds.VERB_OBJECT)) & (
-        keys[:, kinds.PARTICLE] < 0
-    )
-    light = words.pick(words.lightness, heads) >= verdicts.LIGHT
-    return plain & light & (words.pick(words.eventive, dependents) >= verdicts.EVENTIVE)
-
-
 @dataclass(frozen=True)
 class Expressions:
     """Rows run from the most frequent. Lemmas are numbers in `words.vocabulary`."""
@@ -68,10 +59,8 @@ class Expressions:
 
     @cached_property
     def verdicts(self) -> verdicts.Verdicts:
-        light = may_be_light(self.words, self.keys) & (self.conditions[:, 0] != w.WITH_COMPLEMENT)
-        return verdicts.judge(
-            self.weights, self.pieces, self.evidence * np.float32(STEP), self.kinds, light
-        )
+        evidence = self.evidence * np.float32(STEP)
+        return verdicts.judge(self.weights, self.pieces, evidence, self.keys)
 
     @cached_property
     def lemmas(self) -> np.ndarray:

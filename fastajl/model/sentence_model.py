@@ -8,7 +8,7 @@ import numpy as np
 from fastajl.kernels.reading import grammar as g
 from fastajl.model import evidence, explaining, verdicts
 from fastajl.model.context_space import ContextSpace
-from fastajl.model.expression_table import STEP, Expressions, content_words, may_be_light
+from fastajl.model.expression_table import STEP, Expressions, content_words
 from fastajl.model.model import Model
 from fastajl.model.scorer import PAIR, Score, cosines
 from fastajl.model.stored import Contents
@@ -112,7 +112,8 @@ class SentenceModel(Model):
             key[:] = next(own for own in options if kinds.NAMES[own[0]] == one.kind)
         table, measured = self.expressions, self.gate_facts(self.vocabulary.lemmas, keys)
         facts = evidence.Facts(table.words, keys[:, 0], *content_words(keys), measured)
-        return keys, evidence.standardised(evidence.measure(facts), facts, table.scales)
+        values = evidence.measure(facts, table.pieces)
+        return keys, evidence.standardised(values, facts, table.scales, table.pieces)
 
     def _by_words(self, found: list[Resolved], explain: bool) -> list[Score]:
         scores = [
@@ -134,16 +135,11 @@ class SentenceModel(Model):
             self.expressions,
             self.evidence_by_words([found[at] for at in known]),
         )
-        judged = verdicts.judge(
-            table.weights, table.pieces, values, keys[:, 0], may_be_light(table.words, keys)
-        )
-        for at, score, verdict in zip(known, judged.scores.tolist(), judged.classes, strict=True):
+        judged = verdicts.judge(table.weights, table.pieces, values, keys)
+        for at, score in zip(known, judged.scores.tolist(), strict=True):
             scores[at].score, scores[at].basis = score, "words"
-            if verdict in (
-                verdicts.LIGHT_VERB,
-                verdicts.PHRASAL_VERB,
-            ):  # these follow from the words
-                scores[at].details["class"] = verdicts.CLASSES[verdict]
+            if scores[at].kind == "verb-particle":
+                scores[at].details["class"] = verdicts.CLASSES[verdicts.PHRASAL_VERB]
         self._add_details([scores[at] for at in known], keys, values if explain else None)
         return scores
 

@@ -11,10 +11,12 @@ from fastajl.phrases import kinds
 
 CLASSES = ("idiom", "light verb", "phrasal verb", "collocation", "free")
 IDIOM, LIGHT_VERB, PHRASAL_VERB, COLLOCATION, FREE = range(5)
-SURE, LIKELY = 0.5, 0.12  # the confidence of an idiom, and of any other expression
-LIGHT, EVENTIVE = -0.6, 0.3  # `Words.lightness` of a light verb, and `Words.eventive` of its noun
+SURE, LIKELY = 0.5, 0.2  # the confidence of an idiom, and of any other expression
+LIGHT = 0.2  # the chance, by the weights for light verbs, from which a phrase counts as one
 
-Weights = dict[str, dict[str, dict[str, float]]]  # "score" or "confidence", kind, piece or "bias"
+# By "score", "confidence" or "light"; then by kind or "any"; then by piece or "bias".
+Weights = dict[str, dict[str, dict[str, float]]]
+NEVER = {"any": {"bias": -20.0}}
 
 
 def fitted_weights() -> Weights:
@@ -39,29 +41,22 @@ class Verdicts(NamedTuple):
     classes: np.ndarray
 
 
-def judge(
-    weights: Weights,
-    pieces: list[str],
-    evidence: np.ndarray,
-    kind_numbers: np.ndarray,
-    may_be_light: np.ndarray,
-) -> Verdicts:
-    """`may_be_light` marks a light verb with a noun that names an action."""
-    scores, confidences = (
-        sigmoid(logits(matrix_of(weights[name], pieces), evidence, kind_numbers))
-        for name in ("score", "confidence")
+def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.ndarray) -> Verdicts:
+    """`evidence` has a row for each key, and a column for each of `pieces`."""
+    kind_numbers = keys[:, kinds.KEY_KIND]
+    scores, confidences, lightness = (
+        sigmoid(logits(matrix_of(weights.get(name, NEVER), pieces), evidence, kind_numbers))
+        for name in ("score", "confidence", "light")
     )
     of = dict(zip(pieces, evidence.T, strict=True))
-    ordinary, frozen = of["name"] < 1, (of["modifiers"] < -1) & (of["odd_wording"] > 1)
-    phrasal = kind_numbers == kinds.NAMES.index("verb-particle")
-    attracted = (of["attraction"] > 1) & (of["thin_evidence"] < 1.2) & (of["thin_evidence"] > 0)
+    ordinary, sure = of["name"] < 1, (confidences >= SURE) & (scores < 0.5)
+    # A light verb's noun names an action, and can take modifiers. "Take place" has neither sign.
+    eventive = (of.get("action_noun", 0) > 0) & ((of["modifiers"] > -1) | (of["odd_wording"] < 1))
+    light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & (eventive | ~sure)
+    phrasal = (kind_numbers == kinds.NAMES.index("verb-particle")) & (confidences >= LIKELY)
+    bound = (of["attraction"] > 1) & (of["stand_ins"] < -0.5) & (of["thin_evidence"] < 1)
     classes = np.select(
-        [
-            phrasal & (confidences >= LIKELY / 4),
-            may_be_light & ordinary & ~(frozen & (confidences >= SURE)),
-            (confidences >= SURE) & (scores < 0.5),
-            (confidences >= LIKELY) | (attracted & ordinary & (of["stand_ins"] < 0)),
-        ],
+        [phrasal, light, sure, (confidences >= LIKELY) | (bound & ordinary)],
         [PHRASAL_VERB, LIGHT_VERB, IDIOM, COLLOCATION],
         FREE,
     )

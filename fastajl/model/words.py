@@ -31,10 +31,8 @@ class Words:
     usual_fit: np.ndarray  # ten times the mean cosine between the word and its contexts
     learnedness: np.ndarray  # the log length of the words that are like it, less their mean's
     habit: np.ndarray  # how oddly the noun is worded in the phrases that it is in
-    eventive: np.ndarray  # the cosine with a verb of the same stem: "decision" and "decide"
-    lightness: (
-        np.ndarray
-    )  # of a verb: the log share of all verb-object phrases that are its, plus 4
+    eventive: np.ndarray  # how like it is to nouns that name an action, such as "decision"
+    lightness: np.ndarray  # of a verb: how eventive its objects are
 
     @cached_property
     def lengths(self) -> np.ndarray:

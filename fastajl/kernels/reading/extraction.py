@@ -84,6 +84,7 @@ def _add_occurrences(
                 and kinds[kind, HEADS] & tree[head, CLASS]
                 and kinds[kind, DEPENDENTS] & tree[word, CLASS]
                 and kinds[kind, MARKERS] & tree[marker, CLASS]
+                and (head != word or scratch.links[link, RELATION] == g.CASE_MARKED)
                 and at < end
             ):
                 continue

@@ -138,15 +138,16 @@ def assemble(
     habit, measured["habit"] = traits.habits(
         heads, dependents, oddness, weights, len(vocabulary.lemmas)
     )
-    verbs = heads[typical & (keys[:, 0] == kinds.NAMES.index(kinds.VERB_OBJECT))]
+    verbal = typical & (keys[:, 0] == kinds.NAMES.index(kinds.VERB_OBJECT))
+    eventive = traits.eventive(vocabulary, vectors)
     words = Words(
         vocabulary,
         quantised(vectors),
         usual_fit,
         traits.learnedness(vocabulary, vectors),
         habit[: len(vectors)],
-        traits.eventive(vocabulary, vectors),
-        traits.lightness(verbs, len(vectors)),
+        eventive,
+        traits.lightness(heads[verbal], dependents[verbal], eventive),
     )
     facts = Facts(words, keys[:, 0], heads, dependents, measured)
     values = evidence.measure(facts)

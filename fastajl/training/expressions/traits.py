@@ -9,42 +9,53 @@ from fastajl.model.words import LONGEST, SHORTEST
 from fastajl.phrases.vocabulary import Vocabulary
 
 COMMONEST = 20_000  # lemmas from which the direction of learned words is drawn
-STEM = 3  # letters that a noun shares with its verb
+NOUNS = 4000  # and that of eventive nouns
+STEM, RELATED = 4, 0.4  # the letters that a noun shares with its verb, and their least cosine
+SPREAD = 4  # brings a trait's spread near 1
 PRIOR = 6  # the weight, against a word's own phrases, of having no habit
+
+
+def _predicted(vectors: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For every word, how far above the mean of the `known` words' values its vector puts it."""
+    if not len(known):
+        return np.full(len(vectors), np.nan)
+    centre = vectors[known].mean(axis=0)
+    x = vectors[known] - centre
+    direction = np.linalg.solve(x.T @ x + np.eye(len(centre)), x.T @ (values - values.mean()))
+    predicted = (vectors - centre) @ direction.astype(np.float32)
+    return np.where(vectors.any(axis=1), SPREAD * predicted, np.nan)
+
+
+def _commonest(vocabulary: Vocabulary, vectors: np.ndarray, classes: int, most: int) -> np.ndarray:
+    chosen = vectors.any(axis=1) & (vocabulary.main_class[: len(vectors)] & classes > 0)
+    return np.flatnonzero(chosen)[:most]
 
 
 def learnedness(vocabulary: Vocabulary, vectors: np.ndarray) -> np.ndarray:
     """A word's length as its vector predicts it, since everyday words have short neighbours."""
-    has = vectors.any(axis=1)
-    plain = vocabulary.main_class[: len(vectors)] & (g.NOUN | g.VERB | g.ADJECTIVE) > 0
-    some = np.flatnonzero(has & plain)[:COMMONEST]
-    if not len(some):
-        return np.full(len(vectors), np.nan)
-    lengths = np.log(np.clip([len(vocabulary.lemmas[at]) for at in some], SHORTEST - 1, LONGEST))
-    centre = vectors[some].mean(axis=0)
-    known = vectors[some] - centre
-    direction = np.linalg.solve(
-        known.T @ known + np.eye(len(centre)), known.T @ (lengths - lengths.mean())
-    )
-    return np.where(has, 4 * (vectors - centre) @ direction.astype(np.float32), np.nan)
+    some = _commonest(vocabulary, vectors, g.NOUN | g.VERB | g.ADJECTIVE, COMMONEST)
+    letters = np.array([len(vocabulary.lemmas[at]) for at in some])
+    return _predicted(vectors, some, np.log(letters.clip(SHORTEST - 1, LONGEST)))
 
 
 def eventive(vocabulary: Vocabulary, vectors: np.ndarray) -> np.ndarray:
-    """For a noun, the highest cosine with a verb that starts as it does; 1 if it is a verb too."""
-    classes, groups = vocabulary.classes[: len(vectors)], defaultdict(list)
-    for lemma in np.flatnonzero(classes & (g.NOUN | g.VERB)).tolist():
-        groups[vocabulary.lemmas[lemma][:STEM]].append(lemma)
-    result = np.zeros(len(vectors))
-    for members in map(np.array, groups.values()):
-        nouns, verbs = (members[classes[members] & one > 0] for one in (g.NOUN, g.VERB))
-        result[nouns] = (vectors[nouns] @ vectors[verbs[:200]].T).max(axis=1, initial=0)
-    return result
+    """How like a word is to the nouns that are made from a verb, as "decision" is from "decide"."""
+    nouns, verbs = _commonest(vocabulary, vectors, g.NOUN, NOUNS), defaultdict(list)
+    for verb in _commonest(vocabulary, vectors, g.VERB, NOUNS).tolist():
+        verbs[vocabulary.lemmas[verb][:STEM]].append(verb)
+    derived = [
+        (vectors[verbs[vocabulary.lemmas[noun][:STEM]]] @ vectors[noun]).max(initial=0) > RELATED
+        for noun in nouns.tolist()
+    ]
+    return _predicted(vectors, nouns, np.array(derived, float))
 
 
-def lightness(verbs: np.ndarray, size: int) -> np.ndarray:
-    """From the verb of each distinct verb-object phrase."""
-    phrases = np.bincount(verbs, minlength=size)[:size]
-    return np.log((phrases + 0.01) / (len(verbs) + 100)) + 4
+def lightness(verbs: np.ndarray, objects: np.ndarray, eventive: np.ndarray) -> np.ndarray:
+    """How eventive each verb's objects are, from its distinct verb-object phrases."""
+    known = (verbs < len(eventive)) & (objects < len(eventive))
+    verbs, values = verbs[known], np.nan_to_num(eventive[objects[known]])
+    sums, counts = (np.bincount(verbs, one, len(eventive)) for one in (values, None))
+    return (sums + PRIOR * values.sum() / max(len(values), 1)) / (counts + PRIOR)
 
 
 def habits(
