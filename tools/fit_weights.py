@@ -36,17 +36,17 @@ from fastajl.tagging.tagger import Tagger
 TARGET = Path(__file__).parent.parent / "fastajl" / "data" / "weights.json"
 PARTICLE = "verb-particle"
 ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gate word_length
-register noun_habit""".split()
+register noun_habit light_verb""".split()
 ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins".split()
-ON_LIGHT_VERBS = "attraction stand_ins gate head_meaning gaps action_noun action_verb".split()
+ON_LIGHT_VERBS = "stand_ins light_verb attraction word_meaning action_noun".split()
 ON_COMPOUNDS = "context_fit company stand_ins word_length register word_similarity".split()
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
-SINKING = {"name": -1.6, "thin_evidence": -0.6, "topic": -0.15}
+SINKING = {"name": -1.6, "thin_evidence": -0.6, "topic": -0.15, "pronoun": -1.2}
 LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
 USUAL_SCORE = 0.8
 # The list has hardly any of these kinds. Their places in a ranking were set by reading it.
-COMPOUND_SLOPE, BIASES = -1.5, {**dict.fromkeys(COMPOUNDS, -4.3), PARTICLE: -0.2}
+COMPOUND_SLOPE, BIASES = -1.5, {**dict.fromkeys(COMPOUNDS, -4.5), PARTICLE: -0.2}
 
 
 def regression(x: np.ndarray, y: np.ndarray, prior: np.ndarray, pull: np.ndarray) -> np.ndarray:
@@ -71,7 +71,7 @@ def on_the_list(model: SentenceModel, data: Path) -> tuple[dict[str, float], dic
     x = table.evidence[rows][:, [*map(table.pieces.index, ON_THE_LIST)]] * STEP
     x = np.column_stack([x, table.kinds[rows, None] == [*map(NAMES.index, fitted)]])
     is_bias = np.arange(x.shape[1]) >= len(ON_THE_LIST)
-    found = regression(x, listed, -7.5 * is_bias, np.where(is_bias, 2, 30))
+    found = regression(x, listed, -7.5 * is_bias, np.where(is_bias, 2, 20))
     biases = found[is_bias] - np.log(LISTED)
     return dict(zip(ON_THE_LIST, found, strict=False)), dict(zip(fitted, biases, strict=True))
 

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastajl.kernels.reading import grammar as g
 from fastajl.model.words import Words
 from fastajl.phrases import wording as w
+from fastajl.phrases.kinds import TABLE
 
 LIMIT = 4  # standard deviations
 DOUBT = 3  # observations at which a measure counts for half
@@ -160,9 +162,21 @@ def action_noun(facts: Facts) -> np.ndarray:
     return facts.words.pick(facts.words.eventive, facts.dependents)
 
 
-@piece("its verb mostly takes things as objects", "its verb mostly takes actions as objects")
-def action_verb(facts: Facts) -> np.ndarray:
-    return facts.words.pick(facts.words.lightness, facts.heads)
+@piece("its verb keeps its meaning in other phrases", "its verb loses its meaning in many phrases")
+def light_verb(facts: Facts) -> np.ndarray:
+    is_verb = np.array([kind.heads == g.VERB for kind in TABLE])[facts.kinds]
+    return np.where(is_verb, facts.words.pick(facts.words.lightness, facts.heads), np.nan)
+
+
+@piece("its other word has a vague meaning", "its other word has a definite meaning")
+def word_meaning(facts: Facts) -> np.ndarray:
+    return facts.words.pick(facts.words.usual_fit, facts.dependents)
+
+
+@piece("it holds no pronoun", "its object is a pronoun", is_relative=False)
+def pronoun(facts: Facts) -> np.ndarray:
+    classes = facts.words.pick(facts.words.vocabulary.main_class, facts.dependents)
+    return LIMIT / 2 * np.isin(classes, (g.PERSONAL, g.PRONOUN))
 
 
 @piece("its noun makes few other fixed phrases", "its noun makes many other fixed phrases")

@@ -11,7 +11,7 @@ from fastajl.phrases import kinds
 
 CLASSES = ("idiom", "light verb", "phrasal verb", "collocation", "free")
 IDIOM, LIGHT_VERB, PHRASAL_VERB, COLLOCATION, FREE = range(5)
-SURE, LIKELY = 0.5, 0.2  # the confidence of an idiom, and of any other expression
+SURE, LIKELY = 0.6, 0.2  # the confidence of an idiom, and of any other expression
 LIGHT = 0.2  # the chance, by the weights for light verbs, from which a phrase counts as one
 
 # By "score", "confidence" or "light"; then by kind or "any"; then by piece or "bias".
@@ -50,9 +50,9 @@ def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.nd
     )
     of = dict(zip(pieces, evidence.T, strict=True))
     ordinary, sure = of["name"] < 1, (confidences >= SURE) & (scores < 0.5)
-    # A light verb's noun names an action, and can take modifiers. "Take place" has neither sign.
-    eventive = (of.get("action_noun", 0) > 0) & ((of["modifiers"] > -1) | (of["odd_wording"] < 1))
-    light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & (eventive | ~sure)
+    # A light verb's noun names an action, and is worded freely. "Take place" has neither sign.
+    frozen = (of["modifiers"] < 0) & (of["odd_wording"] > 0.5) | (of.get("action_noun", 0) < -0.5)
+    light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & ~(sure & frozen)
     phrasal = (kind_numbers == kinds.NAMES.index("verb-particle")) & (confidences >= LIKELY)
     bound = (of["attraction"] > 1) & (of["stand_ins"] < -0.5) & (of["thin_evidence"] < 1)
     classes = np.select(

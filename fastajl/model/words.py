@@ -32,7 +32,7 @@ class Words:
     learnedness: np.ndarray  # the log length of the words that are like it, less their mean's
     habit: np.ndarray  # how oddly the noun is worded in the phrases that it is in
     eventive: np.ndarray  # how like it is to nouns that name an action, such as "decision"
-    lightness: np.ndarray  # of a verb: how eventive its objects are
+    lightness: np.ndarray  # of a verb: how low the gate is over its phrases
 
     @cached_property
     def lengths(self) -> np.ndarray:

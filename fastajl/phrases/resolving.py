@@ -17,6 +17,7 @@ from fastajl.phrases.typed import (
     typed_words,
 )
 from fastajl.phrases.vocabulary import CONTENT, Vocabulary
+from fastajl.reading.tagsets import LEMMA_FLAGS
 from fastajl.support.errors import FastajlError
 
 MAX_CHOSEN, MAX_SKIPPED = 5, 2  # of the typed words: those in a phrase, and content words left out
@@ -132,6 +133,11 @@ class Resolver:
                     )
                 # A first word that inflects is seldom part of a compound: "spilled beans".
                 fit *= 0.3 if kind.name in kinds.COMPOUNDS and lemmas[0] != own[0].text else 1
+                if (
+                    key[kinds.PARTICLE] >= 0
+                    and LEMMA_FLAGS.get(lemmas[key[kinds.PARTICLE]]) != g.DIRECTION
+                ):
+                    fit *= 0.5  # "get in touch" is more likely to hold a preposition
                 fit += 100 * (kind.name == stated)
                 if fit > merit and _allows(kind.name, stated, typed, chosen):
                     words, best, merit = lemmas, kind.name, fit

@@ -140,6 +140,8 @@ class Lexicon:
         flags[np.array([form[:1].isupper() for form in forms])] |= g.CAPITALISED
         for at in np.flatnonzero(traits[:, g.LEMMA] == self.lemmas.numbers.get("be", -1)).tolist():
             flags[at] |= g.ENGLISH_BE * (forms[at].lower() in tagsets.FORMS_OF_BE)
+        for at in np.flatnonzero(traits[:, g.FLAGS] & g.UNNUMBERED).tolist():
+            flags[at] |= g.PLURAL * (forms[at].lower() != lemmas[at])  # or inflected in some way
         traits[:, g.FLAGS] |= flags
         self._traits.extend(traits)
 

@@ -84,4 +84,6 @@ def class_and_flags(coarse: str, tag: str, features: str) -> tuple[int, int]:
         untagged = tag in ("PRON", "P") and "PronType" not in features
         if tag in ("PRP", "PPER") or "PronType=Prs" in features or untagged:
             word_class = g.PERSONAL
+    if word_class == g.NOUN and "Number=" not in features and tag not in ("NN", "NNS"):
+        flags |= g.UNNUMBERED
     return word_class, flags | g.PENN_VERB * tag.startswith("VB")

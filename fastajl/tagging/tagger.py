@@ -25,9 +25,13 @@ from fastajl.tagging.use_evidence import Meanings, Uses, Weights
 log = logging.getLogger(__name__)
 
 MARKED = verdicts.CLASSES[: verdicts.COLLOCATION]
-# The score from which a use is taken to be literal, for each class. A light verb's noun keeps
-# its meaning, so its score is higher than an idiom's.
-LITERAL_FROM = np.array([0.5, 0.7, 0.5, 0.7, 0.5])
+# The score from which a use is taken to be literal, for each class. The noun of a light verb, and
+# often the verb of a phrasal one, keep their meaning, so those score higher than an idiom does.
+LITERAL_FROM = np.array([0.5, 0.95, 0.9, 0.7, 0.5])
+# Where the parser saw an adverb and no particle, as in "came back", a use has to score far lower.
+ADVERB_LITERAL_FROM = 0.15
+USUAL_ARTICLE = 0.4  # the share from which an article is a word of its idiom
+FREELY_MODIFIED = 0.2  # and that of modifiers from which it is not fixed: "take a closer look"
 _PARTICLE = kinds.NAMES.index("verb-particle")
 
 
@@ -99,6 +103,7 @@ class Tagger:
             found.sentences.labels[dependents], found.traits[dependents, g.CLASS]
         )
         phrasal = (keys[:, kinds.KEY_KIND] == _PARTICLE) & (roles == g.AS_PARTICLE)
+        phrasal &= found.traits[dependents, g.CLASS] & (g.NOMINAL | g.VERB) == 0
         some = np.flatnonzero((self._worthwhile.find(keys) >= 0) | phrasal)
         wording = w.wording_of(found.occurrences[some], lemmas, found.traits, self.articles)
         rows = w.expression_of(table.variants, table.pairs.find(keys[some]), wording)
@@ -115,13 +120,16 @@ class Tagger:
         frames = shares[:, : w.FRAMES]
         has_noun = np.array([kind.has_noun for kind in kinds.TABLE])[occurrences[:, g.KIND]]
         own_frame = frames[np.arange(len(rows)), wording[:, w.FRAME]]
+        own_kind = (frames[:, ::2] + frames[:, 1::2])[
+            np.arange(len(rows)), wording[:, w.FRAME] // 2
+        ]
         is_idiom = classes == verdicts.IDIOM
 
         tokens = w.own_tokens(occurrences)
         first = np.where(tokens < 0, len(lemmas), tokens).min(axis=1)
         article, modifier, following, its_noun = occurrences[:, g.ARTICLE : g.NEXT_NOUN + 1].T
         own_modifier, completed = condition == w.WITH_MODIFIER, condition == w.WITH_COMPLEMENT
-        own_article = is_idiom & has_noun & (article > first) & (own_frame >= 0.5)
+        own_article = is_idiom & has_noun & (article > first) & (own_kind >= USUAL_ARTICLE)
         more = [
             np.where(occurrences[:, g.MORE] >> bit & 1, occurrences[:, g.MARKER] + 1 + bit, -1)
             for bit in range(2)
@@ -141,8 +149,9 @@ class Tagger:
             np.where(own_article, article, -1),
             np.where(closing | completed, following, -1),
         ]
+        free = possessive | (shares[:, evidence.MODIFIED] >= FREELY_MODIFIED) & ~own_modifier
         fixed += [
-            np.where(own_article & ~possessive, article, -1),
+            np.where(own_article & ~free, article, -1),
             np.where(completed, following, -1),
         ]
         spans = in_order(np.column_stack(whole))
@@ -167,7 +176,8 @@ class Tagger:
         )
         measured = use_evidence.measure(uses)
         scores = use_evidence.literalness(measured, self.weights)
-        literal = (scores >= LITERAL_FROM[classes]) & ~by_parser
+        is_adverb = (classes == verdicts.PHRASAL_VERB) & ~by_parser
+        literal = scores >= np.where(is_adverb, ADVERB_LITERAL_FROM, LITERAL_FROM[classes])
         phrases, spelled = np.full(len(rows), None), self.lexicon.lemmas.strings
         for at in np.flatnonzero(~seen).tolist():
             phrases[at] = " ".join(

@@ -11,7 +11,7 @@ NOMINAL = NOUN | NAME | PERSONAL | PRONOUN
 (RELATIVE, WH_WORD, PAST_PARTICIPLE, NONFINITE, BASE_FORM, INFINITIVE) = (1 << n for n in range(6))
 (PENN_VERB, PLURAL, POSSESSIVE, CAPITALISED, PARTICIPLE_TAG) = (1 << n for n in range(6, 11))
 (KEEPS_SUBJECT, ADVERBIAL_NOUN, MARKS_AGENT, PASSIVE_AUXILIARY) = (1 << n for n in range(11, 15))
-(ENGLISH_BE, DIRECTION, VERB_PREFIX) = (1 << n for n in range(15, 18))
+(ENGLISH_BE, DIRECTION, VERB_PREFIX, UNNUMBERED) = (1 << n for n in range(15, 19))
 
 # Roles: what a label means, whichever parser wrote it. A label with no role is 0.
 (AS_SUBJECT, AS_PASSIVE_SUBJECT, AS_CLAUSAL_SUBJECT, AS_PASSIVE_MARKER) = (1 << n for n in range(4))

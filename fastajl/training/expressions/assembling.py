@@ -147,7 +147,7 @@ def assemble(
         traits.learnedness(vocabulary, vectors),
         habit[: len(vectors)],
         eventive,
-        traits.lightness(heads[verbal], dependents[verbal], eventive),
+        traits.lightness(heads[verbal], measured["gate"][verbal], len(vectors)),
     )
     facts = Facts(words, keys[:, 0], heads, dependents, measured)
     values = evidence.measure(facts)

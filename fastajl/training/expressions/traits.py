@@ -50,12 +50,12 @@ def eventive(vocabulary: Vocabulary, vectors: np.ndarray) -> np.ndarray:
     return _predicted(vectors, nouns, np.array(derived, float))
 
 
-def lightness(verbs: np.ndarray, objects: np.ndarray, eventive: np.ndarray) -> np.ndarray:
-    """How eventive each verb's objects are, from its distinct verb-object phrases."""
-    known = (verbs < len(eventive)) & (objects < len(eventive))
-    verbs, values = verbs[known], np.nan_to_num(eventive[objects[known]])
-    sums, counts = (np.bincount(verbs, one, len(eventive)) for one in (values, None))
-    return (sums + PRIOR * values.sum() / max(len(values), 1)) / (counts + PRIOR)
+def lightness(verbs: np.ndarray, gates: np.ndarray, size: int) -> np.ndarray:
+    """How low the gate is over each verb's phrases, as in the paper's Table 3. In deviations."""
+    known = (verbs < size) & np.isfinite(gates)
+    verbs, gates = verbs[known], gates[known]
+    values = (gates.mean() - gates) / (gates.std() + 1e-6) if len(gates) else gates
+    return np.bincount(verbs, values, size) / (np.bincount(verbs, minlength=size) + PRIOR)
 
 
 def habits(
