@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastajl.kernels.cache import CacheEntry
+from fastajl.kernels.jit import signature_of
 from fastajl.kernels.reading import extraction as x
 from fastajl.kernels.reading import grammar as g
 from fastajl.kernels.reading.binding import bound
@@ -57,6 +59,7 @@ class Extractor:
 
     def __init__(self, lexicon: Lexicon, reading: Reading, with_tuples: bool = False) -> None:
         self.lexicon, self.reading, self.tokens = lexicon, reading, 0
+        self.patience = 0  # tokens to interpret, rather than wait for a first compiling
         self._threads = threading.local()
         barred = g.NAME * (not reading.proper_nouns) | g.PERSONAL * (not reading.pronouns)
         table = [
@@ -119,9 +122,14 @@ class Extractor:
             rows = np.zeros((_ROOM, g.OCCURRENCE_COLUMNS), np.int32)
             own.found = x.Found(rows, np.zeros((_ROOM, 8), np.int32), np.zeros(6, np.int64))
         self.tokens += len(parsed.heads)
-        little = self.tokens < INTERPRETED and (np.diff(parsed.starts) <= SHORT).all()
-        kernel = interpreted(x.extract) if little else _extract
         found, done, occurrences, tuples = own.found, 0, list[np.ndarray](), list[np.ndarray]()
+        longest = np.diff(parsed.starts).max(initial=0)
+        little = self.tokens < INTERPRETED and longest <= SHORT
+        if not little and self.tokens < self.patience and longest <= 5 * SHORT:
+            signature = signature_of((parsed, done, self.rules, own.scratch, found))
+            little = not CacheEntry(x.extract.function, signature).is_sound()
+            self.patience *= little
+        kernel = interpreted(x.extract) if little else _extract
         found.counts[:] = 0
         while not tuples or done < len(parsed.starts) - 1:
             found.counts[: x.TOO_MANY] = 0

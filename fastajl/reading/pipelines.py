@@ -1,6 +1,7 @@
 """spaCy's pipelines, loaded so that they give their usual annotations in less time."""
 
 import functools
+import importlib.util
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +22,7 @@ _Match = tuple[int, int, int]  # a rule's number, and the start and end of its t
 
 PIPE_BATCH = 10_000  # characters in the network at a time, so that its layers stay in the cache
 REMEMBERED = 200_000  # word types, past which a memo starts again
+_WEB = ("en", "zh")  # spaCy's other pipelines are named for news
 _ANNOTATIONS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "NORM")
 _SPELLING = ("ORTH", "TEXT", "LOWER", "IS_SPACE")  # which follow from a token's text
 
@@ -47,6 +49,37 @@ def pipeline(model: str) -> "Language":
     return _load(model)[0]
 
 
+def installed_for(language: str | None, name: str) -> str:
+    """The smallest of spaCy's own pipelines for `language` that is there to parse `name` with."""
+    if not language:
+        raise FastajlError(
+            f"{name} is raw text, and the model's language is unknown; name a parser with "
+            "--spacy-model, or give a parse"
+        )
+    code, genre = "nb" if language == "no" else language, "web" if language in _WEB else "news"
+    models = [f"{code}_core_{genre}_{size}" for size in ("sm", "md", "lg", "trf")]
+    has_spacy = importlib.util.find_spec("spacy")
+    if has_spacy and (model := next(filter(importlib.util.find_spec, models), None)):
+        return model
+    raise FastajlError(
+        f"{name} is raw text, which needs a spaCy model of {language_name(language)}; run: "
+        + "pip install spacy && " * (not has_spacy)
+        + f"python -m spacy download {models[0]} (or name another with --spacy-model, or give a "
+        "parse)"
+    )
+
+
+def language_code(code: str | None) -> str | None:
+    """spaCy's code for a language, as `language_of` gives it."""
+    return "no" if code in ("nb", "nn") else None if code in ("", "xx", "mul") else code
+
+
+def parser_labels(nlp: "Language") -> list[str]:
+    """The dependency labels that a pipeline can give, if it says."""
+    parsers = [name for name in nlp.pipe_names if "token.dep" in nlp.get_pipe_meta(name).assigns]
+    return [label for name in parsers for label in nlp.pipe_labels.get(name, ())]
+
+
 def known_words(model: str) -> frozenset[str]:
     """The words, in lower case, that `model` was shipped with."""
     return _load(model)[1]
@@ -70,8 +103,7 @@ def warn_of_other_language(sample: str, name: str, model: str) -> None:
     """Log a hint if `sample`, the start of the input `name`, is not in the language of `model`."""
     import stopwordsiso
 
-    expected = pipeline(model).lang
-    expected = "no" if expected in ("nb", "nn") else expected or ""
+    expected = language_code(pipeline(model).lang) or ""
     found = language_of(re.findall(r"\w+", sample[:20_000].lower()))
     if found and found != expected and stopwordsiso.has_lang(expected):
         log.warning(

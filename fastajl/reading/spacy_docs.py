@@ -37,7 +37,11 @@ def is_docbin(path: Location) -> bool:
 
 
 def docbin_as_conllu(path: Location) -> Iterator[Block]:
-    """The Docs in the DocBin file `path`, which is held in memory, as CoNLL-U."""
+    return documents_as_conllu(docs_in(path), os.fspath(path))
+
+
+def docs_in(path: Location) -> Iterator["Doc"]:
+    """The Docs in the DocBin file `path`, which is held in memory."""
     spacy = import_extra("spacy", "text")
     try:
         stored = spacy.tokens.DocBin().from_disk(path)
@@ -45,7 +49,7 @@ def docbin_as_conllu(path: Location) -> Iterator[Block]:
         raise FastajlError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError):
         raise FastajlError(f"{path} is a truncated or damaged DocBin; copy it again") from None
-    return documents_as_conllu(stored.get_docs(spacy.vocab.Vocab()), os.fspath(path))
+    return stored.get_docs(spacy.vocab.Vocab())
 
 
 def as_blocks(texts: Iterable[str]) -> Iterator[Block]:
@@ -56,7 +60,7 @@ def as_blocks(texts: Iterable[str]) -> Iterator[Block]:
         line += text.count("\n")
 
 
-def _document(doc: "Doc", name: str, number: int) -> str:
+def check_parsed(doc: "Doc", name: str, number: int) -> "Doc":
     if not hasattr(doc, "has_annotation"):
         raise FastajlError(
             f"{name}: item {number} is a {type(doc).__name__}, not a spaCy Doc; pass only Docs"
@@ -66,7 +70,12 @@ def _document(doc: "Doc", name: str, number: int) -> str:
             f"{name}: document {number} is not parsed; make it with a spaCy pipeline that has a "
             "parser, and keep HEAD and DEP in a DocBin"
         )
-    text = "".join(sentence_as_conllu(sentence, f"{name}:{number}") for sentence in doc.sents)
+    return doc
+
+
+def _document(doc: "Doc", name: str, number: int) -> str:
+    sentences = check_parsed(doc, name, number).sents
+    text = "".join(sentence_as_conllu(sentence, f"{name}:{number}") for sentence in sentences)
     return text and NEW_DOCUMENT + text
 
 

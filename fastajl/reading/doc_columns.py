@@ -1,0 +1,115 @@
+"""spaCy's Docs as `Sentences`, with no compiled code and no Python step for each token."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fastajl.kernels.reading.grammar import MAX_TOKENS
+from fastajl.reading.pipelines import REMEMBERED
+from fastajl.reading.sentences import Lexicon, Sentences
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_TYPE = ("ORTH", "LEMMA", "POS", "TAG", "MORPH")
+_ATTRIBUTES: list[int | str] = [*_TYPE, "DEP", "HEAD", "SENT_START", "IDX", "LENGTH"]
+_DEP, _HEAD, _OPENS, _START, _LENGTH = range(len(_TYPE), len(_ATTRIBUTES))
+_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, len(_TYPE) + 1, dtype=np.uint64)
+_types: dict[int, str] = {}  # by spaCy's hashes, which are the same in every vocabulary
+
+
+class DocColumns(NamedTuple):
+    """The words of some Docs, without their white space. It can be sent to another process."""
+
+    types: list[str]
+    label_names: list[str]
+    words: np.ndarray  # places in `types`
+    labels: np.ndarray  # places in `label_names`
+    heads: np.ndarray
+    lengths: np.ndarray  # for each sentence
+    docs: np.ndarray  # for each word: its Doc,
+    indices: np.ndarray  # its place there,
+    spans: np.ndarray  # and its characters there
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """Each sentence's first word."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    def sentences(
+        self, lexicon: Lexicon, scheme: str, source: int, lines: np.ndarray, opening: np.ndarray
+    ) -> Sentences:
+        """`lines` and `opening` say for each sentence where it is, and if it starts a document."""
+        labels = lexicon.add_labels([f"{scheme}\t{name}" for name in self.label_names])
+        spaces = np.ones(len(self.words), np.uint8)
+        spaces[:-1] = self.spans[1:, 0] != self.spans[:-1, 1]
+        return Sentences(
+            lexicon.add_types(self.types)[self.words],
+            self.heads.astype(np.int16),
+            labels[self.labels].astype(np.int16),
+            spaces,
+            self.lengths.astype(np.int16),
+            np.full(len(self.lengths), source, np.int32),
+            lines.astype(np.uint32),
+            opening.astype(np.uint8),
+        )
+
+
+def columns_of(docs: Sequence["Doc"]) -> DocColumns:
+    """A sentence of over MAX_TOKENS words is cut into several."""
+    arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
+    table = np.concatenate([np.zeros((0, len(_ATTRIBUTES)), np.uint64), *arrays])
+    signed, places = table.view(np.int64), np.arange(len(table))
+    sizes = np.array([*map(len, arrays)], int)
+    owners = np.repeat(np.arange(len(docs)), sizes)
+    indices = places - (np.cumsum(sizes) - sizes)[owners]
+
+    mixed = (table[:, : len(_TYPE)] ^ table[:, : len(_TYPE)] >> np.uint64(31)) @ _MIXERS
+    keys, examples, words = np.unique(mixed, return_index=True, return_inverse=True)
+    if len(_types) > REMEMBERED:
+        _types.clear()
+    types = [
+        _types.get(key) or _types.setdefault(key, _type_of(docs[owners[at]], int(indices[at])))
+        for key, at in zip(keys.tolist(), examples.tolist(), strict=True)
+    ]
+    _, examples, labels = np.unique(table[:, _DEP], return_index=True, return_inverse=True)
+    names = [docs[owners[at]][int(indices[at])].dep_ or "_" for at in examples.tolist()]
+
+    is_word = np.array([not one.startswith("\t") for one in types], bool)[words]
+    kept = np.flatnonzero(is_word)
+    opens = np.diff(np.cumsum((signed[:, _OPENS] == 1) | (indices == 0))[kept], prepend=0) > 0
+    numbers = np.arange(len(kept))
+    opens |= (numbers - np.maximum.accumulate(numbers * opens)) % MAX_TOKENS == 0
+    heads = _heads(places + signed[:, _HEAD], is_word, opens)
+    lengths = np.diff(np.flatnonzero(opens), append=len(kept))
+    spans = signed[kept, _START : _LENGTH + 1].cumsum(axis=1)
+    return DocColumns(
+        types, names, words[kept], labels[kept], heads, lengths, owners[kept], indices[kept], spans
+    )
+
+
+def _type_of(doc: "Doc", at: int) -> str:
+    """White space has an empty form."""
+    token = doc[at]
+    cells = token.lemma_, token.pos_, token.tag_, str(token.morph)
+    return "\t".join([" ".join(token.text.split()), *(" ".join(c.split()) or "_" for c in cells)])
+
+
+def _heads(above: np.ndarray, is_word: np.ndarray, opens: np.ndarray) -> np.ndarray:
+    """For each word, the number in its sentence of the nearest word above it, or 0."""
+    nearest = np.where(is_word, np.arange(len(above)), above.clip(0, len(above) - 1))
+    above = _top(nearest)[above[is_word].clip(0, len(above) - 1)]
+    own, sentences = np.arange(len(opens)), np.cumsum(opens) - 1
+    heads = np.where(is_word[above], np.cumsum(is_word)[above] - 1, own)
+    heads = np.where(sentences[heads] == sentences, heads, own)
+    tops = _top(heads)
+    heads[tops] = tops  # which opens any cycle in a Doc that was made by hand
+    return np.where(heads == own, 0, heads - np.flatnonzero(opens)[sentences] + 1)
+
+
+def _top(above: np.ndarray) -> np.ndarray:
+    """Where each path upward ends, or some place on its cycle."""
+    for _ in range(MAX_TOKENS.bit_length()):
+        above = above[above]
+    return above
