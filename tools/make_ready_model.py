@@ -24,7 +24,6 @@ from fastajl.model.parameters import Parameters
 from fastajl.model.ready import ENGLISH_FILE
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.stored import Contents
-from fastajl.model.verdicts import fitted_weights
 from fastajl.model.words import TRAITS, Words, quantised
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
@@ -37,7 +36,7 @@ CREDIT = (
     "Learned from English Wikipedia, by its contributors, and shared under CC BY-SA 4.0 "
     "(https://creativecommons.org/licenses/by-sa/4.0/)"
 )
-WORDS, ROWS, NOUNS, VERBS, PREPOSITIONS, CLAUSES = 45_000, 90_000, 14_000, 2_200, 60, 30_000
+WORDS, ROWS, NOUNS, VERBS, PREPOSITIONS, CLAUSES = 45_000, 85_000, 14_000, 2_200, 60, 30_000
 SUREST = 10_000  # rows that are kept whatever their count, with contexts and exact evidence
 NAME_SHARE = 0.25  # of its count, with which a name competes for a place among the words
 # The largest whole number in a stored vector or matrix. Fewer levels compress better.
@@ -167,7 +166,7 @@ def fewer_expressions(full: Expressions) -> Expressions:
 def shrunk(model: SentenceModel) -> dict[str, Any]:
     """What the file holds."""
     tuples = fewer_tuples(model.contents)
-    table = fewer_expressions(replace(model.expressions, weights=fitted_weights()))
+    table = fewer_expressions(model.expressions)
     sizes = {name: len(getattr(tuples, name)) for name in ("nouns", "verbs", "prepositions")}
     sizes |= {"phrases": len(tuples.pairs.phrases), "expressions": len(table)}
     by_kind = np.bincount(table.kinds, minlength=len(kinds.NAMES)).tolist()

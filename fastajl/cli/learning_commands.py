@@ -65,6 +65,10 @@ def demo(
 def train(
     corpus: Corpus = "corpus.h5",
     output: Annotated[str, output("The model file.")] = "model.h5",
+    from_model: Annotated[
+        str | None,
+        Option("--from", metavar="MODEL", help="Continue from it; en is the ready English model."),
+    ] = None,
     learning_rate: Annotated[float | None, Option(help="AdaGrad's.  [default: 0.085]")] = None,
     l2: Annotated[float | None, Option(help="On the gate's weights.  [default: 1e-6]")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from a checkpoint, if any.")] = False,
@@ -77,6 +81,7 @@ def train(
 ) -> None:
     """Learn embeddings, and how literal each phrase is."""
     options |= {"learning_rate": learning_rate, "l2": l2, "resume": resume, "max_time": max_time}
+    options |= {"from_model": from_model}
     printing.show(fastajl.train(corpus, output, stop=stop, **options), as_json, printing.facts)
 
 

@@ -64,3 +64,23 @@ class Examples:
             table,
             stored.array("examples/marked", np.int8, len(table), SPANS),
         )
+
+
+def joined_examples(*parts: tuple[Examples, np.ndarray]) -> Examples:
+    """Each part comes with the new number of each of its rows, or -1 to leave its examples out."""
+    forms, sources, tables, starts, held = list[str](), list[str](), [], [], 0
+    tokens = []
+    for part, numbers in parts:
+        table = part.table + np.array([0, held, len(sources), 0], np.int32)
+        table[:, ROW] = numbers[table[:, ROW]]
+        tables.append(table)
+        starts.append(np.append(held, table[:, END])[:-1])
+        tokens.append(part.tokens + 2 * len(forms))
+        forms, sources, held = forms + part.forms, sources + part.sources, held + len(part.tokens)
+    table = np.vstack(tables)
+    order = np.argsort(table[:, ROW], kind="stable")[np.count_nonzero(table[:, ROW] < 0) :]
+    table, lengths = table[order], (table[:, END] - np.concatenate(starts))[order]
+    places = np.repeat(table[:, END] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    table[:, END] = np.cumsum(lengths)
+    marked = np.vstack([part.marked for part, _ in parts])[order]
+    return Examples(forms, sources, np.concatenate(tokens)[places], table, marked)

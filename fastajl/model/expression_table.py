@@ -19,7 +19,7 @@ from fastajl.support.hdf5 import Stored
 
 STEP = 1 / 30  # of stored evidence, in standard deviations
 SHARE = 100  # a stored share is a percentage
-_ARRAYS = """keys conditions next_words counts documents is_fragment evidence fixedness
+ARRAYS = """keys conditions next_words counts documents is_fragment evidence fixedness
 contexts""".split()
 
 
@@ -123,14 +123,14 @@ class Expressions:
 
     def selected(self, rows: np.ndarray) -> "Expressions":
         """Some rows, without examples."""
-        arrays = {name: getattr(self, name)[rows] for name in _ARRAYS}
+        arrays = {name: getattr(self, name)[rows] for name in ARRAYS}
         texts = {
             name: [getattr(self, name)[row] for row in rows.tolist()] for name in ("forms", "cited")
         }
         return replace(self, **arrays, **texts, examples=Examples())  # type: ignore[arg-type]
 
     def contents(self) -> dict[str, Any]:
-        names = (*_ARRAYS, "forms", "cited", "pieces", "scales", "weights")
+        names = (*ARRAYS, "forms", "cited", "pieces", "scales", "weights")
         contents = {f"expressions/{name}": getattr(self, name) for name in names}
         return (
             contents

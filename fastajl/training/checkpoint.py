@@ -18,6 +18,7 @@ from fastajl.training.tuple_task import TupleTask
 from fastajl.training.weights import Arrays
 
 MAY_CHANGE = ("epochs",)
+AND_BASE = "+"  # a run's fingerprint is its corpus's, then this and the checksum of any base
 
 
 @dataclass
@@ -29,9 +30,7 @@ class State:
     best_epoch: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
     alphas: list[np.ndarray] = field(default_factory=list)
-    contexts: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # once the word vectors have begun
+    contexts: dict[str, np.ndarray] = field(default_factory=dict)  # once the word vectors begin
 
 
 _PLAIN = ("position", "loss", "seconds", "best_epoch", "history")
@@ -68,7 +67,13 @@ def differences(summary: dict[str, Any], settings: Settings, fingerprint: str) -
         for name, value in dataclasses.asdict(settings).items()
         if before.get(name) != value
     ]
-    return found + ["the corpus differs"] * (summary["fingerprint"] != fingerprint)
+    old_corpus, _, old_base = summary["fingerprint"].partition(AND_BASE)
+    corpus, _, base = fingerprint.partition(AND_BASE)
+    if base and old_base and base != old_base:
+        found.append("another model was given to --from")
+    elif base != old_base:
+        found.append(f"it was begun {'with' if old_base else 'without'} --from")
+    return found + ["the corpus differs"] * (corpus != old_corpus)
 
 
 def settings_to_resume(path: Path, settings: Settings, fingerprint: str) -> Settings:

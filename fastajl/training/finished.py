@@ -19,9 +19,15 @@ ANOTHER_RUN = (
 
 
 def finished_summary(
-    corpus: Location, model: Location, settings: Settings, problem: str = ANOTHER_RUN
+    corpus: Location,
+    model: Location,
+    settings: Settings,
+    base: str = "",
+    problem: str = ANOTHER_RUN,
 ) -> dict[str, Any] | None:
-    """The summary of `model` if it was trained on `corpus` with `settings`.
+    """The summary of `model` if it was trained on `corpus` with `settings`, from this `base`.
+
+    `base` is what a base adds to a fingerprint.
 
     None if there is no model, or a damaged one. Any other model is an error, whose text is
     `problem` with the differences filled in.
@@ -33,7 +39,7 @@ def finished_summary(
         return None
     summary = hdf5.summary(model, "model")
     source = hdf5.summary(corpus, "corpus")
-    found = differences(summary, settings, source["fingerprint"])
+    found = differences(summary, settings, source["fingerprint"] + base)
     if summary.get("sentences_checksum") != source.get("sentences_checksum"):
         found.append("the sentences differ")
     if found:

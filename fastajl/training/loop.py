@@ -70,21 +70,20 @@ class Run:
             settings, [epoch["dev_accuracy"] for epoch in state.history]
         ):
             while state.position < self.task.size:
-                self._pause_if_due()
+                self.pause_if_due(f"in epoch {len(state.history) + 1}")
                 self._advance()
             self._finish_epoch()
-        if state.history[state.best_epoch - 1]["dev_accuracy"] < ABOVE_CHANCE:
-            log.warning("development accuracy is near chance (0.25): add text, or train for longer")
+        del self.workers  # they hold the shuffled tuples
         return state
 
-    def _pause_if_due(self) -> None:
+    def pause_if_due(self, where: str) -> None:
         limits = self.limits
         if limits.must_pause():
             checkpoint.save(limits.path, self.task, self.state, limits.fingerprint)
             limits.next_save = time.monotonic() + limits.interval
             if limits.must_stop():
                 raise Stopped(
-                    f"stopped in epoch {len(self.state.history) + 1} and saved {limits.path}; "
+                    f"stopped {where} and saved {limits.path}; "
                     "run the same command with --resume to go on"
                 )
 

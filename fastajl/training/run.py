@@ -9,21 +9,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from fastajl.corpus.corpus import TEST, load_corpus
+from fastajl.corpus.corpus import TEST, Corpus, load_corpus
 from fastajl.model.model import Model
-from fastajl.model.stored import Contents, frequent_svo
-from fastajl.reading.table import SUBJECT
+from fastajl.model.stored import frequent_svo
 from fastajl.support import hdf5
-from fastajl.support.errors import Stopped
 from fastajl.support.machine import require_memory
 from fastajl.support.outputs import Location
 from fastajl.support.stopping import training_under_way
 from fastajl.training import checkpoint, precompile
-from fastajl.training.cues import weighted_cues
+from fastajl.training.continuing import joined_tuples
+from fastajl.training.continuing.base_model import Base, open_base
+from fastajl.training.expressions import context_phase
 from fastajl.training.finished import finished_summary
-from fastajl.training.loop import Limits, Run
+from fastajl.training.loop import ABOVE_CHANCE, Limits, Run
+from fastajl.training.outcome import contents_of
 from fastajl.training.settings import Settings
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
@@ -31,6 +30,8 @@ from fastajl.training.tuple_task import TupleTask
 log = logging.getLogger(__name__)
 
 RESULTS = ("epochs", "best_epoch", "dev_accuracy", "test_accuracy", "tuples_per_second", "seconds")
+ADDITIONS = ("expressions", "new_expressions", "new_words")  # for sentences, and from a base
+FEW_TUPLES = 1000  # in the development part; its accuracy is then uncertain by 0.03
 
 
 def train_model(
@@ -42,21 +43,21 @@ def train_model(
     interval: float = 600,
     max_time: float = math.inf,
     stop: threading.Event | None = None,
+    from_model: Location | None = None,
 ) -> dict[str, Any]:
     began, saved = time.monotonic(), checkpoint.checkpoint_path(Path(output))
-    if resume and not saved.exists() and (done := finished_summary(source, output, settings)):
+    base = None if from_model is None else open_base(from_model)
+    inputs = [source, base.path] if base else [source]
+    mark = checkpoint.AND_BASE + base.checksum if base else ""
+    settings = base.settings_for(settings) if base else settings
+    resuming = resume and saved.exists()
+    if resume and not resuming and (done := finished_summary(source, output, settings, mark)):
         log.info(f"{output} is already trained; leave out --resume to train it again")
-        return {name: done[name] for name in RESULTS}
-    with (
-        ExitStack() as last,
-        hdf5.claim(output, "model", [source]) as file,
-        Threads(threads) as pool,
-    ):
-        hdf5.clear_way(saved, "checkpoint", [source])
-        if Path(source).is_file():
-            require_memory(Path(source).stat().st_size, "raise preprocess's --min-count")
-        corpus = load_corpus(source)
-        fingerprint, resuming = corpus.summary["fingerprint"], resume and saved.exists()
+        return _results(done)
+    with ExitStack() as last, hdf5.claim(output, "model", inputs) as file, Threads(threads) as pool:
+        hdf5.clear_way(saved, "checkpoint", inputs)
+        corpus, base = _corpus_and_base(source, base)
+        fingerprint = corpus.summary["fingerprint"] + mark
         if resuming:
             settings = checkpoint.settings_to_resume(saved, settings, fingerprint)
         elif saved.exists():
@@ -66,67 +67,68 @@ def train_model(
         precompile.start(settings, threads)
         frequent = pool.submit(frequent_svo, corpus.table)
         task = TupleTask(corpus, settings, pool)
-        limits = Limits(saved, fingerprint, interval, began + max_time, stop or threading.Event())
-        run = Run(task, limits)
+        run = Run(
+            task, Limits(saved, fingerprint, interval, began + max_time, stop or threading.Event())
+        )
         if resuming:
             checkpoint.restore(saved, task, run.state)
             log.info(f"resuming in epoch {len(run.state.history) + 1}, from {saved}")
+        elif base:
+            joined_tuples.start_from(base.contents, task)
         training_under_way.set()  # until the model is saved
         last.callback(training_under_way.clear)
         log.info(f"training on {task.size:,} tuples an epoch, with {threads} thread(s)")
+        rows = base.expressions if base else None
+        if corpus.candidates and threads > 1:
+            context_phase.start_compiling(learns_vectors=rows is None)
         state = run.train()
-        del run
-
-        def pause() -> None:
-            if limits.must_pause():
-                checkpoint.save(saved, task, state, fingerprint)
-                limits.next_save = time.monotonic() + interval
-                if limits.must_stop():
-                    raise Stopped(
-                        f"stopped after the tuples and saved {saved}; "
-                        "run the same command with --resume to go on"
-                    )
-
-        learned = None
-        if corpus.candidates:
-            from fastajl.training.expressions.context_phase import learn_contexts
-
-            arguments = settings.seed, pool, state.contexts, limits.must_pause, pause
-            learned = learn_contexts(source, corpus, *arguments)
         task.end_training()
-        task.copy(state.best, task.live())
-        history = state.history
-        summary = corpus.summary | {
-            "settings": dataclasses.asdict(settings),
-            "history": history,
-            "threads": threads,
-            "epochs": len(history),
-            "best_epoch": state.best_epoch,
-            "dev_accuracy": history[state.best_epoch - 1]["dev_accuracy"],
-            "test_accuracy": task.accuracy(TEST),
-            "tuples_per_second": task.size * len(history) / sum(e["seconds"] for e in history),
-        }
-        contents = Contents(
-            corpus.table.nouns,
-            corpus.table.verbs,
-            corpus.table.prepositions,
-            corpus.pairs,
-            task.parameters(state.best),
-            *weighted_cues(task, state.alphas[state.best_epoch - 1]),
-            task.slot_counts[SUBJECT, 1 : task.nouns + 1],
-            *frequent.result(),
-            np.array(state.alphas, np.float16),
-            corpus.evidence,
-            summary,
-        )
-        stored = contents.contents()
-        if learned:
-            from fastajl.training.expressions.assembling import assemble
-
-            log.info(f"weighing the evidence for {len(learned[0].keys):,} phrases")
-            table = assemble(*learned, Model(contents, "").gate_facts, summary, pool, pause)
-            summary["expressions"], stored = len(table), stored | table.contents()
-        summary["seconds"] = time.monotonic() - began
+        contents = contents_of(task, state, frequent.result(), base)
+        contents.summary["fingerprint"] = fingerprint
+        stored, summary = contents.contents(), contents.summary
+        _note_accuracy(summary)
+        if corpus.candidates:
+            table = context_phase.learn_expressions(source, Model(contents, ""), run, rows)
+            stored |= table.contents()
+            summary |= context_phase.sizes_of(table, rows)
+        task.copy(state.best, task.live())  # only now, as no checkpoint can follow
+        summary |= {"test_accuracy": task.accuracy(TEST), "seconds": time.monotonic() - began}
         hdf5.write(file, "model", stored)
     saved.unlink(missing_ok=True)
-    return {name: summary[name] for name in RESULTS}
+    return _results(summary)
+
+
+def _corpus_and_base(source: Location, base: Base | None) -> tuple[Corpus, Base | None]:
+    if Path(source).is_file():
+        require_memory(Path(source).stat().st_size, "raise preprocess's --min-count")
+    corpus = load_corpus(source)
+    if not base:
+        return corpus, None
+    base = base.suited_to(corpus, source)
+    if base.expressions is None:  # its phrases have no contexts to be weighed by
+        summary = {name: value for name, value in corpus.summary.items() if name != "kinds"}
+        corpus = dataclasses.replace(corpus, candidates=None, summary=summary)
+    return joined_tuples.joined_corpus(base.contents, corpus), base
+
+
+def _note_accuracy(summary: dict[str, Any]) -> None:
+    """Say what a low or a noisy development accuracy means for this kind of model."""
+    size, is_low = summary["distinct_tuples"]["development"], summary["dev_accuracy"] < ABOVE_CHANCE
+    if "base" in summary:
+        if is_low or size < FEW_TUPLES:
+            log.info(
+                f"development accuracy is over {size:,} of this corpus's tuples, and says little "
+                f"of the scores, which rest mostly on {summary['base']['name']}"
+            )
+    elif is_low and summary.get("sentences"):
+        remedy = ", or use --from en" * (summary["language"] == "en")
+        log.warning(
+            "development accuracy is near chance (0.25), so the gate has learned little, and "
+            f"scores rest on contexts and wording: add text{remedy}"
+        )
+    elif is_low:
+        log.warning("development accuracy is near chance (0.25): add text, or train for longer")
+
+
+def _results(summary: dict[str, Any]) -> dict[str, Any]:
+    return {name: summary[name] for name in (*RESULTS, *ADDITIONS) if name in summary}

@@ -1,6 +1,7 @@
 """Everything that decides what a training run learns."""
 
 import dataclasses
+import numbers
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +10,14 @@ from fastajl.support.errors import SettingError, check_choice, check_range
 MAX_DIM = 256
 MAX_BATCH = 10_000
 MAX_EPOCHS = 1000
+# The ranges of the settings that have no flag.
+_FROM_PYTHON = dict.fromkeys(("cue_weight", "gate_rate", "initial_scale"), (0, 1000)) | {
+    **dict.fromkeys(("run", "bunch", "noun_share"), (1, MAX_BATCH)),
+    "share": (0, MAX_BATCH),
+    "initial_sums": (1e-12, 1e9),
+    "patience": (1, MAX_EPOCHS),
+    "min_gain": (0, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -40,15 +49,21 @@ class Settings:
     given: ClassVar[frozenset[str] | None] = None
 
     def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            kind = {int: numbers.Integral, float: numbers.Real}.get(field.type)  # type: ignore[arg-type]
+            if kind and not isinstance(value := getattr(self, field.name), kind):
+                raise SettingError(
+                    f"{field.name} must be a {'whole ' * (field.type is int)}number, not {value!r}"
+                )
         check_range("epochs", self.epochs, 1, MAX_EPOCHS)
         check_range("seed", self.seed, 0, 2**63 - 1)
         check_range("dim", self.dim, 1, MAX_DIM)
         check_range("learning-rate", self.learning_rate, 1e-9, 1000)
         check_range("l2", self.l2, 0, 1000)
         check_range("batch-size", self.batch_size, 1, MAX_BATCH)
-        for name in ("run", "bunch", "noun_share"):
-            check_range(name, getattr(self, name), 1, MAX_BATCH)
-        check_range("share", self.share, 0, MAX_BATCH)
+        for name, (low, high) in _FROM_PYTHON.items():
+            if not low <= (value := getattr(self, name)) <= high:
+                raise SettingError(f"{name} must be between {low:,} and {high:,}, not {value}")
         if self.alpha != "learned":
             try:
                 object.__setattr__(self, "alpha", float(self.alpha))

@@ -32,7 +32,9 @@ class Trial:
 
     def is_done(self) -> bool:
         problem = "is from another sweep: {}. Choose another folder"
-        return finished_summary(self.corpus, self.output, self.settings, problem) is not None
+        return (
+            finished_summary(self.corpus, self.output, self.settings, problem=problem) is not None
+        )
 
     def run(self, threads: int, stop: threading.Event) -> None:
         train_model(

@@ -1,37 +1,61 @@
 """The second half of `train`, for a corpus that holds sentences."""
 
+import functools
 import logging
-from collections.abc import Callable
 
 import numpy as np
 
-from fastajl.corpus.corpus import Corpus
+from fastajl.kernels.background import compile_ahead
+from fastajl.kernels.contexts.means import add_contexts
+from fastajl.kernels.contexts.skipgram import train_contexts
+from fastajl.model.expression_table import Expressions
+from fastajl.model.model import Model
 from fastajl.support.outputs import Location
-from fastajl.training.expressions.observing import Observed, observe
-from fastajl.training.expressions.word_vectors import ContentText, ContextTraining, content_text
-from fastajl.training.threads import Threads
+from fastajl.training.continuing.joined_words import placed_by_contexts
+from fastajl.training.expressions.assembling import assemble
+from fastajl.training.expressions.observing import observe
+from fastajl.training.expressions.word_vectors import (
+    ContentText,
+    ContextTraining,
+    content_text,
+    embedding_for,
+    new_window,
+)
+from fastajl.training.loop import Run
 
 log = logging.getLogger(__name__)
 
+WHERE = "after the tuples"
 
-def learn_contexts(
-    source: Location,
-    corpus: Corpus,
-    seed: int,
-    threads: Threads,
-    state: dict[str, np.ndarray],
-    must_pause: Callable[[], bool],
-    pause: Callable[[], None],
-) -> tuple[Observed, ContentText, np.ndarray]:
-    """The corpus's phrases and its word vectors.
 
-    `state` is what a checkpoint holds of this phase: it is resumed from, and kept up to date.
-    """
-    observed = observe(source, corpus, threads.count)
-    text = content_text(observed)
-    training = ContextTraining(text, seed, threads)
-    checksum = int(corpus.summary["sentences_checksum"], 16)
-    arrays = training.arrays()
+def start_compiling(learns_vectors: bool) -> None:
+    """In the background, while the tuples train."""
+    embedding, words = embedding_for(np.ones(1, np.int64), 0), np.zeros(0, np.int32)
+    table, mentions = embedding.inputs, np.zeros((0, 6), np.int32)
+    learning = [(train_contexts, (embedding, new_window(), words, 0, 0.0))] * learns_vectors
+    compile_ahead(*learning, (add_contexts, (table, words, mentions, table, words)))
+
+
+def learn_expressions(
+    source: Location, tuples: Model, run: Run, base: Expressions | None
+) -> Expressions:
+    """`tuples` is the model that `run` has trained. The run still saves and stops when due."""
+    threads, pause = run.task.threads, functools.partial(run.pause_if_due, WHERE)
+    observed = observe(source, run.task.corpus, threads.count, base)
+    if base is None:
+        text = content_text(observed)
+        vectors = _learned_vectors(text, run)
+    else:
+        lemmas = np.arange(max(len(observed.vocabulary.lemmas), 1))
+        text = content_text(observed, len(lemmas))
+        vectors = placed_by_contexts(base.words.vectors_of(lemmas), text, threads)
+    return assemble(observed, text, vectors, tuples, threads, pause, base)
+
+
+def _learned_vectors(text: ContentText, run: Run) -> np.ndarray:
+    """What a checkpoint holds of this phase is resumed from, and kept up to date."""
+    training, state = ContextTraining(text, run.settings.seed, run.task.threads), run.state.contexts
+    checksum, arrays = int(run.task.corpus.summary["sentences_checksum"], 16), training.arrays()
     if state and state["place"][1] == checksum and state["inputs"].shape == arrays["inputs"].shape:
         training.position = int(np.clip(state["place"][0], 0, training.size))
         for name, array in arrays.items():
@@ -42,7 +66,15 @@ def learn_contexts(
     )
     while True:
         state.update(arrays, place=np.array([training.position, checksum]))
-        pause()
+        run.pause_if_due(WHERE)
         if training.position == training.size:
-            return observed, text, training.vectors()
-        training.advance(must_pause)
+            return training.vectors()
+        training.advance(run.limits.must_pause)
+
+
+def sizes_of(table: Expressions, base: Expressions | None) -> dict[str, int]:
+    sizes = {"expressions": len(table)}
+    if base is not None:
+        now, before = (int(one.words.vectors.any(axis=1).sum()) for one in (table, base))
+        sizes |= {"new_expressions": len(table) - len(base), "new_words": now - before}
+    return sizes

@@ -1,12 +1,14 @@
 """What the corpus shows of each expression: its contexts, its wording and its counts."""
 
 import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from fastajl.kernels.contexts import means
+from fastajl.kernels.contexts.skipgram import END
 from fastajl.kernels.reading import grammar as g
 from fastajl.kernels.simd.vectors import Table
 from fastajl.phrases import kinds
@@ -18,11 +20,12 @@ from fastajl.training.threads import Threads
 
 CONTEXTS = 300  # of an expression or a word; more would hardly move their mean
 NEIGHBOURS, AMONG = 10, 8000  # a word's stand-ins are sought among the commonest of its class
+_PIECE = 1 << 16  # sentences
 
 
-def sample(owners: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
+def sample(owners: np.ndarray, sizes: np.ndarray, most: int, first: int = 0) -> np.ndarray:
     """About `most` of each owner's items, as a mask that depends on their places alone."""
-    draws = np.arange(len(owners), dtype=np.uint32) * np.uint32(0x9E3779B9)
+    draws = np.arange(first, first + len(owners), dtype=np.uint32) * np.uint32(0x9E3779B9)
     limits = np.append(np.minimum(most / np.maximum(sizes, 1), 1) * (2**32 - 1), 0).astype(
         np.uint32
     )
@@ -30,32 +33,61 @@ def sample(owners: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
 
 
 def context_sums(
-    vectors: np.ndarray, text: ContentText, mentions: np.ndarray, size: int, threads: Threads
+    vectors: np.ndarray,
+    text: ContentText,
+    pieces: Iterable[np.ndarray],
+    size: int,
+    threads: Threads,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each owner, the sum of its mentions' contexts and their number."""
+    """For each owner, the sum of its contexts and their number. Each piece is some mentions."""
     table, sums = Table(len(vectors), 1, vectors.shape[1]), Table(size, 1, vectors.shape[1])
     table.unpadded[:, 0], counts = vectors, np.zeros(size, np.int32)
 
-    def work(_thread: int, part: int) -> None:  # no two threads share an owner
-        own = mentions[mentions[:, means.OWNER] // 16 % threads.count == part]
+    def work(_thread: int, job: tuple[np.ndarray, int]) -> None:  # no two threads share an owner
+        mentions, part = job
+        own = mentions.compress(mentions[:, means.OWNER] // 16 % threads.count == part, axis=0)
         means.add_contexts(table, text.words, own, sums, counts)
 
-    threads.share(work, range(threads.count))
+    for mentions in pieces:
+        threads.share(work, [(mentions, part) for part in range(threads.count)])
     return sums.unpadded[:, 0], counts
 
 
 def word_contexts(
     vectors: np.ndarray, text: ContentText, threads: Threads
 ) -> tuple[np.ndarray, np.ndarray]:
-    places = np.flatnonzero(sample(text.words, text.counts, CONTEXTS))
-    sentences = text.starts.searchsorted(places, "right") - 1
-    mentions = np.empty((len(places), 6), np.int32)
-    mentions[:] = text.words[places, None]
-    mentions[:, means.START], mentions[:, means.STOP] = (
-        text.starts[sentences],
-        text.starts[sentences + 1] - 1,
-    )
-    return context_sums(vectors, text, mentions, len(vectors), threads)
+    def pieces() -> Iterator[np.ndarray]:
+        for first in range(0, len(text.starts) - 1, _PIECE):
+            starts = text.starts[first : first + _PIECE + 1].astype(np.int32)
+            words = text.words[starts[0] : starts[-1]]
+            places = np.flatnonzero(sample(words, text.counts, CONTEXTS, starts[0]))
+            sentences = np.cumsum(words == END, dtype=np.int32)[places]
+            mentions = np.empty((len(places), 6), np.int32)
+            mentions[:] = words[places, None]
+            mentions[:, means.START] = starts[sentences]
+            mentions[:, means.STOP] = starts[sentences + 1] - 1
+            yield mentions
+
+    return context_sums(vectors, text, pieces(), len(vectors), threads)
+
+
+def _nearest(
+    vectors: np.ndarray, asked: np.ndarray, among: np.ndarray, threads: Threads
+) -> np.ndarray:
+    """For each word of `asked`, its nearest others of `among`, which is sorted."""
+    nearest, others = np.empty((len(asked), NEIGHBOURS), np.int32), vectors[among].T
+
+    def search(_thread: int, start: int) -> None:
+        some = asked[start : start + 256]
+        alike, rows = vectors[some] @ others, np.arange(len(some))
+        places = among.searchsorted(some) % len(among)
+        alike[rows[among[places] == some], places[among[places] == some]] = -2
+        for rank in range(NEIGHBOURS):
+            best = alike.argmax(axis=1)
+            nearest[start + rows, rank], alike[rows, best] = among[best], -2
+
+    threads.share(search, range(0, len(asked), 256))
+    return nearest
 
 
 @dataclass
@@ -108,7 +140,7 @@ class Measuring:
             text.starts[sentences],
             text.starts[sentences + 1] - 1,
         )
-        return context_sums(vectors, text, mentions, self.size, self.threads)
+        return context_sums(vectors, text, [mentions], self.size, self.threads)
 
     def frames(self) -> np.ndarray:
         rows, frames = self.grown.rows + 1, self.observed.wording[:, w.FRAME]
@@ -150,7 +182,7 @@ class Measuring:
         """How often the phrase occurs with a near neighbour of one word in that word's place,
         and how common those neighbours are against the word."""
         vocabulary, words = self.observed.vocabulary, self.keys[:, slot]
-        nearest = np.full((len(vocabulary.lemmas) + 1, NEIGHBOURS), -1, np.int32)
+        nearest = np.full((len(vectors), NEIGHBOURS), -1, np.int32)
         classes = vocabulary.classes[: len(vectors)]
         result = np.full((self.size, 2), np.nan)
         for word_class in (g.NOUN, g.VERB, g.ADJECTIVE):
@@ -166,14 +198,7 @@ class Measuring:
             if len(among) <= NEIGHBOURS:
                 continue
             asked = np.unique(words[rows])
-
-            def search(_thread: int, start: int) -> None:
-                some = asked[start : start + 256]  # noqa: B023
-                alike = vectors[some] @ vectors[among].T  # noqa: B023
-                alike[some[:, None] == among] = -1  # noqa: B023
-                nearest[some] = among[np.argpartition(alike, -NEIGHBOURS)[:, -NEIGHBOURS:]]  # noqa: B023
-
-            self.threads.share(search, range(0, len(asked), 256))
+            nearest[asked] = _nearest(vectors, asked, among, self.threads)
             keys = np.repeat(self.keys[rows], NEIGHBOURS, axis=0)
             keys[:, slot] = nearest[words[rows]].ravel()
             result[rows, 0] = self.observed.count_of(keys).reshape(-1, NEIGHBOURS).sum(axis=1)

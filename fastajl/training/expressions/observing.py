@@ -7,6 +7,7 @@ import numpy as np
 from fastajl.corpus.corpus import Corpus
 from fastajl.corpus.stored_sentences import stored_sentences
 from fastajl.kernels.reading import grammar as g
+from fastajl.model.expression_table import Expressions
 from fastajl.phrases import kinds
 from fastajl.phrases.extractor import Extractor
 from fastajl.phrases.phrase_counts import PhraseCounts
@@ -19,6 +20,7 @@ from fastajl.support.machine import require_memory
 from fastajl.support.outputs import Location
 from fastajl.support.parallel import in_order
 from fastajl.support.progress import Meter
+from fastajl.training.continuing.joined_lemmas import joined_vocabulary
 
 MIN_COUNT = 5  # of a word that gets a vector
 MAX_TOKENS = 2_000_000_000
@@ -50,16 +52,19 @@ class Observed:
         return self.counts.of(own)
 
 
-def observe(source: Location, corpus: Corpus, threads: int, least: int = MIN_COUNT) -> Observed:
+def observe(
+    source: Location, corpus: Corpus, threads: int, base: Expressions | None = None
+) -> Observed:
+    """With a `base`, its pairs are candidates too, and its lemmas keep their numbers."""
     candidates, summary, lexicon = corpus.candidates, corpus.summary, Lexicon()
     assert candidates
     if (size := summary["tokens"]) > MAX_TOKENS:
         raise FastajlError(f"{source} has over {MAX_TOKENS:,} tokens; train on a part of it")
     require_memory(BYTES_A_TOKEN * size, "train on a part of the corpus")
-    keys = candidates.keys.copy()
-    keys[:, kinds.HEAD :] = np.append(lexicon.lemmas.add(candidates.lemmas), -1)[
-        keys[:, kinds.HEAD :]
-    ]
+    keys = _in_lexicon(candidates.keys, candidates.lemmas, lexicon)
+    if base is not None:
+        keys = np.vstack([keys, _in_lexicon(base.keys, base.words.vocabulary.lemmas, lexicon)])
+        keys = keys[KeyIndex(keys).find(keys) == np.arange(len(keys))]
     rules = {name: summary["preprocessing"][name] for name in ("pronouns", "proper_nouns")}
     index, extractor, counts = KeyIndex(keys), Extractor(lexicon, Reading(**rules)), PhraseCounts()
 
@@ -91,7 +96,12 @@ def observe(source: Location, corpus: Corpus, threads: int, least: int = MIN_COU
     del kept
     type_counts = np.zeros(len(lexicon.types), np.int64)
     np.add.at(type_counts, words, 1)
-    vocabulary = vocabulary_of(lexicon, type_counts, least, keys[:, kinds.HEAD :].ravel())
+    needed = keys[:, kinds.HEAD :].ravel()
+    if base is not None:
+        needed = np.append(needed, lexicon.lemmas.add(base.words.vocabulary.lemmas))
+    vocabulary = vocabulary_of(lexicon, type_counts, MIN_COUNT, needed)
+    if base is not None:
+        vocabulary = joined_vocabulary(base.words.vocabulary, vocabulary)
     own_numbers = np.append(lexicon.lemmas.add(vocabulary.lemmas), np.int32(-1))
     numbers = np.full(len(lexicon.lemmas) + 1, -1, np.int32)
     numbers[own_numbers[:-1]] = np.arange(len(vocabulary.lemmas))
@@ -126,6 +136,12 @@ def observe(source: Location, corpus: Corpus, threads: int, least: int = MIN_COU
         np.concatenate(owners),
         wording,
     )
+
+
+def _in_lexicon(keys: np.ndarray, lemmas: list[str], lexicon: Lexicon) -> np.ndarray:
+    keys = keys.copy()
+    keys[:, kinds.HEAD :] = np.append(lexicon.lemmas.add(lemmas), -1)[keys[:, kinds.HEAD :]]
+    return keys
 
 
 def _documents(starts: np.ndarray) -> np.ndarray:

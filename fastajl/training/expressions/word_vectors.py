@@ -36,8 +36,10 @@ class ContentText(NamedTuple):
     counts: np.ndarray  # for each lemma that may have a vector
 
 
-def content_text(observed: Observed, least: int = MIN_COUNT) -> ContentText:
-    size = min(MAX_WORDS, int(np.count_nonzero(observed.vocabulary.counts >= least)))
+def content_text(observed: Observed, size: int | None = None) -> ContentText:
+    """Of the first `size` lemmas; by default those that are seen often enough to learn from."""
+    if size is None:
+        size = min(MAX_WORDS, int(np.count_nonzero(observed.vocabulary.counts >= MIN_COUNT)))
     lemmas, classes = observed.type_lemmas, observed.lexicon.traits[:, g.CLASS]
     usual = np.append(observed.vocabulary.classes & CONTENT > 0, False)[lemmas]
     numbers = np.where((classes & CONTENT > 0) & usual & (lemmas < size), lemmas, -1)

@@ -1,0 +1,1 @@
+"""`train --from`: a model of one corpus goes on to learn another."""

@@ -1,0 +1,214 @@
+"""Word vectors, and training on sentences as a whole."""
+
+import itertools
+
+import h5py
+import numpy as np
+import pytest
+
+import fastajl
+from fastajl.kernels.contexts import means, skipgram
+from fastajl.kernels.contexts.skipgram import END, WINDOW
+from fastajl.kernels.jit import signature_of
+from fastajl.training.expressions import context_phase, measuring, word_vectors
+from fastajl.training.expressions.word_vectors import ContentText, embedding_for, new_window
+from fastajl.training.loop import Limits
+from fastajl.training.threads import Threads
+from tests.conftest import SHARED, write
+from tests.planted_parses import IDIOMS, LITERAL, TOPICS, planted_parse
+
+
+def arrays_of(model):
+    """All that a model file holds but its summary, which has times in it."""
+    found = {}
+    with h5py.File(model) as file:
+        file.visititems(lambda name, data: found.update({name: data}))
+        kept = (name for name, data in found.items() if isinstance(data, h5py.Dataset))
+        return {name: found[name][()].tobytes() for name in kept if name != "summary"}
+
+
+def random_bits(key, counter):
+    x = (key + counter * 0x9E3779B97F4A7C15) % 2**64
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
+    return x ^ x >> 31
+
+
+def plain_skip_gram(inputs, outputs, keep, text, negatives, key, rate):
+    """Each window's step uses the vectors as they were before it. Returns the tokens kept."""
+    draws = (random_bits(key, at) % 2**31 for at in itertools.count())
+    kept = [
+        word for word, draw in zip(text, draws, strict=False) if word == END or draw < keep[word]
+    ]
+    ends = [-1, *(at for at, word in enumerate(kept) if word == END), len(kept)]
+    for before, after in itertools.pairwise(ends):
+        for middle in range(before + 1, after):
+            reach = 1 + ((random_bits(key, 2**40 + middle) >> 32) * WINDOW >> 32)
+            near = [kept[at] for at in range(before + 1, after) if 0 < abs(at - middle) <= reach]
+            targets = [kept[middle], *negatives[middle]]
+            x, y = inputs[near], outputs[targets]
+            errors = rate * ((np.arange(len(targets)) == 0) - 1 / (1 + np.exp(-x @ y.T)))
+            np.add.at(outputs, targets, errors.T @ x)
+            np.add.at(inputs, near, errors @ y)
+    return kept
+
+
+def test_the_skip_gram_kernel_agrees_with_its_twin():
+    random = np.random.default_rng(0)
+    text = np.where(random.random(400) < 0.1, END, random.integers(30, size=400)).astype(np.int32)
+    model, window = embedding_for(np.arange(30) ** 2, 1), new_window()
+    model.keep[:] = random.uniform(0.5, 1, 30) * 2**31
+    tables = model.inputs.unpadded[:, 0], model.outputs.unpadded[:, 0]
+    for table in tables:
+        table[:] = random.normal(0, 0.2, table.shape)
+    twins, before = [table.astype(float) for table in tables], tables[0].copy()
+    skipgram.train_contexts(model, window, text, 77, 0.05)
+    kept = plain_skip_gram(*twins, model.keep, text.tolist(), window.tokens[:, 1:], 77, 0.05)
+    assert 250 < len(kept) < 380 and window.tokens[: len(kept), 0].tolist() == kept
+    assert np.abs(tables[0] - before).max() > 0.1
+    np.testing.assert_allclose(tables, twins, atol=1e-4)
+    # Negatives come by count^0.75, which here is a word's number^1.5.
+    negatives = window.tokens[: len(kept), 1:]
+    assert negatives.min() > 0
+    assert negatives.mean() == pytest.approx(
+        np.average(range(30), weights=np.arange(30) ** 1.5), abs=0.6
+    )
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_sums_of_contexts_agree_with_their_twin(threads, monkeypatch):
+    random = np.random.default_rng(1)
+    vectors = random.normal(size=(60, word_vectors.DIM)).astype(np.float32)
+    sentences = [random.integers(60, size=random.integers(8)) for _ in range(90)]
+    words = np.concatenate([[*one, END] for one in sentences]).astype(np.int32)
+    starts = np.cumsum([0] + [len(one) + 1 for one in sentences])
+    text = ContentText(words, starts, np.bincount(words[words >= 0], minlength=60))
+
+    def check(found, mentions):
+        sums, counts = np.zeros_like(vectors), np.zeros(60)
+        for owner, sentence, own in mentions:
+            if others := [word for word in sentence if word not in own]:
+                context = vectors[others].sum(axis=0)
+                sums[owner] += context / np.linalg.norm(context)
+                counts[owner] += 1
+        np.testing.assert_allclose(found[0], sums, atol=1e-5)
+        assert found[1].tolist() == counts.tolist()
+
+    table = random.integers(-1, 60, (90, 6)).astype(np.int32)
+    table[:, means.OWNER] %= 60
+    table[:, means.START], table[:, means.STOP] = starts[:-1], starts[1:] - 1
+    monkeypatch.setattr(measuring, "_PIECE", 7)
+    with Threads(threads) as pool:
+        own = table[:, means.FIRST_WORD :]
+        found = measuring.context_sums(vectors, text, [table], 60, pool)
+        check(found, zip(table[:, means.OWNER], sentences, own, strict=True))
+        found = measuring.word_contexts(vectors, text, pool)
+        check(found, [(word, one, [word]) for one in sentences for word in one])
+
+
+def test_the_nearest_words_are_those_of_a_full_sort():
+    vectors = np.random.default_rng(2).normal(0, 0.1, (400, 16)).astype(np.float32)
+    asked, among = np.arange(400), np.arange(0, 300, 2)
+    with Threads(2) as pool:
+        found = measuring._nearest(vectors, asked, among, pool)
+    for word, nearest in zip(asked, found, strict=True):
+        ranked = among[np.argsort(-vectors[among] @ vectors[word])]
+        assert set(nearest) == set(ranked[ranked != word][: measuring.NEIGHBOURS])
+
+
+def test_training_finds_what_was_planted(parsed_model):
+    idioms, literal = (fastajl.score(some, parsed_model) for some in (IDIOMS, LITERAL))
+    assert max(one["score"] for one in idioms) < min(one["score"] for one in literal)
+    nearest = {one["phrase"] for one in fastajl.neighbors("salty", parsed_model, top=5)}
+    assert nearest <= set(" ".join(TOPICS["sea"]).split())
+
+
+def test_a_seed_and_one_thread_fix_every_bit(parsed_corpus, parsed_model):
+    for seed in (1, 2):
+        fastajl.train(parsed_corpus, f"seed{seed}.h5", threads=1, seed=seed)
+    assert arrays_of("seed1.h5") == arrays_of(parsed_model)
+    assert arrays_of("seed2.h5")["words/vectors"] != arrays_of(parsed_model)["words/vectors"]
+
+
+def test_stops_among_the_word_vectors_resume_to_the_same_bits(
+    parsed_corpus, parsed_model, monkeypatch
+):
+    def in_short_turns(pool, work, items, watch=None):
+        return share(pool, work, items[:15] if watch and due else items, watch)
+
+    def advance(training, must_pause):
+        due.append(True)
+        advancing(training, must_pause)
+        places.append(training.position / training.size)
+
+    share, advancing, due, places = Threads.share, word_vectors.ContextTraining.advance, [], []
+    monkeypatch.setattr(Threads, "share", in_short_turns)
+    monkeypatch.setattr(word_vectors.ContextTraining, "advance", advance)
+    monkeypatch.setattr(Limits, "must_stop", lambda _: bool(due))
+    for _ in range(50):
+        due.clear()
+        try:
+            fastajl.train(parsed_corpus, threads=1, resume=True)
+            break
+        except fastajl.Stopped as stop:
+            assert "after the tuples" in str(stop)
+    assert 0 < places[0] < 1 and places == sorted(set(places))
+    assert arrays_of("model.h5") == arrays_of(parsed_model)
+
+
+def test_the_kernels_that_compile_ahead_are_those_that_run(parsed_model, monkeypatch):
+    calls = []
+    monkeypatch.setattr(context_phase, "compile_ahead", lambda *some: calls.extend(some))
+    context_phase.start_compiling(learns_vectors=True)
+    assert [kernel for kernel, _ in calls] == [skipgram.train_contexts, means.add_contexts]
+    for kernel, arguments in calls:
+        assert list(kernel.dispatchers) == [signature_of(arguments)]
+
+
+def without_repeats():
+    """No word is seen twice, so none has a vector."""
+    names = map("".join, itertools.product("bcdfghjklm", repeat=3))
+    roles = "NOUN\tNN\t_\t2\tnsubj", "VERB\tVB\t_\t0\troot", "NOUN\tNN\t_\t2\tobj"
+    return "\n".join(
+        "".join(
+            f"{at}\t{word}\t{word}\t{role}\t_\t_\n"
+            for at, (role, word) in enumerate(zip(roles, names, strict=False), 1)
+        )
+        for _ in range(100)
+    )
+
+
+DEGENERATE = {
+    "no candidates": (lambda: planted_parse(20), 1000, False),
+    "no vectors and no candidates": (without_repeats, 10, False),
+    "no vectors": (without_repeats, 0, True),
+    "one document": (lambda: planted_parse(1, 400), 10, True),
+}
+
+
+@pytest.mark.parametrize("name", DEGENERATE)
+def test_a_degenerate_parse_trains_lists_and_scores(name, cli):
+    parse, threshold, has_rows = DEGENERATE[name]
+    fastajl.preprocess(write("parse.conllu", parse()), phrase_threshold=threshold)
+    assert (
+        bool(cli("train", "--threads", 1, "--epochs", 2, "--json").json["expressions"]) == has_rows
+    )
+    assert cli("train", "--from", "model.h5", "-o", "more.h5", "--threads", 1).status == 0
+    for model in ("model.h5", "more.h5"):
+        rows = cli("idioms", "-m", model, "--json").json
+        assert bool(rows) == has_rows
+        typed = ["spill the beans", "bbc bbd", *(row["phrase"] for row in rows[:3])]
+        scores = cli("score", *typed, "-m", model, "--explain", "--json").json
+        assert len(scores) == len(typed) and all(0 < one["score"] < 1 for one in scores)
+
+
+@pytest.mark.shared
+def test_croatian(cli, parsed_model, caplog):
+    fastajl.preprocess(SHARED / "parsed" / "hr_set-ud-dev+test.conllu.xz", phrase_threshold=3)
+    caplog.clear()
+    assert "is in Croatian" in cli("train", "--from", parsed_model).err
+    fastajl.train(threads=1, epochs=1)
+    assert "scores rest on contexts" in caplog.text and "--from en" not in caplog.text
+    assert len({row["kind"] for row in fastajl.idioms("model.h5")}) >= 4
+    (score,) = fastajl.score("na kraju", "model.h5")
+    assert (score["phrase"], score["kind"], score["count"]) == ("na kraj", "preposition-noun", 11)
