@@ -17,7 +17,7 @@ from fastajl.evaluation.ratings import read_ratings
 from fastajl.model import browsing
 from fastajl.model.baselines import baseline_scores
 from fastajl.model.scorer import Score, cosines
-from fastajl.reporting.page import alpha_curves
+from fastajl.reporting.charts import alpha_curves
 
 LARGE, SMALL, BOTH = "large", "small", "both"
 GROUPS = {name: [name] for name in (LARGE, SMALL, BOTH)}

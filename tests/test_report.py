@@ -1,3 +1,5 @@
+import csv
+import io
 import re
 import shutil
 from pathlib import Path
@@ -6,9 +8,112 @@ import numpy as np
 import pytest
 
 import fastajl
+from fastajl.evaluation.lists import read_phrases
 from fastajl.model.browsing import nearest_rows
-from tests.conftest import write
+from fastajl.model.sentence_model import SentenceModel
+from fastajl.phrases.typed import lemma_options
+from fastajl.reporting import charts, entries
+from fastajl.support.delimited import safe_csv
+from tests.conftest import ROOT, write
 from tests.planted import IDIOMS
+
+in_browser = pytest.mark.browser
+STORED = ROOT / "tests" / "stored"
+# A word is form/lemma/class/head/label. Its sentence is seen as often as the number says.
+SENTENCES = {
+    "🙂/🙂/SYM/3/dep We/we/PRON/3/nsubj made/make/VERB/0/root a/a/DET/5/det "
+    "decision/decision/NOUN/3/obj ,/,/PUNCT/3/punct <b>/<b>/SYM/3/dep": 40,
+    "They/they/PRON/2/nsubj shook/shake/VERB/0/root hands/hand/NOUN/2/obj": 35,
+    "She/she/PRON/2/nsubj turned/turn/VERB/0/root the/the/DET/4/det handle/handle/NOUN/2/obj": 30,
+    "He/he/PRON/2/nsubj wrote/write/VERB/0/root by/by/ADP/4/case hand/hand/NOUN/2/obl": 25,
+    "We/we/PRON/2/nsubj cut/cut/VERB/0/root red/red/ADJ/4/amod tape/tape/NOUN/2/obj": 20,
+    "They/they/PRON/2/nsubj gave/give/VERB/0/root it/it/PRON/2/obj up/up/ADP/2/compound:prt": 15,
+} | {
+    f"We/we/PRON/2/nsubj saw/see/VERB/0/root bird{letter}/bird{letter}/NOUN/2/obj": 12
+    for letter in "abcdefghijkl"
+}
+
+
+def conllu(sentence):
+    words, lines = [word.split("/") for word in sentence.split()], []
+    for at, (form, lemma, word_class, head, label) in enumerate(words, 1):
+        misc = "SpaceAfter=No" if at < len(words) and words[at][0] == "," else "_"
+        lines.append(f"{at}\t{form}\t{lemma}\t{word_class}\t_\t_\t{head}\t{label}\t_\t{misc}\n")
+    return "".join(lines) + "\n"
+
+
+@pytest.fixture(scope="module")
+def novel_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private-folder")
+    text = "".join(conllu(sentence) * times for sentence, times in SENTENCES.items())
+    fastajl.preprocess(write(folder / "novel.conllu", text), folder / "corpus.h5")
+    fastajl.train(folder / "corpus.h5", folder / "novel.h5", epochs=3, threads=1)
+    return folder / "novel.h5"
+
+
+@pytest.fixture(scope="module")
+def novel_page(novel_model):
+    fastajl.report(novel_model, page := novel_model.with_suffix(".html"))
+    return page
+
+
+@pytest.fixture(scope="module")
+def odd_page(odd_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private-folder")
+    ratings = write(folder / "<b>mine", "".join(f"{p},{at}\n" for at, p in enumerate(IDIOMS)))
+    page = folder / "odd.html"
+    fastajl.report(odd_model, page, ratings=ratings, phrases=["see <script>", IDIOMS[0]])
+    return page
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page offline, with no marks. It must raise no error and ask for no other file."""
+    context, events = browser.new_context(offline=True), []
+    context.set_default_timeout(10_000)
+
+    def opened(path, address="", before=""):
+        page, uri = context.new_page(), Path(path).resolve().as_uri()
+        for event in ("dialog", "pageerror", "console"):
+            page.on(event, events.append)
+        page.on("request", lambda one: one.url.startswith(uri) or events.append(one))
+        page.add_init_script(before)
+        page.goto(f"{uri}#{address}")
+        return page
+
+    yield opened
+    context.close()
+    assert events == []
+
+
+def listed(page):
+    return page.locator("td.expression").all_text_contents()
+
+
+def found(page, text):
+    page.fill("[name=q]", text)
+    return set(listed(page))
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    return expect(locator)
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as("marks.csv")
+    return list(csv.DictReader(io.StringIO(Path("marks.csv").read_text("utf-8-sig"))))
 
 
 def test_nearest_rows_leave_out_the_row_itself():
@@ -23,28 +128,247 @@ def test_a_phrase_that_cannot_be_followed_is_named(cli, model):
     assert not list(Path().iterdir())
 
 
-@pytest.mark.browser
-def test_the_page_works_offline_and_words_stay_text(odd_model):
-    from playwright.sync_api import sync_playwright
+def test_a_curve_moves_with_the_gate_and_ends_at_the_score(model, parsed_model):
+    for path, phrase in ((model, IDIOMS[0]), (parsed_model, "kick bucket")):
+        loaded = fastajl.load(path)
+        (curve,) = charts.scores_by_epoch(loaded, [phrase]).values()
+        assert curve[-1] == pytest.approx(loaded.score([phrase])[0].score, abs=1e-6)
+        assert np.sign(curve[-1] - curve[0]) == np.sign(loaded.alpha(phrase) - 0.5) != 0
 
-    ratings = write("<b>mine", "".join(f"{p},{at}\n" for at, p in enumerate(IDIOMS)))
-    fastajl.report(odd_model, ratings=ratings, phrases=["see <script>", IDIOMS[0]])
-    rows, events = fastajl.rank(odd_model), []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        for event in ("dialog", "pageerror", "console", "request"):
-            page.on(event, lambda what, event=event: events.append((event, what)))
-        page.goto(Path("report.html").resolve().as_uri())
-        phrases = page.locator("#phrases tbody td:first-child")
-        assert phrases.first.inner_text() == rows[0]["phrase"]
-        page.click("#next")
-        assert re.match(rf"16 to 30 of {len(rows)}", page.inner_text("#status"))
-        page.click("th:has-text('Count')")
-        page.click("th:has-text('Count')")
-        assert phrases.first.inner_text() == max(rows, key=lambda row: row["count"])["phrase"]
-        page.fill("#search", "<SCRIPT")
-        assert set(phrases.all_inner_texts()) == {"see <script>", "</script><script>alert(1) x"}
-        assert (page.locator("script").count(), page.locator("svg").count()) == (2, 4)
-        assert "see <script>" in page.locator("svg text").all_text_contents()
-        assert "<b>mine: ρ" in page.inner_text("body")
-    assert [event for event, _ in events] == ["request"]
+
+@pytest.mark.parametrize("place", ["/home/me/a.txt:3", r"C:\Users\me\a.txt:3", "../a.txt:3"])
+def test_a_source_loses_its_folders(place):
+    assert entries.without_folders(place) == "a.txt:3"
+
+
+@in_browser
+def test_search_matches_whole_words_in_any_form(visit, novel_page):
+    page = visit(novel_page)
+    assert found(page, "hand") == found(page, "HANDS") == {"shake hands", "write by hand"}
+    for text in ("made a decision", "make decision", "making the decisions.", " Made  my decision"):
+        assert found(page, text) == {"make a decision"}
+    assert found(page, "gave them up") == found(page, "to give up") == {"give it up"}
+    assert (found(page, "shook the tap"), page.inner_text("#nothing")) == (set(), "")
+    assert found(page, "han") == set()
+    page.click("#nothing a:text-is('handle')")
+    expect(page.locator("td.expression")).to_have_text(["turn the handle"])
+
+
+@in_browser
+def test_a_model_of_pairs_is_searched_by_the_english_rules(visit, odd_page, odd_model):
+    page, rows = visit(odd_page), fastajl.idioms(odd_model)
+    assert found(page, "kicked the buckets") == {"kick bucket"}
+    for word in ("bore", "getting", "found", "hopes", "them", "Cafe\u0301"):
+        lemmas = set(lemma_options(word))
+        expected = {row["phrase"] for row in rows if lemmas & set(row["phrase"].split())}
+        assert found(page, word) == expected != set()
+
+
+@in_browser
+def test_filters_are_in_the_address_and_agree_with_the_list_after_back(
+    visit, novel_page, novel_model
+):
+    page, verdict = visit(novel_page), fastajl.idioms(novel_model, word="shake")[0]["class"]
+
+    def seen():
+        values = page.locator("#filters [name]").evaluate_all("all => all.map(one => one.value)")
+        return page.url, values, listed(page)
+
+    steps, filters = [seen()], {}
+    for name, argument, value in (
+        ("count", "min_count", 26),
+        ("kind", "kind", "verb-object"),
+        ("class", "class_", verdict),
+        ("word", "word", "hands"),
+    ):
+        field, filters[argument] = page.locator(f"[name={name}]"), value
+        (field.select_option if name in ("kind", "class") else field.press_sequentially)(str(value))
+        assert listed(page) == [row["expression"] for row in fastajl.idioms(novel_model, **filters)]
+        assert f"{name}=" in page.url
+        steps.append(seen())
+    page.reload()
+    assert seen() == steps.pop()
+    while steps:
+        page.go_back()
+        assert seen() == steps.pop()
+
+
+@in_browser
+def test_a_mangled_address_gives_the_plain_list(visit, novel_page):
+    mangled = visit(novel_page, "kind=x&sort=constructor&page=99&count=many&open=%E0&mark=1")
+    assert listed(mangled) == listed(visit(novel_page)) != []
+
+
+@in_browser
+def test_a_word_sketch_groups_expressions_by_kind(visit, novel_page):
+    page = visit(novel_page, "open=verb-object:shake+hand")
+    page.click("#entry .words a:text-is('hand')")
+    expect(page.locator("#sketch section")).to_have_count(2)
+    cards = page.locator("#sketch section").all()
+    assert {card.locator("h3").inner_text(): listed(card) for card in cards} == {
+        "verb-object": ["shake hands"],
+        "verb-preposition-noun": ["write by hand"],
+    }
+    page.fill("[name=word]", "saw")
+    page.click("text=All 12 of this kind")
+    expect(page.locator("#rows tr")).to_have_count(12)
+
+
+@in_browser
+def test_an_entry_has_concordance_lines_and_neighbours(visit, novel_page):
+    page = visit(novel_page)
+    page.click("td.expression >> text=make a decision")
+    line = page.locator(".concordance li").first
+    assert line.locator(".sentence").text_content() == "🙂 We made a decision, <b>"
+    assert line.locator("mark").all_text_contents() == ["made a decision"]
+    assert re.fullmatch(r"novel\.conllu:\d+", line.locator("cite").inner_text())
+    assert page.title() == "Expressions of novel.h5"
+    assert "private-folder" not in page.content()
+    name = (neighbour := page.locator(".neighbours a").first).inner_text()
+    neighbour.click()
+    expect(page.locator("#entry h2")).to_have_text(name)
+    page.go_back()
+    expect(page.locator("#entry h2")).to_have_text("make a decision")
+
+
+@in_browser
+def test_marks_survive_a_reload_and_the_readers_take_them(visit, novel_page, novel_model):
+    page, rows = visit(novel_page), fastajl.idioms(novel_model)
+    for key in ("ArrowDown", "a", "r", "a", "a", "k", "u", "j", "r"):
+        page.keyboard.press(key)
+    page.locator("#rows .accepted").last.click()
+    page.locator("[name=q]").press_sequentially("jar")  # typing marks nothing
+    page.fill("[name=q]", "")
+    page.reload()
+    assert page.inner_text("#tally") == "3 accepted, 2 rejected"
+    assert page.locator("#rows [aria-pressed=true]").count() == 5
+    ratings = {rows[at]["phrase"]: int(at in (1, 4)) for at in (0, 1, 2, 4, -1)}
+    saved = downloaded(page)
+    assert ",".join(saved[0]) == "phrase,kind,class,form,score,count,mark,rating"
+    assert {row["phrase"]: (row["mark"], int(row["rating"])) for row in saved} == {
+        phrase: (("accepted", "rejected")[rating], rating) for phrase, rating in ratings.items()
+    }
+    accepted = {rows[at]["phrase"]: rows[at]["kind"] for at in (0, 2, -1)}
+    assert read_phrases("marks.csv") == accepted
+    (result,) = fastajl.evaluate("marks.csv", novel_model)
+    assert (result["items"], result["covered"]) == (5, 5)
+
+
+@in_browser
+def test_marking_works_through_the_unmarked_and_across_pages_and_tabs(visit, odd_page, odd_model):
+    names = [row["phrase"] for row in fastajl.idioms(odd_model)]
+    other, page = visit(odd_page), visit(odd_page, "mark=unmarked&page=2")
+    for key in "jkaa":
+        page.keyboard.press(key)
+    expect(page.locator("#entry h2")).to_have_text(names[51])
+    assert listed(page) == [*names[:49], names[51]]
+    expect(other.locator("#tally")).to_have_text("2 accepted, 0 rejected")
+
+
+@in_browser
+def test_marks_are_guarded_against_formulas_even_where_they_cannot_be_kept(visit, odd_page):
+    page = visit(odd_page, before="Storage.prototype.setItem = () => { throw Error('full'); }")
+    phrases = ["=cmd x", 'see "q"', "see 1,000", "see =1+1"]
+    for phrase in phrases:
+        assert found(page, phrase) == {phrase}
+        page.click("#rows .accepted")
+    assert "not keeping your marks" in page.locator("#unsaved:visible").inner_text()
+    guarded = csv.DictReader(io.StringIO(safe_csv([{"phrase": p} for p in phrases], ["phrase"])))
+    assert [row["phrase"] for row in downloaded(page)] == [row["phrase"] for row in guarded]
+    assert list(read_phrases("marks.csv")) == phrases
+
+
+@in_browser
+def test_the_list_is_surest_first_and_counts_sort_commonest_first(visit, odd_page, odd_model):
+    page, rows = visit(odd_page), fastajl.idioms(odd_model)
+    assert listed(page) == [row["phrase"] for row in rows[:50]]
+    page.click("#next")
+    assert page.inner_text("#status") == f"51 to 100 of {len(rows)} expressions"
+    counts = sorted(row["count"] for row in rows)
+    for expected in (counts[::-1], counts):
+        page.click("[data-sort=count]")
+        assert page.locator("td.count").all_inner_texts() == [f"{n:,}" for n in expected[:50]]
+
+
+@in_browser
+def test_figures_have_captions_and_the_score_of_the_list_and_words_stay_text(visit, odd_page):
+    page = visit(odd_page)
+    assert found(page, "<SCRIPT>") == {"see <script>"}
+    score = page.inner_text("td.score")
+    assert found(page, "x") == {"=cmd x", "</script><script>alert(1) x"}
+    page.click("#to-about")
+    expect(page.locator("figure:has(svg) figcaption:visible")).to_have_count(4)
+    assert {f"see <script> {score}", charts.SCORE} < {*page.locator("svg text").all_text_contents()}
+    assert page.locator("figcaption").last.inner_text().startswith("<b>mine: ρ")
+    assert page.locator("script").count() == 3
+
+
+@in_browser
+def test_nothing_is_cut_off_on_a_phone(visit, novel_page, odd_page):
+    for path, address, awaited in (
+        (novel_page, "open=verb-object:make+decision", "mark"),
+        (novel_page, "word=hand", "#sketch h3"),
+        (odd_page, "q=x", "#rows tr"),
+        (odd_page, "view=model", "svg"),
+    ):
+        page = visit(path, address)
+        page.set_viewport_size({"width": 375, "height": 700})
+        page.wait_for_selector(awaited)
+        outside = page.locator("body *:visible:not(svg *), svg text:visible").evaluate_all(
+            """all => all.filter(one => {
+                const box = one.getBoundingClientRect();
+                const spills = one.matches("td, p, aside") && one.scrollWidth > one.clientWidth + 1;
+                return box.left < 0 || box.right > 375 || spills;
+            }).map(one => one.outerHTML.slice(0, 80))"""
+        )
+        assert outside == []
+
+
+@in_browser
+def test_the_page_says_what_it_leaves_out(visit, caplog, novel_model, monkeypatch):
+    monkeypatch.setattr(entries, "MAX_PHRASES", 5)
+    monkeypatch.setattr(entries, "BLOCK", 2)
+    rows = fastajl.idioms(novel_model, examples=True)
+    fastajl.report(novel_model)
+    assert f"the 5 surest of {len(rows)}" in caplog.text
+    page = visit("report.html")
+    assert listed(page) == [row["expression"] for row in rows[:5]]
+    assert f"leaves out {len(rows) - 5} " in page.inner_text("#left-out")
+    page.locator("#rows tr").last.click()
+    assert page.locator(".sentence").first.text_content() == rows[4]["examples"][0]["text"]
+
+
+@in_browser
+def test_the_keys_pass_two_rows_of_one_name(visit, novel_model):
+    full = fastajl.load(novel_model)
+    twice = full.expressions.selected(np.array([0, 0, 0]))
+    fastajl.report(SentenceModel(full.contents, twice, "twice"))
+    page = visit("report.html")
+    for key in "jjj":
+        page.keyboard.press(key)
+    assert page.locator("#rows tr").nth(2).get_attribute("aria-current") == "true"
+
+
+@in_browser
+def test_a_model_without_examples_says_so(visit, novel_model):
+    full = fastajl.load(novel_model)
+    bare = full.expressions.selected(np.arange(len(full.expressions)))
+    fastajl.report(SentenceModel(full.contents, bare, "bare"))
+    page = visit("report.html", "open=verb-object:shake+hand")
+    expect(page.locator("#entry")).to_contain_text("keeps no example")
+
+
+@in_browser
+@pytest.mark.parametrize(
+    "names", [["model-1"], ["lsa-1"], ["model-1", "lsa-1"], ["novel", "novel"]], ids="+".join
+)
+def test_every_kind_of_scorer_gets_a_page(visit, names, novel_model):
+    paths = [novel_model if name == "novel" else STORED / f"{name}.h5" for name in names]
+    fastajl.report(paths)
+    page, row = visit("report.html"), fastajl.idioms(paths, top=1)[0]
+    page.keyboard.press("j")
+    expect(page.locator("#entry h2")).to_have_text(row.get("expression", row["phrase"]))
+    assert page.locator("td.score").first.inner_text() == f"{row['score']:.3f}"
+    if names == ["model-1"]:  # its examples have no spans
+        marked = page.locator(".concordance li").first.locator("mark").all_text_contents()
+        assert marked == [row["phrase"]]

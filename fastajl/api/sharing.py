@@ -63,7 +63,17 @@ def report(
     phrases: Iterable[str] = (),
     encoding: str = "utf-8",
 ) -> None:
-    """Write one self-contained HTML page. `phrases` are those whose α is followed by epoch."""
+    """Write one HTML page, which works offline, in which to search, read and mark expressions.
+
+    It holds the 50,000 that the model is surest of, and says how many it leaves out.
+
+    Args:
+        model: As for `load`.
+        output: The page.
+        ratings: A file of human ratings, or several, to plot the model's scores against.
+        phrases: The verb-object phrases whose scores are drawn epoch by epoch.
+        encoding: The encoding of the ratings files.
+    """
     from fastajl.reporting.page import PAGE_START, render
 
     scorer, files = load(model), [read_ratings(source, encoding) for source in as_list(ratings)]

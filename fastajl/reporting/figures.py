@@ -1,6 +1,7 @@
 """Figures as inline SVG."""
 
 import io
+import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -21,13 +22,13 @@ _STYLE = {
 }
 
 
-def _svg(draw: Callable[[Any], None], x_label: str, y_label: str, width: float = 4.6) -> str:
+def _svg(draw: Callable[[Any], None], x_label: str, y_label: str, height: float = 3.2) -> str:
     matplotlib = import_extra("matplotlib", "report")
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure((width, 3.2), layout="constrained")
+        figure = Figure((4.6, height), layout="constrained")
         draw(figure.subplots(subplot_kw={"xlabel": x_label, "ylabel": y_label}))
         figure.savefig(
             text := io.StringIO(),
@@ -42,7 +43,13 @@ def curves(
     x_label: str,
     y_label: str,
     log_x: bool = False,
+    always_named: bool = False,
 ) -> str:
+    """The legend is below, so that the figure can be read on a narrow screen."""
+    named = list(series) if always_named or len(series) > 1 else []
+    labels = [name if len(name) <= 44 else f"{name[:25]}…{name[-18:]}" for name in named]
+    columns = 1 if any(len(label) > 22 for label in labels) else 2
+
     def draw(axes: Any) -> None:
         lines = [
             axes.plot(x, y, marker="o", markersize=3, color=COLOURS[at % len(COLOURS)])[0]
@@ -53,11 +60,11 @@ def curves(
             axes.xaxis.set_major_formatter("{x:g}")
         else:
             axes.xaxis.get_major_locator().set_params(integer=True)
-        if len(series) > 1:
-            labels = [label[-32:] for label in series]
-            axes.legend(lines, labels, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+        if labels:
+            where = "outside lower center"
+            axes.figure.legend(lines, labels, frameon=False, loc=where, ncols=columns)
 
-    return _svg(draw, x_label, y_label, 4.6 if len(series) == 1 else 6.6)
+    return _svg(draw, x_label, y_label, 3.2 + 0.22 * math.ceil(len(labels) / columns))
 
 
 def scatter(ratings: np.ndarray, scores: np.ndarray, y_label: str) -> str:
@@ -69,4 +76,4 @@ def scatter(ratings: np.ndarray, scores: np.ndarray, y_label: str) -> str:
             (ratings + jitter)[some], scores[some], 8, COLOURS[0], alpha=0.45, linewidths=0
         )
 
-    return _svg(draw, "human rating", y_label)
+    return _svg(draw, "human rating (on the file’s own scale)", y_label)
