@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastajl.api.corpora import extract, preprocess
-    from fastajl.api.expression_lists import idioms
+    from fastajl.api.expression_lists import compare, idioms
     from fastajl.api.learning import lsa, sweep, train
     from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
     from fastajl.api.sharing import export, report
@@ -16,6 +16,7 @@ __all__ = [
     "FastajlError",
     "Model",
     "Stopped",
+    "compare",
     "evaluate",
     "export",
     "extract",
@@ -35,7 +36,7 @@ __all__ = [
 # Names load on first use, so that a query never waits for Numba.
 _HOMES = {
     "api.learning": ("lsa", "sweep", "train"),
-    "api.expression_lists": ("idioms",),
+    "api.expression_lists": ("compare", "idioms"),
     "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),
     "api.sharing": ("export", "report"),

@@ -20,6 +20,7 @@ from scipy.optimize import minimize
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.evaluation.marked import marked_expressions
+from fastajl.evaluation.metrics import auc
 from fastajl.evaluation.ratings import read_ratings
 from fastajl.evaluation.uses import read_uses
 from fastajl.model.expression_table import STEP
@@ -39,14 +40,21 @@ ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gat
 register noun_habit light_verb""".split()
 ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins".split()
 ON_LIGHT_VERBS = "stand_ins light_verb attraction word_meaning action_noun".split()
-ON_COMPOUNDS = "context_fit company stand_ins word_length register word_similarity".split()
+MEANING = {"context_fit": 0.8, "company": 0.8, "word_similarity": 0.25}  # of a compound
+ESTABLISHED, ENOUGH = ("stand_ins", "word_length", "register"), 0.78
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
-SINKING = {"name": -1.6, "thin_evidence": -0.6, "topic": -0.15, "pronoun": -1.2}
+SINKING = {
+    "name": -1.6,
+    "thin_evidence": -0.6,
+    "topic": -0.15,
+    "pronoun": -1.2,
+    "common_verb": -1.2,
+}
 LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
 USUAL_SCORE = 0.8
 # The list has hardly any of these kinds. Their places in a ranking were set by reading it.
-COMPOUND_SLOPE, BIASES = -1.5, {**dict.fromkeys(COMPOUNDS, -4.5), PARTICLE: -0.2}
+COMPOUND_WEIGHT, BIASES = -0.525, {**dict.fromkeys(COMPOUNDS, -4.5), PARTICLE: -0.2}
 
 
 def regression(x: np.ndarray, y: np.ndarray, prior: np.ndarray, pull: np.ndarray) -> np.ndarray:
@@ -76,32 +84,41 @@ def on_the_list(model: SentenceModel, data: Path) -> tuple[dict[str, float], dic
     return dict(zip(ON_THE_LIST, found, strict=False)), dict(zip(fitted, biases, strict=True))
 
 
-def on_ratings(
-    model: SentenceModel,
-    file: Path,
-    kind: str,
-    names: list[str],
-    prior: dict[str, float],
-    pull: float,
-) -> dict[str, float]:
-    """The weights of `names` and the bias, on the odd lines. Other weights stay at their prior."""
+def odd_lines(model: SentenceModel, file: Path, kind: str) -> tuple[np.ndarray, np.ndarray]:
+    """Their evidence, and their ratings from 0 to 1."""
     ratings, table = read_ratings(file), model.expressions
     gold = ratings.gold()[::2]
     found = [model.find(Typed(phrase, kind)) for (phrase,) in ratings.items[::2]]
-    x = np.array(
-        [
-            table.evidence[row] * STEP if row >= 0 else model.evidence_by_words([one])[1][0]
-            for one, row in found
-        ]
-    )
-    columns = [*table.pieces, "bias"]
+    x = [
+        table.evidence[row] * STEP if row >= 0 else model.evidence_by_words([one])[1][0]
+        for one, row in found
+    ]
+    return np.array(x), (gold - gold.min()) / np.ptp(gold)
+
+
+def on_verbs(model: SentenceModel, data: Path, prior: dict[str, float]) -> dict[str, float]:
+    """The weights of ON_VERBS and the bias are fitted. The others stay at their prior."""
+    x, y = odd_lines(model, data / "ratings" / "SVAJ2005compositionality_rating.txt", VERB_OBJECT)
+    columns = [*model.expressions.pieces, "bias"]
     start = np.array([prior.get(name, 0.0) for name in columns])
     pulls = np.array(
-        [0.01 if name == "bias" else pull if name in names else 1e6 for name in columns]
+        [0.01 if name == "bias" else 5 if name in ON_VERBS else 1e6 for name in columns]
     )
-    y = (gold - gold.min()) / np.ptp(gold)
     weights = regression(np.column_stack([x, np.ones(len(x))]), y, start, pulls)
     return dict(zip(columns, weights, strict=True))
+
+
+def on_compounds(model: SentenceModel, data: Path) -> dict[str, float]:
+    """Farahmand's labels say as much of being an established term as of meaning, and a score is
+    about meaning. So the signs of a term get the least weight with which the AUC is enough."""
+    x, y = odd_lines(model, data / "lists" / "farahmand.tsv", COMPOUNDS[1])
+    for weight in np.arange(0, 1, 0.02):
+        weights = MEANING | dict.fromkeys(ESTABLISHED, weight)
+        if (
+            auc(x @ [weights.get(name, 0) for name in model.expressions.pieces], y > 0) or 0
+        ) >= ENOUGH:
+            break
+    return weights | {"bias": USUAL}
 
 
 def on_light_verbs(model: SentenceModel, data: Path) -> dict[str, float]:
@@ -131,21 +148,15 @@ def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float
     general = {name: SLOPE * weight for name, weight in weights.items()} | {"bias": USUAL}
     # Short words make a phrase likelier to be listed far more than they make it less literal.
     general["word_length"] /= 2
-    rated = data / "ratings" / "SVAJ2005compositionality_rating.txt"
-    halved = {name: weight / 2 for name, weight in general.items()}
-    verbs = on_ratings(model, rated, VERB_OBJECT, ON_VERBS, halved, 5)
-    # Farahmand's labels say more of being a term than of meaning, so the weights stay near equal.
-    equal = dict.fromkeys(ON_COMPOUNDS, 0.35)
-    compounds = on_ratings(
-        model, data / "lists" / "farahmand.tsv", COMPOUNDS[1], ON_COMPOUNDS, equal, 100
-    )
+    verbs = on_verbs(model, data, {name: weight / 2 for name, weight in general.items()})
+    compounds = on_compounds(model, data)
     score = {"any": general, VERB_OBJECT: verbs, PARTICLE: general | {"bias": 0.0}}
     confidence = {
         kind: weights | SINKING | {"bias": bias} for kind, bias in (biases | BIASES).items()
     }
     for kind in COMPOUNDS:
-        score[kind] = compounds | {"bias": USUAL}
-        sure = {name: COMPOUND_SLOPE * weight for name, weight in equal.items()}
+        score[kind] = compounds
+        sure = dict.fromkeys([*MEANING, *ESTABLISHED], COMPOUND_WEIGHT)
         confidence[kind] = sure | SINKING | {"topic": -0.5, "gaps": -0.4, "bias": BIASES[kind]}
     light = NEVER | {VERB_OBJECT: on_light_verbs(model, data)}
     confidence["any"] = weights | SINKING | {"bias": float(np.median(list(biases.values())))}

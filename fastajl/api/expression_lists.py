@@ -1,14 +1,27 @@
 """Lists of expressions."""
 
+import functools
 import logging
-from collections.abc import Iterable
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fastajl.api.queries import Models, load, texts_of
-from fastajl.model import idiom_list
-from fastajl.model.scorer import KINDS
+from fastajl.corpus.corpus import load_corpus
+from fastajl.model import idiom_list, ready
+from fastajl.model.model import Model
+from fastajl.model.scorer import KINDS, VERB_OBJECT, Scorer
+from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.verdicts import CLASSES
-from fastajl.support.errors import check_choice, check_range
+from fastajl.reading.inputs import is_stored, sources_of
+from fastajl.reading.options import Reading
+from fastajl.support import hdf5
+from fastajl.support.errors import SettingError, check_choice, check_range
+from fastajl.support.machine import thread_count
+from fastajl.tagging import comparing
+from fastajl.tagging.inventory import Inventory
+from fastajl.tagging.scoring_uses import sentence_models
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +37,30 @@ def _choices(name: str, given: str | Iterable[str] | None, choices: tuple[str, .
     return chosen
 
 
+def _one_model(scorer: Scorer) -> SentenceModel:
+    model, *others = sentence_models(scorer)
+    if others:
+        raise SettingError("a text is read with one model; name just one with -m")
+    return model
+
+
+def _inventory(
+    inputs: Any,
+    model: SentenceModel,
+    reading: Reading,
+    threads: int | None,
+    classes: Sequence[str],
+    examples: bool = True,
+) -> Inventory:
+    from fastajl.tagging.stream import tagged  # which, unlike a plain list, needs Numba
+    from fastajl.tagging.tagger import Tagger
+
+    tagger = functools.partial(Tagger, classes=classes)
+    return Inventory(
+        tagged(sources_of(inputs), model, reading, thread_count(threads), tagger), examples
+    )
+
+
 def idioms(
     model: Models | None = None,
     *,
@@ -33,6 +70,10 @@ def idioms(
     min_count: int = 0,
     top: int | None = None,
     examples: bool = False,
+    in_: Any = None,
+    spacy_model: str | None = None,
+    encoding: str = "utf-8",
+    threads: int | None = None,
 ) -> list[dict[str, Any]]:
     """The model's expressions of all kinds, from the one that it is surest of.
 
@@ -44,6 +85,11 @@ def idioms(
         min_count: Only those seen this often.
         top: Only this many.
         examples: Add example sentences, the evidence, and how fixed each expression is.
+        in_: Any input that `tag` takes. The list is then of that text's expressions, with its own
+            counts, wordings and examples, and the mean score of their uses.
+        spacy_model: Parses that text if it is raw; by default, the one for the model's language.
+        encoding: Of that text.
+        threads: For reading it. By default, the CPUs that this job may use.
     """
     check_range("top", 1 if top is None else top, 1, 2**31)
     filters = (
@@ -51,7 +97,81 @@ def idioms(
         _choices("class", class_, CLASSES),
         texts_of("word", word),
     )
-    scores = idiom_list.surest(load(model), idiom_list.Wanted(*filters, min_count), top, examples)
+    scorer, wanted = load(model), idiom_list.Wanted(*filters, min_count)
+    if in_ is None:
+        scores = idiom_list.surest(scorer, wanted, top, examples)
+    else:
+        own, reading = _one_model(scorer), Reading(encoding=encoding, spacy_model=spacy_model)
+        found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(own)
+        scores = idiom_list.filtered(found, wanted, own.resolver.forms)[:top]
     if not scores:
         log.warning("no expression is left; loosen the filters, or lower --phrase-threshold")
     return [one.as_json() for one in scores]
+
+
+def _opened(side: Any) -> Any:
+    """A model, the counts of a corpus of tuples alone, or else the input as it is."""
+    if isinstance(side, str | os.PathLike) and is_stored(path := ready.path_of(side)):
+        summary = hdf5.summary(path, "corpus", "model")
+        if summary["kind"] == "model":
+            return load(side)
+        if not summary.get("sentences"):
+            corpus = load_corpus(path)
+            verbs, nouns, pairs = corpus.table.verbs, corpus.table.nouns, corpus.pairs
+            keys = ((f"{verbs[v]} {nouns[n]}", VERB_OBJECT) for v, n in pairs.words.tolist())
+            return comparing.side_of_counts(
+                Counter(dict(zip(keys, pairs.counts.tolist(), strict=True))), None
+            )
+    return side
+
+
+def compare(
+    a: Any,
+    b: Any,
+    model: Models | None = None,
+    *,
+    kind: str | Iterable[str] | None = None,
+    class_: str | Iterable[str] | None = None,
+    min_count: int = 5,
+    top: int | None = None,
+    spacy_model: str | None = None,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+) -> list[dict[str, Any]]:
+    """The expressions that are typical of one corpus against another, the surest first.
+
+    Args:
+        a, b: Each a model, a corpus file, or any input that `tag` takes.
+        model: Says what is an expression in a side that is no model. By default the other side,
+            if that is a model, and else as for `load`.
+        kind: Only this kind or these kinds.
+        class_: Only this class or these classes; by default, all but "free".
+        min_count: Only phrases that one side has this often. Scores are compared where both do.
+        top: Only this many.
+        spacy_model: Parses raw text; by default, the one for the model's language.
+        encoding: Of text files.
+        threads: By default, the CPUs that this job may use.
+    """
+    check_range("top", 1 if top is None else top, 1, 2**31)
+    check_range("min-count", min_count, 1, 2**31)
+    kinds, classes = _choices("kind", kind, KINDS), _choices("class", class_, CLASSES)
+    opened, reading = [_opened(a), _opened(b)], Reading(encoding=encoding, spacy_model=spacy_model)
+    own = next((one for one in opened if isinstance(one, SentenceModel) and model is None), None)
+    sides = []
+    for one in opened:
+        if isinstance(one, comparing.Side | Model):
+            sides.append(comparing.side_of_model(one) if isinstance(one, Model) else one)
+        else:
+            own = own or _one_model(load(model))
+            # Every class is counted, since the other side may class a phrase otherwise.
+            sides.append(
+                comparing.side_of_text(_inventory(one, own, reading, threads, CLASSES, False), own)
+            )
+    rows = [
+        row
+        for row in comparing.compared(sides, min_count)
+        if row["kind"] in (kinds or KINDS) and row["class"] in (classes or (*CLASSES[:-1], None))
+    ]
+    if not rows:
+        log.warning("no expression is left; lower --min-count, or give more text")
+    return rows[:top]

@@ -8,17 +8,20 @@ from typing import Any
 from fastajl.evaluation import evaluate as evaluation
 from fastajl.evaluation.lists import read_phrases
 from fastajl.evaluation.ratings import read_ratings
-from fastajl.evaluation.uses import read_uses
+from fastajl.evaluation.uses import is_uses_table, read_uses
 from fastajl.latent.fitting import fit_and_report
 from fastajl.latent.space import LatentSpace
 from fastajl.model import browsing, idiom_list, ready
 from fastajl.model.ensemble import Ensemble
 from fastajl.model.scorer import KINDS, VERB_OBJECT, Score, Scorer
 from fastajl.model.sentence_model import open_model
+from fastajl.reading.conll_dialects import looks_like_conllu
+from fastajl.reading.inputs import peek
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.outputs import Location
-from fastajl.support.textfiles import as_list
+from fastajl.support.textfiles import STDIN, as_list
+from fastajl.tagging import judging
 from fastajl.tagging.scoring_uses import score_uses
 
 log = logging.getLogger(__name__)
@@ -230,14 +233,41 @@ def evaluate(
     sources = as_list(ratings)
     if ((save or cutoff is not None) and not fit) or (save and len(sources) > 1):
         raise SettingError("--save and --cutoff go with --fit, and --save with one ratings file")
-    files = [read_ratings(source, encoding) for source in sources]
+    tasks = [_task_of(source, encoding) for source in sources]
+    if fit and set(tasks) != {"ratings"}:
+        raise SettingError("--fit is for ratings; to fit to marked sentences, use `tag --learn`")
+    if against and "marking" in tasks:
+        raise SettingError(
+            "--against is for ratings and uses; evaluate a .cupt file with each model"
+        )
+    files = [
+        read_ratings(source, encoding) if task == "ratings" else None
+        for source, task in zip(sources, tasks, strict=True)
+    ]
     scorer, rival = load(model, composition=composition), load(against) if against else None
     if save and not isinstance(scorer, LatentSpace):
         raise FastajlError("only an LSA space has weights to fit and save; leave out --save")
-    results = [evaluation.evaluate(scorer, file, aggregate, rival) for file in files]
-    for result, file in zip(results, files, strict=True) if fit else ():
-        result["fit"], fitted = fit_and_report(scorer, file, aggregate, cutoff)
-        if save and isinstance(fitted, LatentSpace):
-            with hdf5.claim(save, "lsa", [*sources, scorer.name]) as out:
-                fitted.save(out)
+    results = []
+    for source, task, file in zip(sources, tasks, files, strict=True):
+        if file is None:
+            results.append(
+                judging.judge_uses(scorer, source, encoding, rival)
+                if task == "uses"
+                else judging.judge_marking(scorer, source, encoding)
+            )
+            continue
+        results.append(evaluation.evaluate(scorer, file, aggregate, rival))
+        if fit:
+            results[-1]["fit"], fitted = fit_and_report(scorer, file, aggregate, cutoff)
+            if save and isinstance(fitted, LatentSpace):
+                with hdf5.claim(save, "lsa", [*sources, scorer.name]) as out:
+                    fitted.save(out)
     return results
+
+
+def _task_of(source: Location, encoding: str) -> str:
+    if source == STDIN or not os.path.isfile(source):  # which can be read only once, or not at all
+        return "ratings"
+    if looks_like_conllu(peek(source, encoding)[0]):
+        return "marking"
+    return "uses" if is_uses_table(source, encoding) else "ratings"

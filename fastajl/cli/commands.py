@@ -11,6 +11,7 @@ for _command in (
     corpus_commands.preprocess,
     learning_commands.train,
     list_commands.idioms,
+    list_commands.compare,
     query_commands.evaluate,
     query_commands.score,
     query_commands.rank,

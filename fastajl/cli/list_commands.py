@@ -1,37 +1,95 @@
-"""idioms."""
+"""idioms and compare."""
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import fastajl
 from fastajl.cli import printing
-from fastajl.cli.app import Json
+from fastajl.cli.app import Encoding, Json, Threads
 from fastajl.cli.query_commands import Models
 
 Several = list[str] | None
+Kinds = Annotated[Several, Option("--kind", help="Only these kinds, such as noun-noun.")]
+Classes = Annotated[
+    Several, Option("--class", help="idiom, light-verb, phrasal-verb, collocation or free.")
+]
+Parser = Annotated[str | None, Option(help="Parses raw text.  [default: by the model's language]")]
+AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
 
 
 def idioms(
     model: Models = None,
-    kind: Annotated[Several, Option(help="Only these kinds, such as noun-noun.")] = None,
-    class_: Annotated[
-        Several, Option("--class", help="idiom, light-verb, phrasal-verb, collocation or free.")
-    ] = None,
+    kind: Kinds = None,
+    class_: Classes = None,
     word: Annotated[Several, Option(help="Only expressions with this word.")] = None,
     min_count: Annotated[int, Option(help="Only those seen this often.")] = 0,
     top: Annotated[int | None, Option(help="Only this many.")] = None,
     examples: Annotated[bool, Option("--examples", help="Add example sentences.")] = False,
+    in_: Annotated[
+        Several,
+        Option("--in", metavar="INPUT", help="List this text's own, with its counts and examples."),
+    ] = None,
+    spacy_model: Parser = None,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
     as_json: Json = False,
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    as_csv: AsCsv = False,
 ) -> None:
     """List the expressions of every kind, surest first."""
     from fastajl.model.export import as_csv as to_csv
 
     rows = fastajl.idioms(
-        model, kind=kind, class_=class_, word=word, min_count=min_count, top=top, examples=examples
+        model,
+        kind=kind,
+        class_=class_,
+        word=word,
+        min_count=min_count,
+        top=top,
+        examples=examples,
+        in_=in_ or None,
+        spacy_model=spacy_model,
+        encoding=encoding,
+        threads=threads,
     )
     if as_csv and not as_json:
         print(to_csv(rows), end="")
     else:
         printing.show(rows, as_json, printing.expressions)
+
+
+def compare(
+    a: Annotated[str, Argument(help="A model, a corpus, a parse, a text or a folder of them.")],
+    b: Annotated[str, Argument(help="Another.")],
+    model: Models = None,
+    kind: Kinds = None,
+    class_: Classes = None,
+    min_count: Annotated[int, Option(help="Only those that one side has this often.")] = 5,
+    top: Annotated[int | None, Option(help="Only this many.  [default: 15 of each list]")] = None,
+    spacy_model: Parser = None,
+    encoding: Encoding = "utf-8",
+    threads: Threads = None,
+    as_json: Json = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """List the expressions typical of A against B, and those whose literalness differs."""
+    from fastajl.support.delimited import safe_csv
+
+    rows = fastajl.compare(
+        a,
+        b,
+        model,
+        kind=kind,
+        class_=class_,
+        min_count=min_count,
+        top=top if as_json or as_csv else None,
+        spacy_model=spacy_model,
+        encoding=encoding,
+        threads=threads,
+    )
+    if as_csv and not as_json:
+        columns = ["phrase", "kind", "class", "expression", "count_a", "count_b", "log_ratio"]
+        columns += ["log_likelihood", "score_a", "score_b"]
+        print(safe_csv(map(printing.by_side, rows), columns), end="")
+    else:
+        printing.show(rows, as_json, lambda rows: printing.comparison(rows, (a, b), top or 15))

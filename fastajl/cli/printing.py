@@ -8,6 +8,8 @@ from typing import Any
 from fastajl.cli.console import console, printable
 
 Row = dict[str, Any]
+SIGNIFICANT = 6.63  # a log-likelihood that chance passes once in a hundred times
+DIFFERENT = 0.15  # between two scores
 
 
 def show(result: Any, as_json: bool, lines: Callable[[Any], Iterable[str]]) -> None:
@@ -137,6 +139,33 @@ def expressions(rows: list[Row]) -> Iterator[str]:
     return _with_examples(shown, ("expression", "class", "confidence", "score", "count", "kind"), 2)
 
 
+def by_side(row: Row) -> Row:
+    names = ("count_a", "count_b", "score_a", "score_b")
+    return row | dict(zip(names, row["counts"] + row["scores"], strict=True))
+
+
+def comparison(rows: list[Row], names: tuple[str, str], top: int) -> Iterator[str]:
+    rows = [*map(by_side, rows)]
+    for name, sign in zip(names, (1, -1), strict=True):
+        typical = [
+            row
+            for row in rows
+            if sign * row["log_ratio"] > 0 and row["log_likelihood"] >= SIGNIFICANT
+        ]
+        yield f"Typical of {name}:" + " none" * (not typical)
+        yield from _table(
+            typical[:top],
+            ("expression", "class", "count_a", "count_b", "log_ratio", "log_likelihood"),
+        )
+        yield ""
+    differing = [row for row in rows if abs(row["score_difference"] or 0) >= DIFFERENT]
+    differing.sort(key=lambda row: -abs(row["score_difference"]) * min(*row["counts"], 50) ** 0.5)
+    yield "More literal in one than in the other:" + " none" * (not differing)
+    yield from _table(
+        differing[:top], ("expression", "class", "count_a", "count_b", "score_a", "score_b")
+    )
+
+
 def ranking(rows: list[Row]) -> Iterator[str]:
     columns = ["phrase", "score", "spread", "count", "phrases", "keeps", "supervised"]
     columns += ["kind"] * (len({row["kind"] for row in rows}) > 1) + ["form", "subjects"]
@@ -160,6 +189,25 @@ def trials(rows: list[Row]) -> Iterator[str]:
 
 def evaluations(results: list[Row]) -> Iterator[str]:
     for result in results:
+        if result["task"] == "marking":
+            yield (
+                f"{result['dataset']} (marking): F1 {result['f1']:.3f}, precision "
+                f"{result['precision']:.3f}, recall {result['recall']:.3f}; "
+                f"{result['found']:,} found, {result['items']:,} marked"
+            )
+            yield f"  recall by category: {_text(result['recall_by_category'])}"
+            continue
+        if result["task"] == "uses":
+            yield (
+                f"{result['dataset']} (uses): AUC {result['auc']:.3f}, "
+                f"accuracy {result['accuracy']:.3f}; "
+                f"the phrase was found in {result['covered']:,} of {result['items']:,} sentences"
+            )
+            yield from (
+                f"  {line}"
+                for line in facts({k: result[k] for k in ("unmarked", "against") if result.get(k)})
+            )
+            continue
         low, high = result["interval"]
         yield (
             f"{result['dataset']} ({result['task']}): ρ {result['spearman']:.3f}, 95% interval "

@@ -52,11 +52,11 @@ def _evaluating(
 
 @with_options(_scoring, _evaluating)
 def evaluate(
-    ratings: Annotated[list[str], Argument(help="Published files, or tables of phrase, rating.")],
+    ratings: Annotated[list[str], Argument(help="Ratings, tables of uses, or .cupt files.")],
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Measure agreement with human ratings."""
+    """Measure agreement with human judgements."""
     printing.show(fastajl.evaluate(ratings, **options), as_json, printing.evaluations)
 
 

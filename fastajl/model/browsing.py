@@ -1,12 +1,14 @@
 """Ranked lists and nearest neighbours, from any scorer."""
 
 import difflib
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from fastajl.model.context_space import ContextSpace
 from fastajl.model.ensemble import Ensemble, members_of
 from fastajl.model.model import Model
 from fastajl.model.scorer import Score, Scorer, unit
@@ -96,10 +98,19 @@ def nearest(scorer: Scorer, phrase: str, top: int) -> list[dict[str, Any]]:
     if not space.words:
         raise FastajlError(f"{scorer.name} holds no phrases of {len(words)} words to compare with")
     similarities = unit(space.vectors) @ vectors[0]
-    order = [at for at in np.argsort(-similarities)[: top + 1] if space.words[at] != words]
+    # "Carry out a task" would be the nearest to "carry out", and say nothing of its meaning.
+    own, is_wider = (
+        set(words),
+        isinstance(next(iter(members_of(scorer))), ContextSpace) and len(words) > 1,
+    )
+    others = (
+        at
+        for at in np.argsort(-similarities).tolist()
+        if space.words[at] != words and not (is_wider and own <= set(space.words[at]))
+    )
+    order = list(itertools.islice(others, top))
     return [
-        {"phrase": " ".join(space.words[at]), "similarity": float(similarities[at])}
-        for at in order[:top]
+        {"phrase": " ".join(space.words[at]), "similarity": float(similarities[at])} for at in order
     ]
 
 

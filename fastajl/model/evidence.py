@@ -17,6 +17,7 @@ from fastajl.phrases.kinds import TABLE
 
 LIMIT = 4  # standard deviations
 DOUBT = 3  # observations at which a measure counts for half
+COMMON_VERB = 0.003  # of all tokens
 ENOUGH = 20  # phrases of a kind, from which it has a mean and a spread of its own
 
 
@@ -171,6 +172,17 @@ def light_verb(facts: Facts) -> np.ndarray:
 @piece("its other word has a vague meaning", "its other word has a definite meaning")
 def word_meaning(facts: Facts) -> np.ndarray:
     return facts.words.pick(facts.words.usual_fit, facts.dependents)
+
+
+@piece(
+    "its verb chooses its nouns",
+    "its verb is so common that it goes with any noun",
+    is_relative=False,
+)
+def common_verb(facts: Facts) -> np.ndarray:
+    is_verb = np.array([kind.heads == g.VERB for kind in TABLE])[facts.kinds]
+    shares = facts.words.pick(facts.words.log_shares, facts.heads)
+    return is_verb * np.clip(shares - np.log(COMMON_VERB), 0, 1)
 
 
 @piece("it holds no pronoun", "its object is a pronoun", is_relative=False)

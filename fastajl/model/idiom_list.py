@@ -14,7 +14,8 @@ from fastajl.model.scorer import VERB_OBJECT, Score, Scorer, as_lemmas
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.words import LONGEST, SHORTEST
 from fastajl.phrases import kinds
-from fastajl.phrases.typed import lemma_options
+from fastajl.phrases.inflection import dictionary_forms
+from fastajl.phrases.typed import Forms, lemma_options
 
 log = logging.getLogger(__name__)
 
@@ -62,16 +63,22 @@ def surest(scorer: Scorer, wanted: Wanted, top: int | None, explain: bool) -> li
             "would add the other kinds of phrase, whole wordings, examples and contexts"
         )
         scores = _by_counts(scorer.candidates(explain))
-    options = [set(lemma_options(word)) for word in wanted.words if not models]
+    return filtered(scores, dataclasses.replace(wanted, words=()) if models else wanted)[:top]
+
+
+def filtered(scores: list[Score], wanted: Wanted, forms: Forms = dictionary_forms) -> list[Score]:
+    options = [set(lemma_options(word, forms)) for word in wanted.words]
     kept = [
         one
         for one in scores
         if one.kind in (wanted.kinds or [one.kind])
         and one.details["class"] in (wanted.classes or verdicts.CLASSES)
         and one.count >= wanted.min_count
-        and all(own.intersection(one.phrase.split()) for own in options)
+        and all(
+            own.intersection(" ".join([*one.words, one.details["form"]]).split()) for own in options
+        )
     ]
-    return sorted(kept, key=lambda one: -one.details["confidence"])[:top]
+    return sorted(kept, key=lambda one: (-one.details["confidence"], -one.count))
 
 
 def _averaged(

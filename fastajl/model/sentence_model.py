@@ -18,7 +18,7 @@ from fastajl.phrases.resolving import Resolved, Resolver
 from fastajl.phrases.typed import FILLERS, Speller, is_lemmas, own_forms
 from fastajl.support.hdf5 import Stored
 
-CONTEXT_SHARE = 0.3  # of a similarity, beside the tuple model's
+CONTEXT_SHARE = 0.5  # of a similarity, beside the tuple model's
 
 
 class SentenceModel(Model):

@@ -4,13 +4,26 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from fastajl.kernels.reading.grammar import VERB
+from fastajl.kernels.reading.grammar import PARTICLE_OF, VERB
 from fastajl.model import verdicts
 from fastajl.phrases import kinds
 
 WIDEST = 12  # tokens of an expression
 PAIR = len(kinds.NAMES)  # the kind of a listed phrase that fits none
 KIND_NAMES = (*kinds.NAMES, "pair")
+VERBAL = ("VID", "LVC.full", "VPC.full")
+
+
+def _category(kind: kinds.Kind) -> str:
+    if kind.heads == VERB:
+        return "VPC.full" if kind.relations == PARTICLE_OF else "VID"
+    return (
+        "".join(word[0] for word in kind.name.split("-")) if "-" in kind.name else kind.name
+    ).upper()
+
+
+CATEGORIES = (*map(_category, kinds.TABLE), "PAIR")
+OTHER_CATEGORIES = frozenset(CATEGORIES) - set(VERBAL)
 
 
 @dataclass
@@ -36,19 +49,8 @@ class Marks:
 
     def category(self, at: int) -> str:
         """PARSEME's for a verbal expression, and the kind's initials for any other: "PN"."""
-        name = KIND_NAMES[self.kinds[at]]
-        if self.kinds[at] == PAIR or kinds.TABLE[self.kinds[at]].heads != VERB:
-            return (
-                "".join(word[0] for word in name.split("-")).upper()
-                if "-" in name
-                else name.upper()
-            )
-        if name == "verb-particle":
-            return "VPC.full"
-        return "LVC.full" if self.classes[at] == verdicts.LIGHT_VERB else "VID"
-
-
-VERBAL = ("VID", "LVC.full", "VPC.full")
+        category = CATEGORIES[self.kinds[at]]
+        return "LVC.full" if self.classes[at] == verdicts.LIGHT_VERB else category
 
 
 def in_order(tokens: np.ndarray) -> np.ndarray:
