@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fastajl.api.corpora import extract, preprocess
     from fastajl.api.expression_lists import compare, idioms
     from fastajl.api.learning import lsa, sweep, train
+    from fastajl.api.marking import tag
     from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
     from fastajl.api.sharing import export, report
     from fastajl.model.model import Model
@@ -30,6 +31,7 @@ __all__ = [
     "report",
     "score",
     "sweep",
+    "tag",
     "train",
 ]
 
@@ -37,6 +39,7 @@ __all__ = [
 _HOMES = {
     "api.learning": ("lsa", "sweep", "train"),
     "api.expression_lists": ("compare", "idioms"),
+    "api.marking": ("tag",),
     "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),
     "api.sharing": ("export", "report"),

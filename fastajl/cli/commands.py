@@ -1,6 +1,12 @@
 """Every command, in the order that --help lists them."""
 
-from fastajl.cli import corpus_commands, learning_commands, list_commands, query_commands
+from fastajl.cli import (
+    corpus_commands,
+    learning_commands,
+    list_commands,
+    query_commands,
+    tag_commands,
+)
 from fastajl.cli.app import app
 
 __all__ = ["app"]
@@ -12,6 +18,7 @@ for _command in (
     learning_commands.train,
     list_commands.idioms,
     list_commands.compare,
+    tag_commands.tag,
     query_commands.evaluate,
     query_commands.score,
     query_commands.rank,

@@ -3,7 +3,7 @@
 import io
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,7 +51,7 @@ def tagged(
     reading: Reading,
     threads: int,
     make_tagger: MakeTagger = Tagger,
-) -> Iterator[Batch]:
+) -> Generator[Batch, None, None]:
     """Reads only as fast as the batches are used. Whatever is not a parse is taken for text."""
     parsed = ParsedInputs(reading, threads)
     tagger = make_tagger(model, parsed.lexicon)

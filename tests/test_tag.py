@@ -1,0 +1,221 @@
+"""`tag`: what it marks, and that each output gives the user's text back."""
+
+import csv
+import gzip
+import html
+import io
+import json
+import re
+from pathlib import Path
+
+import conllu
+import pytest
+
+import fastajl
+from tests.conftest import command, write
+
+needs_spacy = pytest.mark.spacy
+
+PARSE = """\
+# sent_id = 1
+# text = It didn't take place.
+1 It it PRON PRP _ 4 nsubj _ _
+2-3 didn't _ _ _ _ _ _ _ _
+2 did do AUX VBD _ 4 aux _ _
+3 n't not PART RB _ 4 advmod _ _
+4 take take VERB VB _ 0 root _ _
+4.1 take take VERB VB _ _ _ 4:conj _
+5 place place NOUN NN _ 4 obj _ SpaceAfter=No
+6 . . PUNCT . _ 4 punct _ _
+
+# a note
+1 Zoë Zoë PROPN NNP _ 2 nsubj _ _
+2 slept sleep VERB VBD _ 0 root _ _
+
+1 We we PRON PRP _ 2 nsubj _ _
+2 gave give VERB VBD _ 0 root _ _
+3 it it PRON PRP _ 2 obj _ _
+4 up up ADP RP _ 2 compound:prt _ _
+
+"""
+PARSE = re.sub(r"(?m)^\d.*", lambda row: row[0].replace(" ", "\t"), PARSE)
+MARKS = "* * * * 1:VID * 1 * * * * 1:VPC.full * 1".split()
+UNTIDY = (
+    "\ufeff  The\ttreaty of the two king-\r\ndoms  paved the\r\nway for peace & <b>quiet</b>.\r\n"
+    "\r\n\r\n=1+1 is what 😀 we gave up.\rThe talks took place in May.  "
+)
+
+
+@pytest.fixture(scope="module")
+def english():
+    return fastajl.load("en")
+
+
+def found(sentence):
+    text = sentence["text"]
+    return [[text[a:b] for a, b in one["spans"]] for one in sentence["expressions"]]
+
+
+def last_cells(name):
+    lines = Path(name).read_text("utf-8").split("\n")
+    return [line.split("\t")[-1].replace("LVC.full", "VID") for line in lines if "\t" in line]
+
+
+def test_a_parse_is_spelled_out_with_spans(cli, english):
+    sentences = cli("tag", write("a.conllu", PARSE), "-m", "en", "--json").json
+    assert [one["text"] for one in sentences] == [
+        "It didn't take place.",
+        "Zoë slept",
+        "We gave it up",
+    ]
+    assert [*map(found, sentences)] == [[["take place"]], [], [["gave", "up"]]]
+    assert [one["source"] for one in sentences] == ["a.conllu:3", "a.conllu:13", "a.conllu:16"]
+    last = sentences[2]["expressions"][0]
+    assert (last["phrase"], last["kind"], last["class"], last["literal"]) == (
+        ("give up", "verb-particle", "phrasal verb", False)
+    )
+    assert fastajl.tag("a.conllu", english) == sentences
+    printed = cli("tag", "a.conllu", "-m", "en").out
+    assert printed == "It didn't [[take place]].\nZoë slept\nWe [[gave]] it [[up]]\n"
+
+
+def test_a_corpus_gives_what_its_parse_gives(parsed_corpus, parsed_model):
+    stored = fastajl.tag(parsed_corpus, parsed_model, threads=1)
+    parsed = fastajl.tag(parsed_corpus.with_name("planted.conllu"), parsed_model)
+    assert stored == parsed
+    assert any(["spilled the beans"] in found(one) for one in parsed)
+    fastajl.tag(parsed_corpus, parsed_model, "out.cupt")
+    again = fastajl.tag("out.cupt", parsed_model)
+    assert [*map(found, again)] == [*map(found, parsed)]
+
+
+@pytest.mark.parametrize("saved", [PARSE, PARSE.rstrip(), PARSE.replace("\n", "\r\n")])
+def test_cupt_adds_one_column_and_nothing_else(english, saved):
+    fastajl.tag(write("a.conllu", saved), english, "a.cupt")
+    header, _, rest = Path("a.cupt").read_text("utf-8").partition("\n")
+    assert header.endswith("DEPS MISC PARSEME:MWE") and last_cells("a.cupt") == MARKS
+    assert re.sub(r"(?m)\t[^\t\n]*$", "", rest) == PARSE
+
+
+def test_old_marks_are_replaced_with_a_note(english, caplog):
+    fastajl.tag(write("a.conllu", PARSE), english, "a.cupt")
+    ours = Path("a.cupt").read_text("utf-8")
+    old = re.sub(r"(?m)\t(\*|1|1:\S+)$", "\t_", ours).replace(
+        "_\t_\t_\n\n1\tWe", "_\t_\t1:IRV\n\n1\tWe"
+    )
+    fastajl.tag(write("old.cupt", old), english, "b.cupt")
+    assert Path("b.cupt").read_text("utf-8") == ours and "had 1 marked" in caplog.text
+
+
+def test_a_skipped_sentence_stays_unannotated(cli):
+    write("a.conllu", PARSE.replace("2\tslept", "7\tslept"))
+    assert "line 13" in cli("tag", "a.conllu", "-m", "en", "-o", "a.cupt").err
+    assert not Path("a.cupt").exists()
+    assert cli("tag", "a.conllu", "-m", "en", "-o", "a.cupt", "--skip-bad-rows").status == 0
+    assert last_cells("a.cupt") == [*MARKS[:8], "_", "_", *MARKS[10:]]
+
+
+@pytest.mark.parametrize("suffix", ["cupt", "jsonl", "json", "csv", "html"])
+def test_only_its_own_output_is_replaced(english, suffix):
+    write("a.conllu", PARSE)
+    stranger = '{"text": "mine"}\n' if "json" in suffix else "# global.columns = ID FORM\n"
+    with pytest.raises(fastajl.FastajlError, match="is not a fastajl"):
+        fastajl.tag("a.conllu", english, write(f"theirs.{suffix}", stranger))
+    assert Path(f"theirs.{suffix}").read_text() == stranger
+    for source in (write("empty.txt", ""), "a.conllu"):
+        summary = fastajl.tag(source, english, f"ours.{suffix}")
+    assert summary == {"sentences": 3, "expressions": 2, "literal": 0}
+    if suffix != "cupt":  # where that depends on the file system
+        assert fastajl.tag("a.conllu", english, f"ours.{suffix}") == summary
+    with pytest.raises(fastajl.FastajlError, match="also an input"):
+        fastajl.tag(f"ours.{suffix}", english, f"ours.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["a.conllu", "-o", "a.xlsx"], "end it with .cupt"),
+        (["a.conllu", "-m", "en"], "takes one model"),
+        (["a.conllu", "--class", "proverb"], "must be one of"),
+        (["a.conllu", "--learn", "a.conllu"], "no PARSEME:MWE column"),
+        (["a.conllu", "--learn", "latin.txt"], "not utf-8"),
+        (["latin.txt"], "latin.txt, line 2: this is not utf-8"),
+    ],
+)
+def test_bad_requests_get_one_message(cli, arguments, message):
+    write("a.conllu", PARSE), write("latin.txt", b"Tea.\nCaf\xe9.\n")
+    outcome = cli("tag", "-m", "en", *arguments)
+    assert outcome.status and message in outcome.err and not outcome.out
+
+
+def test_a_parse_on_standard_input():
+    assert "We [[gave]] it [[up]]\n" in command("tag", "-", "-m", "en", stdin=PARSE).out
+
+
+def test_a_missing_parser_is_named(english, monkeypatch):
+    monkeypatch.setitem(english.summary, "language", "lt")
+    with pytest.raises(fastajl.FastajlError, match="spacy download lt_core_news_sm"):
+        fastajl.tag(text="Labas rytas.", model=english)
+
+
+@needs_spacy
+@pytest.mark.parametrize("batch", [10, 50_000])
+def test_raw_text_comes_back_as_it_was(english, capsys, monkeypatch, batch):
+    monkeypatch.setattr("fastajl.reading.verbatim.BATCH", batch)
+    fastajl.tag(write("a.txt.gz", gzip.compress(UNTIDY.encode())), english, "-", threads=1)
+    printed = capsys.readouterr().out
+    assert "[[paved the\r\nway" in printed and "[[took place]]" in printed
+    assert re.sub(r"\[\[|\]\]", "", printed) == UNTIDY
+
+    sentences = fastajl.tag(text=UNTIDY, model=english, threads=1)
+    assert all(UNTIDY.startswith(one["text"], one["offset"]) for one in sentences)
+    assert (found(sentences[-1]), sentences[-1]["source"]) == ([["took place"]], "the text:7")
+
+    fastajl.tag(text=UNTIDY, model=english, output="a.html", threads=1)
+    page = Path("a.html").read_bytes().decode()
+    body = re.search(r'<div class="text"[^>]*>(.*)</div>', page, re.DOTALL)[1]
+    assert html.unescape(re.sub("</?mark[^>]*>", "", body)) == UNTIDY
+    assert "<b>" not in page and ">took place</mark>" in page
+
+
+@needs_spacy
+@pytest.mark.parametrize("text", ["", " \n\n", "Hello", "cats\tdogs\tmice\n", "a,b,c\r\n1,2,3"])
+def test_a_text_with_no_expression_is_copied(cli, text):
+    assert cli("tag", write("a.txt", text), "-m", "en")[:2] == (0, text)
+
+
+@needs_spacy
+def test_tables_and_cupt_from_raw_text(english):
+    for suffix in ("csv", "jsonl", "cupt"):
+        fastajl.tag(text=UNTIDY, model=english, output=f"a.{suffix}")
+    lines = Path("a.jsonl").read_text("utf-8").splitlines()
+    assert [*map(json.loads, lines)] == fastajl.tag(text=UNTIDY, model=english)
+    rows = list(csv.DictReader(io.StringIO(Path("a.csv").read_text("utf-8"))))
+    assert [row["phrase"] for row in rows] == ["pave way", "give up", "take place"]
+    assert rows[1]["text"].startswith("'=1+1") and rows[2]["spans"] == "[[10, 20]]"
+    first = conllu.parse(Path("a.cupt").read_text("utf-8"))[0]
+    assert first.metadata["text"].startswith("The treaty of the two kingdoms paved")
+    marked = [token["form"] for token in first if token["parseme:mwe"] != "*"]
+    assert (marked[0], marked[-1]) == ("paved", "way")
+
+
+@needs_spacy
+def test_a_terminal_gets_highlights_for_brackets(english, capsys):
+    fastajl.tag(text="It took place.", model=english, output="-", highlight=str.upper)
+    assert capsys.readouterr().out == "It TOOK PLACE."
+
+
+@needs_spacy
+def test_a_short_text_compiles_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("FASTAJL_CACHE", str(tmp_path / "cache"))
+    outcome = command("tag", "-", "-m", "en", stdin="The talks took place in May.\n\n" * 500)
+    assert outcome.out == "The talks [[took place]] in May.\n\n" * 500
+    assert not (tmp_path / "cache").exists()
+
+
+@needs_spacy
+def test_another_language_gets_a_warning(english, caplog):
+    fastajl.tag(
+        text="Der Hund ist nicht in dem Haus, und er hat auch keinen Hunger.", model=english
+    )
+    assert "seems to be in German" in caplog.text and "model of English" in caplog.text
