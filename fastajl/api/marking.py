@@ -53,6 +53,10 @@ def one_model(model: Models | None) -> SentenceModel:
     return sentence_models(scorer)[0]
 
 
+def chosen_classes(given: str | Iterable[str] | None) -> list[str]:
+    return _choices("class", given, CLASSES)
+
+
 def _sources(inputs: Any, text: str | None) -> list[Source]:
     if (inputs is None) == (text is None) or not isinstance(text, str | None):
         raise SettingError("give either inputs (paths or Docs) or text= (one string)")
@@ -142,7 +146,7 @@ def tag(
             f"cannot tell a format from the name {output}; end it with {', '.join(_IS_OURS)}, or "
             "leave out -o for a marked copy of the text"
         )
-    classes = _choices("class", class_, CLASSES) or (MARKED if phrases is None else CLASSES)
+    classes = chosen_classes(class_) or (MARKED if phrases is None else CLASSES)
     reading = Reading(format, None, encoding, skip_bad_rows, spacy_model=spacy_model)
     sources, threads, own = _sources(inputs, text), thread_count(threads), one_model(model)
     files = [*files_among(sources), *filter(None, [learn])]

@@ -1,0 +1,93 @@
+"""`tag --phrases` and `tag --learn`."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import fastajl
+from tests.conftest import write
+from tests.test_tag import PARSE, found, last_cells
+
+LIST = """By and large
+let the cat out of the bag
+make up one's mind
+spill the beans
+take place
+red tape
+zorb the quiggle
+"""
+
+
+@pytest.fixture(scope="module")
+def english():
+    return fastajl.load("en")
+
+
+@pytest.mark.spacy
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("By and large, it works.", ["By and large"]),
+        ("It was made by Tom and large dogs.", None),
+        ("He lets the cat out of the bag.", ["lets the cat out of the bag"]),
+        ("The cat was let out of the bag.", ["cat", "let out of the bag"]),
+        ("She made up her mind.", ["made up her mind"]),
+        ("They made their minds up.", ["made their minds up"]),
+        ("The beans were spilled.", ["beans", "spilled"]),
+        ("I know the beans that she spilled.", ["beans", "spilled"]),
+        ("She spilled the milk and ate the beans.", None),
+        ("The place took my breath away.", None),
+        ("The tape is red.", None),
+        ("We zorb the quiggle.", ["zorb the quiggle"]),
+        ("We gave up.", None),
+    ],
+)
+def test_a_listed_phrase_is_found_where_its_words_belong_together(english, text, expected):
+    (sentence,) = fastajl.tag(text=text, model=english, phrases=write("list.txt", LIST))
+    assert found(sentence) == ([expected] if expected else [])
+    assert all(0 <= one["score"] <= 1 for one in sentence["expressions"])
+
+
+def test_listed_phrases_that_overlap_share_a_cell(english):
+    fastajl.tag(write("a.conllu", PARSE), english, "a.cupt", phrases=["give up", "give it up"])
+    assert [re.sub(r":[^;]+", "", cell) for cell in last_cells("a.cupt")[-3:]] in (
+        ["1;2", "1", "1;2"],
+        ["1;2", "2", "1;2"],
+    )
+    assert set(last_cells("a.cupt")[:-3]) == {"*"}
+    for nothing in ([], ["bear fruit"]):
+        assert not any(map(found, fastajl.tag("a.conllu", english, phrases=nothing)))
+
+
+def test_labelled_uses_reweigh_the_evidence(english, caplog):
+    """The labels are the reverse of the truth, so only a fit can agree with them."""
+    rows = ["phrase\tsentence\tuse"]
+    for phrase in ("take place", "bear fruit", "lose face", "take part", "give way"):
+        verb, noun = phrase.split()
+        rows += [f"{phrase}\tThey {phrase}.\tliteral"] * 4
+        rows += [f"{phrase}\tThey {verb} a very big old {noun} of wood.\tidiomatic"] * 4
+    write("uses.tsv", "\n".join(rows)), write("a.conllu", PARSE)
+    caplog.set_level("INFO")
+    report = fastajl.tag("a.conllu", english, "a.html", learn="uses.tsv")["supervised"]
+    assert report["cross_validated"] > 0.9 and report["unfitted"] < 0.3
+    assert (report["measure"], report["folds_by"]) == ("AUC", "phrase")
+    assert "supervised" in caplog.text and "supervised" in Path("a.html").read_text("utf-8")
+    first = fastajl.tag("a.conllu", english, learn="uses.tsv", all=True)[0]
+    assert first["supervised"] and first["expressions"][0]["literal"]
+    with pytest.raises(fastajl.FastajlError, match="at least 5 of each"):
+        fastajl.tag("a.conllu", english, learn=write("few.tsv", "\n".join(rows[:9])))
+
+
+def test_marked_sentences_teach_what_to_mark(cli, english):
+    """Their annotator marks no phrasal verb."""
+    fastajl.tag(write("a.conllu", PARSE * 10), english, "all.cupt")
+    marked = re.sub(r"(?m)^(\d\t(gave|up)\t.*\t).*", r"\1*", Path("all.cupt").read_text("utf-8"))
+    learning = "tag", "a.conllu", "-m", "en", "--learn", write("gold.cupt", marked)
+    report = cli(*learning, "-o", "a.cupt", "--json").json["supervised"]
+    assert (report["cross_validated"], report["unfitted"]) == (1, pytest.approx(2 / 3))
+    assert last_cells("a.cupt") == last_cells("gold.cupt")
+    assert "supervised" in Path("a.cupt").read_text("utf-8")
+    assert cli(*learning, "--all").out.endswith("We {{gave}} it {{up}}\n")
+    assert cli(*learning, "--all", "-o", "b.cupt").status == 0
+    assert last_cells("b.cupt")[-3:] == ["1:NotMWE", "*", "1"]
