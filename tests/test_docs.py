@@ -55,7 +55,7 @@ def test_the_public_names_load_and_are_documented():
 
 def test_imports_run_one_way():
     order = re.findall(
-        r"`(\w+)`", (ROOT / "docs" / "method.md").read_text("utf-8").split("## Layout")[1]
+        r"`(\w+)`", (ROOT / "docs" / "code.md").read_text("utf-8").split("## Layout")[1]
     )
     for path in (ROOT / "fastajl").glob("*/**/*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
