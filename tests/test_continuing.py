@@ -96,6 +96,7 @@ def test_the_ready_model_is_a_base_and_its_credit_is_kept(
     fastajl.train(own, "again.h5", from_model="model.h5", threads=1, epochs=1)
     assert "CC BY-SA" in fastajl.info("again.h5")["credit"]
     assert fastajl.info("again.h5")["new_expressions"] == 0
+    assert "adds 0 expression(s); for its rarer ones" in caplog.text
 
 
 def test_stops_resume_to_the_same_bits(own, parsed_model, continued, monkeypatch):

@@ -61,3 +61,11 @@ def test_it_refuses_lists_tuples_and_too_many_bytes(parsed_corpus, model, monkey
     with pytest.raises(FastajlError, match="over 1,000"):
         tool.make(Path("model.h5"), Path("small.h5"), allow_listed=True)
     assert not Path("small.h5").exists()
+
+
+def test_the_script_goes_from_parses_to_a_model(parsed_corpus, monkeypatch):
+    parse = parsed_corpus.with_name("planted.conllu")
+    monkeypatch.setattr("sys.argv", ["make_ready_model.py", str(parse), "-o", "small.h5"])
+    tool.main()
+    assert fastajl.score("paved the way", "small.h5")[0]["class"] == "idiom"
+    assert [path.name for path in Path().iterdir()] == ["small.h5"]

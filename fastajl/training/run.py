@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 RESULTS = ("epochs", "best_epoch", "dev_accuracy", "test_accuracy", "tuples_per_second", "seconds")
 ADDITIONS = ("expressions", "new_expressions", "new_words")  # for sentences, and from a base
 FEW_TUPLES = 1000  # in the development part; its accuracy is then uncertain by 0.03
+FEW_NEW, LOW_THRESHOLD = 50, 2
 
 
 def train_model(
@@ -91,6 +92,7 @@ def train_model(
             table = context_phase.learn_expressions(source, Model(contents, ""), run, rows)
             stored |= table.contents()
             summary |= context_phase.sizes_of(table, rows)
+            _note_additions(summary)
         task.copy(state.best, task.live())  # only now, as no checkpoint can follow
         summary |= {"test_accuracy": task.accuracy(TEST), "seconds": time.monotonic() - began}
         hdf5.write(file, "model", stored)
@@ -128,6 +130,15 @@ def _note_accuracy(summary: dict[str, Any]) -> None:
         )
     elif is_low:
         log.warning("development accuracy is near chance (0.25): add text, or train for longer")
+
+
+def _note_additions(summary: dict[str, Any]) -> None:
+    threshold = summary["preprocessing"]["phrase_threshold"]
+    if summary.get("new_expressions", FEW_NEW) < FEW_NEW and threshold > LOW_THRESHOLD:
+        log.warning(
+            f"the corpus adds {summary['new_expressions']} expression(s); for its rarer ones, "
+            f"preprocess it with --phrase-threshold {LOW_THRESHOLD}"
+        )
 
 
 def _results(summary: dict[str, Any]) -> dict[str, Any]:
