@@ -178,6 +178,7 @@ def assemble(
     measured, contexts, usual_fit = _context_facts(measuring, vectors, text, least)
     worded, shares = _wording_facts(measuring)
     measured |= worded | _count_facts(measuring, vectors, lemmas, base)
+    del observed.counts  # the largest table, and the examples need its room
     measured |= tuples.gate_facts(vocabulary.lemmas, keys)
     pause()
     typical = (measured["named"] < 0.5) & (measuring.counts > threshold)

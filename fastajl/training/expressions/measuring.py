@@ -164,12 +164,7 @@ class Measuring:
     def rest_counts(self) -> np.ndarray:
         """How often the dependent, with any preposition before it, is in a phrase of this kind."""
         observed = self.observed
-        keys, counts = observed.counts.above(0)
-        size = len(observed.lexicon.lemmas)
-        table = np.bincount(keys[:, 0] * np.int64(size) + keys[:, kinds.DEPENDENT], counts)
-        totals = table[
-            self.keys[:, 0] * np.int64(size) + observed.own_numbers[self.keys[:, kinds.DEPENDENT]]
-        ]
+        totals = observed.dependent_counts[self.grown.conditions[:, 0]]
         marked = np.array([kind.relations == g.PREPOSITIONAL for kind in kinds.TABLE])[
             self.keys[:, 0]
         ]

@@ -26,6 +26,7 @@ MIN_COUNT = 5  # of a word that gets a vector
 MAX_TOKENS = 2_000_000_000
 BYTES_A_TOKEN = 45
 LONGEST_DOCUMENT, PASSAGE = 2000, 100  # sentences; a text with no divisions is cut into passages
+_KIND_AND_DEPENDENT = [kinds.KEY_KIND, kinds.DEPENDENT]
 _PIECE = 1 << 16  # occurrences
 
 
@@ -45,6 +46,7 @@ class Observed:
     occurrences: np.ndarray  # of the candidates
     pairs: np.ndarray  # for each occurrence, its candidate
     wording: np.ndarray
+    dependent_counts: np.ndarray  # of each candidate's dependent, in all phrases of its kind
 
     def count_of(self, keys: np.ndarray) -> np.ndarray:
         own = keys.copy()
@@ -68,23 +70,31 @@ def observe(
     rules = {name: summary["preprocessing"][name] for name in ("pronouns", "proper_nouns")}
     index, extractor, counts = KeyIndex(keys), Extractor(lexicon, Reading(**rules)), PhraseCounts()
 
-    def find(sentences: Sentences) -> tuple[Sentences, np.ndarray, np.ndarray, np.ndarray]:
+    parts = KeyIndex(keys[:, _KIND_AND_DEPENDENT])
+    part_counts = np.zeros(len(keys) + 1, np.int64)
+
+    def find(sentences: Sentences) -> tuple[Sentences, tuple[np.ndarray, ...]]:
         found = extractor(sentences)
-        pairs = index.find(found.keys)
-        return sentences, found.keys, found.occurrences[pairs >= 0], pairs[pairs >= 0]
+        pairs, owners = index.find(found.keys), parts.find(found.keys[:, _KIND_AND_DEPENDENT])
+        return sentences, (found.keys, owners, found.occurrences[pairs >= 0], pairs[pairs >= 0])
 
     words, spaces = np.empty(size, np.int32), np.empty(size, np.uint8)
     columns = {
         name: np.empty(summary["sentences"], dtype) for name, dtype in SENTENCE_COLUMNS.items()
     }
-    kept, owners, token, sentence = list[np.ndarray](), list[np.ndarray](), 0, 0
+    occurrences, owners = np.zeros((0, 0), np.int32), list[np.ndarray]()
+    token = sentence = 0
     meter = Meter("finding phrases", size)
-    for some, all_keys, rows, pairs in in_order(find, stored_sentences(source, lexicon), threads):
+    batches = in_order(find, stored_sentences(source, lexicon), threads)
+    for some, (all_keys, all_parts, rows, pairs) in batches:
         counts.add(all_keys)
+        np.add.at(part_counts, all_parts, 1)
         tokens = rows[:, g.HEAD : g.NEXT_NOUN + 1]
         tokens += (tokens >= 0) * np.int32(token)
         rows[:, g.SENTENCE] += sentence
-        kept.append(rows)
+        held = len(occurrences)  # growing in place spares a second copy of the largest array
+        occurrences.resize((held + len(rows), rows.shape[1]), refcheck=False)
+        occurrences[held:] = rows
         owners.append(pairs)
         end = token + len(some.words)
         words[token:end], spaces[token:end] = some.words, some.spaces
@@ -92,8 +102,6 @@ def observe(
             column[sentence : sentence + len(some.lengths)] = getattr(some, name)
         token, sentence = end, sentence + len(some.lengths)
         meter.update(token)
-    occurrences = np.concatenate(kept)
-    del kept
     type_counts = np.zeros(len(lexicon.types), np.int64)
     np.add.at(type_counts, words, 1)
     needed = keys[:, kinds.HEAD :].ravel()
@@ -135,6 +143,7 @@ def observe(
         occurrences,
         np.concatenate(owners),
         wording,
+        part_counts[parts.find(parts.keys)],
     )
 
 
