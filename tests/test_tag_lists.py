@@ -16,6 +16,9 @@ spill the beans
 take place
 red tape
 zorb the quiggle
+in the making
+come to oneself
+on one's hands
 """
 
 
@@ -41,6 +44,12 @@ def english():
         ("The tape is red.", None),
         ("We zorb the quiggle.", ["zorb the quiggle"]),
         ("We gave up.", None),
+        ("It was a star in the making.", ["in the making"]),
+        ("It was made in the country.", None),
+        ("She came to herself.", ["came to herself"]),
+        ("She came to power.", None),
+        ("He has time on his hands.", ["on his hands"]),
+        ("On the other hand, it works.", None),
     ],
 )
 def test_a_listed_phrase_is_found_where_its_words_belong_together(english, text, expected):

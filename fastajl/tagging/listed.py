@@ -2,8 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,92 +11,17 @@ from fastajl.model import verdicts
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases.extractor import Extracted
 from fastajl.phrases.resolving import Word
-from fastajl.phrases.typed import FILLERS, Typed
+from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.reading.sentences import Growing, Lexicon
-from fastajl.support.textfiles import normal
 from fastajl.tagging import use_evidence
-from fastajl.tagging.locating import ARTICLES, Located, Pattern, tokens_of
+from fastajl.tagging.locating import Located, Pattern
 from fastajl.tagging.marks import KIND_NAMES, WIDEST, Marks
+from fastajl.tagging.matching import Sentence, plain
 from fastajl.tagging.tagger import LITERAL_FROM, Tagger
 from fastajl.tagging.use_evidence import Uses, Weights
 
 SPELLINGS, CHECKED = 4, 4  # of a typed word, and of a phrase's words, in the quick filter
-_MODIFIERS = g.AS_DETERMINER | g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_ADVERB | g.AS_NUMBER
-# What may stand on the other side of its verb: "the beans were spilled".
-_MOVABLE = g.AS_PASSIVE_SUBJECT | g.AS_OBJECT | g.AS_PREPOSITION | g.AS_OBLIQUE | g.AS_PARTICLE
-
-
-def _plain(text: str) -> str:
-    return normal(text).replace("’", "'")
-
-
-class _Sentence(NamedTuple):
-    """Tokens count from its own start."""
-
-    texts: list[str]
-    lemmas: list[tuple[str]]
-    heads: list[int]  # -1 for the root
-    roles: list[int]
-    classes: list[int]
-    links: list[list[int]]  # the words of each occurrence, in the order in which it is cited
-
-    def fits(self, at: int, word: Word) -> bool:
-        return self.texts[at] == word.text or self.lemmas[at][0] in word.lemmas
-
-    def holds(self, pattern: Pattern, found: Located) -> bool:
-        """Whether the words that were found belong together."""
-        free, ranks = list(found.needed), dict[int, int]()
-        for rank, word in enumerate(pattern.words):
-            if (at := next((at for at in free if self.fits(at, word)), None)) is None:
-                return False
-            ranks[at] = rank
-            free.remove(at)
-        if len(ranks) == 1:  # "the works" is nothing without its article
-            return len(pattern.texts) == 1 or self._is_led_in(pattern, found.needed[0])
-        return self._are_adjacent(pattern, list(ranks)) or self._are_joined(ranks)
-
-    def _is_led_in(self, pattern: Pattern, at: int) -> bool:
-        return at > 0 and self.texts[at - 1] in pattern.allowed
-
-    def _are_adjacent(self, pattern: Pattern, tokens: list[int]) -> bool:
-        allowed = {*pattern.allowed, *FILLERS, *tokens_of(pattern.phrase), "-"}
-        return tokens == sorted(tokens) and all(
-            at in tokens
-            or self.texts[at] in allowed
-            or (self.roles[at] & _MODIFIERS and at < self.heads[at] <= tokens[-1])
-            or (pattern.slots and self.classes[at] & g.PERSONAL)
-            for at in range(tokens[0], tokens[-1])
-        )
-
-    def _are_joined(self, ranks: dict[int, int]) -> bool:
-        """By the tree or by links, in the roles that the phrase's own order gives its words."""
-        groups = [
-            {at, head}
-            for at in ranks
-            if (head := self.heads[at]) in ranks
-            and (
-                (at < head) == (ranks[at] < ranks[head])
-                or (self.roles[at] & _MOVABLE and self.classes[head] & g.VERB)
-            )
-        ]
-        for link in self.links:
-            own = [ranks[at] for at in link if at in ranks]
-            if len(own) == len(link) and own[0] == min(own):
-                groups.append(set(link))
-        reached = {min(ranks)}
-        for _ in ranks:
-            reached = reached.union(*(group for group in groups if group & reached))
-        return len(reached) == len(ranks)
-
-    def matches(self, pattern: Pattern) -> Iterator[Located]:
-        taken: set[int] = set()
-        for found in pattern.locate(self.texts, self.lemmas):
-            if found.is_whole and taken.isdisjoint(found.needed) and self.holds(pattern, found):
-                taken.update(found.needed)
-                first = found.tokens[0]
-                led_in = pattern.texts[0] in ARTICLES and self._is_led_in(pattern, first)
-                yield found._replace(tokens=[first - 1] * led_in + found.tokens)
 
 
 class ListTagger(Tagger):
@@ -112,7 +36,7 @@ class ListTagger(Tagger):
         weights: Weights | None = None,
     ) -> None:
         super().__init__(model, lexicon, classes, weights)
-        patterns = (Pattern(Typed(_plain(text), kind), model) for text, kind in phrases.items())
+        patterns = (Pattern(Typed(plain(text), kind), model) for text, kind in phrases.items())
         self.patterns = [one for one in patterns if self.wanted[self._class_of(one)]]
         self._strings: dict[str, int] = {}
         self._types, self._adding = Growing(2), threading.Lock()
@@ -142,7 +66,7 @@ class ListTagger(Tagger):
             lexicon, number = self.lexicon, self._strings.get
             lemmas = lexicon.traits[(known := len(self._types.array)) :, g.LEMMA].tolist()
             new = [
-                (number(_plain(lexicon.form(word)), -1), number(lexicon.lemmas.strings[lemma], -1))
+                (number(plain(lexicon.form(word)), -1), number(lexicon.lemmas.strings[lemma], -1))
                 for word, lemma in enumerate(lemmas, known)
             ]
             self._types.extend(np.array(new, np.int32).reshape(-1, 2))
@@ -164,22 +88,11 @@ class ListTagger(Tagger):
             sentences, phrases = sentences[has], phrases[has]
         return sorted(set(zip(sentences.tolist(), phrases.tolist(), strict=True)))
 
-    def _sentence(self, found: Extracted, number: int, own: slice) -> _Sentence:
-        lexicon, traits = self.lexicon, found.traits[own]
-        rows = np.flatnonzero(found.occurrences[:, g.SENTENCE] == number).tolist()
-        return _Sentence(
-            [_plain(lexicon.form(word)) for word in found.sentences.words[own].tolist()],
-            [(lexicon.lemmas.strings[lemma],) for lemma in traits[:, g.LEMMA].tolist()],
-            (found.sentences.heads[own] - 1).tolist(),
-            lexicon.roles(found.sentences.labels[own], traits[:, g.CLASS]).tolist(),
-            traits[:, g.CLASS].tolist(),
-            [[at - own.start for at in found.positions(row)] for row in rows],
-        )
-
     def mark(self, found: Extracted) -> Marks:
         starts, matches = found.sentences.starts, list[tuple[int, Pattern, Located]]()
         for number, pairs in itertools.groupby(self._likely(found), lambda pair: pair[0]):
-            sentence = self._sentence(found, number, slice(*starts[number : number + 2].tolist()))
+            own = slice(*starts[number : number + 2].tolist())
+            sentence = Sentence(found, self.lexicon, number, own)
             for pattern in (self.patterns[phrase] for _, phrase in pairs):
                 matches += [(number, pattern, one) for one in sentence.matches(pattern)]
         matches.sort(key=lambda match: (match[0], match[2].tokens))

@@ -1,7 +1,8 @@
 """The evidence for a use, weighed by people's labels and not by the ready weights."""
 
+import functools
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +28,8 @@ from fastajl.tagging.use_evidence import PIECES, Weights
 log = logging.getLogger(__name__)
 
 FOLDS = 5  # and the fewest examples of each sort
+FREEDOM = 0.1  # the inverse of the penalty on a weight
+TRUST = 10  # scales the ready weights' sum, which shrinks the penalty on it
 _IS_VERBAL = np.array([*(kind.heads == VERB for kind in kinds.TABLE), False])
 
 
@@ -49,26 +52,46 @@ class Learned:
 def _fitted(features: np.ndarray, literal: np.ndarray) -> np.ndarray:
     """A weight for each feature, of which the evidence comes first, and then the bias.
 
-    The ready weights' sum is one more feature, so that a few labels lean on it.
+    The ready weights' sum is one more feature, barely held back, so that a few labels lean on it.
     """
     if literal.all() or not literal.any():  # a fold may be so
         return np.append(np.zeros(features.shape[1]), 3 if literal.any() else -3)
     ready, default = np.zeros(features.shape[1]), use_evidence.default_weights()
-    ready[: len(PIECES)] = [default[name] for name in PIECES]
-    fit = LogisticRegression(max_iter=1000).fit(np.c_[features, features @ ready], literal)
+    ready[: len(PIECES)] = [TRUST * default[name] for name in PIECES]
+    fit = LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000)
+    fit.fit(np.column_stack([features, features @ ready]), literal)
     return np.append(fit.coef_[0, :-1] + fit.coef_[0, -1] * ready, fit.intercept_)
+
+
+def _fitted_for_f1(features: np.ndarray, literal: np.ndarray, missed: float) -> np.ndarray:
+    """With the bias at which a score under a half gives the best F1.
+
+    `missed` is the number of marked expressions that are no candidates, for each one that is.
+    """
+    weights = _fitted(features, literal)
+    logits = features @ weights[:-1] + weights[-1]
+    levels, which = np.unique(logits.round(6), return_inverse=True)
+    right, chosen = np.bincount(which, ~literal).cumsum(), np.bincount(which).cumsum()
+    best = np.argmax(right / (chosen + right[-1] * (1 + missed)))
+    weights[-1] -= np.append(levels, levels[-1] + 1)[best : best + 2].mean()
+    return weights
 
 
 def _predicted(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
     return sigmoid(features @ weights[:-1] + weights[-1])
 
 
-def _held_out(features: np.ndarray, literal: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+def _held_out(
+    fit: Callable[..., np.ndarray],
+    features: np.ndarray,
+    literal: np.ndarray,
+    groups: np.ndarray | None,
+) -> np.ndarray:
     """Each example's score from a fit to the other folds."""
     folds = StratifiedKFold(FOLDS) if groups is None else GroupKFold(FOLDS)
     scores = np.zeros(len(literal))
     for train, test in folds.split(features, literal, groups):
-        scores[test] = _predicted(_fitted(features[train], literal[train]), features[test])
+        scores[test] = _predicted(fit(features[train], literal[train]), features[test])
     return scores
 
 
@@ -102,7 +125,7 @@ def from_uses(model: SentenceModel, uses: list[Use], name: str) -> Learned:
     evidence, _ = evidence_of(model, labelled, name)
     phrases, groups = np.unique([use.phrase for use in labelled], return_inverse=True)
     by = "phrase" if len(phrases) >= FOLDS else "sentence"
-    held_out = _held_out(evidence, literal, groups if by == "phrase" else None)
+    held_out = _held_out(_fitted, evidence, literal, groups if by == "phrase" else None)
     unfitted = use_evidence.literalness(evidence, use_evidence.default_weights())
     figures = (roc_auc_score(literal, scores) for scores in (held_out, unfitted))
     weights = dict(zip([*PIECES, "bias"], _fitted(evidence, literal).tolist(), strict=True))
@@ -115,7 +138,9 @@ def _features(marks: Marks, model: SentenceModel) -> np.ndarray:
         marks.rows[marks.rows >= 0]
     ]
     classes, shapes = np.eye(len(CLASSES))[marks.classes], np.eye(len(_IS_VERBAL))[marks.kinds]
-    return np.column_stack([marks.evidence, classes, shapes, classes * confidence[:, None]])
+    return np.column_stack(
+        [marks.evidence, marks.literal, classes, shapes, classes * confidence[:, None]]
+    )
 
 
 def from_marked(batches: Iterable[Batch], name: str) -> Learned:
@@ -135,10 +160,11 @@ def from_marked(batches: Iterable[Batch], name: str) -> Learned:
     literal = ~np.array(is_marked, bool)
     _require_both(literal, name, ("of the model's verbal expressions marked", "unmarked"))
     table, apart = np.vstack(features), len(set(groups)) >= FOLDS
-    held_out = _held_out(table, literal, np.array(groups) if apart else None)
+    fit = functools.partial(_fitted_for_f1, missed=total / sum(is_marked) - 1)
+    held_out = _held_out(fit, table, literal, np.array(groups) if apart else None)
     figures = (
         2 * (chosen & ~literal).sum() / (chosen.sum() + total)
         for chosen in (held_out < 0.5, np.array(unfitted))
     )
     report = _reported(name, len(literal), "F1", "sentence" if apart else "use", *figures)
-    return Learned(report, verbal=_fitted(table, literal))
+    return Learned(report, verbal=fit(table, literal))
