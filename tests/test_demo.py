@@ -1,5 +1,7 @@
 import numpy as np
 
+from fastajl.phrases import kinds
+
 IDIOMS = ["take place", "take advantage", "pay tribute", "give rise", "take part", "give birth"]
 IDIOMS += ["make use", "play role", "pay attention", "lose sight", "change hand", "lay foundation"]
 IDIOMS += ["pay homage", "set record", "serve purpose"]
@@ -17,3 +19,11 @@ def test_the_demo_separates_idioms_from_literal_phrases(cli):
     )
     assert (idioms[:, None] < literal).mean() > 0.95
     assert len({row["phrase"] for row in shown[:15]} & set(IDIOMS)) >= 3
+
+
+def test_the_demo_shows_every_kind_and_marks_only_the_figurative_use(cli, monkeypatch):
+    monkeypatch.setattr("fastajl.api.demo.run_demo", lambda *_: [])  # the test above trains
+    shown = cli("demo").out
+    assert all(f"  {kind} " in shown for kind in kinds.NAMES)
+    assert "They [[took]] the cost [[into account]]" in shown
+    assert "[[bore fruit]]" in shown and "These shrubs bear small edible fruits in" in shown

@@ -10,6 +10,7 @@ import fastajl
 from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, Threads, output, placement, with_options
 from fastajl.cli.console import stop
+from fastajl.cli.streams import can_highlight, highlighted
 
 
 def _seconds(text: str) -> float:
@@ -55,10 +56,15 @@ def demo(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Train on a bundled cut of Wikipedia, and show the least and most literal phrases."""
-    from fastajl.api.demo import run_demo
+    """Train on a bundled cut of Wikipedia, then show idioms of each kind and a marked text."""
+    from fastajl.api.demo import ENGLISH_FILE, SENTENCES, run_demo, surest_by_kind
 
     printing.show(run_demo(output, threads), as_json, printing.extremes)
+    if not as_json:
+        printing.show(surest_by_kind(), False, printing.tour)
+        fastajl.tag(
+            SENTENCES, ENGLISH_FILE, "-", highlight=highlighted if can_highlight() else None
+        )
 
 
 @with_options(_settings)
