@@ -49,6 +49,7 @@ SINKING = {
     "topic": -0.15,
     "pronoun": -1.2,
     "common_verb": -1.2,
+    "adverbial": -1.2,
 }
 LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase

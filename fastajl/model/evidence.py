@@ -18,6 +18,7 @@ from fastajl.phrases.kinds import TABLE
 LIMIT = 4  # standard deviations
 DOUBT = 3  # observations at which a measure counts for half
 COMMON_VERB = 0.003  # of all tokens
+ADVERBIAL = 0.1  # of a prepositional phrase's uses that go with one head
 ENOUGH = 20  # phrases of a kind, from which it has a mean and a spread of its own
 
 
@@ -183,6 +184,16 @@ def common_verb(facts: Facts) -> np.ndarray:
     is_verb = np.array([kind.heads == g.VERB for kind in TABLE])[facts.kinds]
     shares = facts.words.pick(facts.words.log_shares, facts.heads)
     return is_verb * np.clip(shares - np.log(COMMON_VERB), 0, 1)
+
+
+@piece(
+    "its prepositional phrase belongs with its first word",
+    "its prepositional phrase goes with any word, as an adverbial does",
+    is_relative=False,
+)
+def adverbial(facts: Facts) -> np.ndarray:
+    has_one = np.array([kind.relations == g.PREPOSITIONAL for kind in TABLE])[facts.kinds]
+    return has_one * np.clip(np.log(ADVERBIAL) - facts["attraction"], 0, 2)
 
 
 @piece("it holds no pronoun", "its object is a pronoun", is_relative=False)

@@ -136,7 +136,9 @@ class Spelling:
         )
         # "According to" and "based on" hardly occur in any other form, and are cited in theirs.
         flags = observed.lexicon.traits[text.words[verbs[places]], g.FLAGS]
-        frozen = (flags & (g.NONFINITE | g.BASE_FORM) == g.NONFINITE) & (times >= FROZEN * together)
+        heads = spelled[text.words[verbs]]
+        alike = np.bincount(rows, heads == heads[places][rows]) / np.bincount(rows)
+        frozen = (flags & (g.NONFINITE | g.BASE_FORM) == g.NONFINITE) & (alike >= FROZEN)
         differs = np.where(verbs[places] >= 0, ~frozen, together > times) | (tokens[others, 4] >= 0)
         forms = written(places, False)
         dictionary = forms.copy()
