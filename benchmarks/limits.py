@@ -1,6 +1,7 @@
 """This machine's arithmetic and memory limits, and how close the kernel comes to them."""
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,38 +39,58 @@ def seconds(function, *arguments):
     return float(np.median(times[1:]))
 
 
+class Limit(NamedTuple):
+    """Of one core."""
+
+    name: str
+    unit: str
+    supply: float  # in a second
+    need: float  # of one tuple
+
+    @property
+    def seconds(self):
+        return self.need / self.supply
+
+
+def flops():
+    return 2 * 3 * 32 * 10**7 / seconds(multiply_add, Table(1, 3, 32), 10**7)
+
+
+def tuple_limits(corpus):
+    """The seconds that the kernel takes for a tuple on one core, and its two limits."""
+    task = TupleTask(load_corpus(corpus), settings := choose(), Threads(1))
+    (worker,), dim, lanes = task.workers(1), settings.dim, padded(settings.dim)
+    tuples, size, used = min(500_000, task.size), settings.batch_size, []
+    measured = seconds(worker, step_of(settings), 1, 0, tuples) / tuples
+    for start in range(0, min(100, task.size // size) * size, size):
+        worker(step_of(settings), 2, start, start + size)
+        used.append(worker.args[-4].used / size)
+    products, matrices, vectors = np.mean(used, axis=0)[[PRODUCTS, MATRICES, VECTORS]]
+    lines = (task.weights.vectors.array.nbytes + task.weights.matrices.array.nbytes // 2) // 128
+    rows = np.random.default_rng(0).integers(lines, size=10**6)
+    bandwidth = 128 * len(rows) / seconds(rewrite, Table(lines, 1, 32), rows)
+    # A product is used three times: forward, transposed, and as an outer product.
+    operations = 2 * (3 * products + 2 * matrices) * dim * lanes
+    touched = 4 * lanes * (2 * vectors + (dim + 1) * matrices)
+    return measured, [
+        Limit("arithmetic", "FLOP", flops(), operations),
+        Limit("scattered updates", "B", bandwidth, touched),
+    ]
+
+
 def main():
     common.parser(__doc__).parse_args()
-    task = TupleTask(load_corpus(common.corpus("news")), settings := choose(), Threads(1))
-    (worker,), dim, lanes = task.workers(1), settings.dim, padded(settings.dim)
-    tuples = 500_000
-    measured, used = seconds(worker, step_of(settings), 1, 0, tuples) / tuples, []
-    for start in range(0, 100 * settings.batch_size, settings.batch_size):
-        worker(step_of(settings), 2, start, start + settings.batch_size)
-        used.append(worker.args[-4].used / settings.batch_size)
-    products, matrices, vectors = np.mean(used, axis=0)[[PRODUCTS, MATRICES, VECTORS]]
-    flops = 2 * 3 * 32 * 10**7 / seconds(multiply_add, Table(1, 3, 32), 10**7)
-    size = (task.weights.vectors.array.nbytes + task.weights.matrices.array.nbytes // 2) // 128
-    rows = np.random.default_rng(0).integers(size, size=10**6)
-    bandwidth = 128 * len(rows) / seconds(rewrite, Table(size, 1, 32), rows)
-    # A product is used three times: forward, transposed, and as an outer product.
-    needed_flops = 2 * (3 * products + 2 * matrices) * dim * lanes
-    needed_bytes = 4 * lanes * (2 * vectors + (dim + 1) * matrices)
+    measured, limits = tuple_limits(common.corpus("news"))
     rows = [
         [
-            "arithmetic",
-            f"{flops / 1e9:.0f} GFLOP/s",
-            f"{needed_flops:,.0f} FLOP",
-            needed_flops / flops,
-        ],
-        [
-            "scattered updates",
-            f"{bandwidth / 1e9:.1f} GB/s",
-            f"{needed_bytes:,.0f} B",
-            needed_bytes / bandwidth,
-        ],
+            one.name,
+            f"{one.supply / 1e9:.1f} G{one.unit}/s",
+            f"{one.need:,.0f} {one.unit}",
+            round(one.seconds * 1e9),
+            f"{one.seconds / measured:.0%}",
+        ]
+        for one in limits
     ]
-    rows = [[*row[:3], round(row[3] * 1e9), f"{row[3] / measured:.0%}"] for row in rows]
     rows.append(["the kernel", None, None, round(measured * 1e9), "100%"])
     common.table(
         [common.machine(), "one core's limit", "a tuple needs", "ns a tuple", "share"], rows
