@@ -131,6 +131,13 @@ def test_only_its_own_output_is_replaced(english, suffix):
         fastajl.tag(f"ours.{suffix}", english, f"ours.{suffix}")
 
 
+def test_a_cupt_file_that_was_corrected_by_hand_is_kept(english):
+    fastajl.tag(write("a.conllu", PARSE), english, "a.cupt")
+    corrected = Path("a.cupt").read_bytes().replace(b"VPC.full", b"IAV")
+    with pytest.raises(fastajl.FastajlError, match="is not a fastajl"):
+        fastajl.tag("a.conllu", english, write("a.cupt", corrected))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

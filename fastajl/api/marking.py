@@ -178,8 +178,8 @@ def tag(
             return records.as_dicts(batches, supervised)
         pieces: Iterator[str]
         if suffix == ".cupt":
-            cupt.sign(file)
             file.writelines(cupt.as_cupt(batches, supervised, all))
+            cupt.sign(file)
             pieces = iter(())
         elif suffix == ".html":
             legend = [*classes, *["literal"] * with_literal]

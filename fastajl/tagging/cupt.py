@@ -31,15 +31,21 @@ _TAB, _NEWLINE, _SPACE, _HASH, _STAR = b"\t\n #*"
 _UNMARKED = b"\xff"  # in no UTF-8 text, so it can stand for the end of a row
 
 
+def _signature(status: os.stat_result) -> bytes:
+    """A file that is corrected or overwritten in place keeps its attributes, but not this."""
+    return f"{status.st_size} {status.st_mtime_ns}".encode()
+
+
 def sign(file: BinaryIO) -> None:
     """A copy of the user's parse gets no comment of ours, so its attributes say who wrote it."""
+    file.flush()
     with contextlib.suppress(OSError, AttributeError):  # not every system has them
-        os.setxattr(file.fileno(), _ATTRIBUTE, b"1")
+        os.setxattr(file.fileno(), _ATTRIBUTE, _signature(os.fstat(file.fileno())))
 
 
 def is_ours(path: Path) -> bool:
     with contextlib.suppress(OSError, AttributeError):
-        return bool(os.getxattr(path, _ATTRIBUTE))
+        return os.getxattr(path, _ATTRIBUTE) == _signature(path.stat())
     return outputs.starts_with(f"{DECLARATION} .*\n{_GENERATOR}".encode())(path)
 
 
