@@ -3,7 +3,6 @@
 import functools
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,13 +10,13 @@ from fastajl.api.queries import Models, load, texts_of
 from fastajl.corpus.corpus import load_corpus
 from fastajl.model import idiom_list, ready
 from fastajl.model.model import Model
-from fastajl.model.scorer import KINDS, VERB_OBJECT, Scorer
+from fastajl.model.scorer import KINDS, Scorer
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.verdicts import CLASSES
 from fastajl.reading.inputs import is_stored, sources_of
 from fastajl.reading.options import Reading
 from fastajl.support import hdf5
-from fastajl.support.errors import SettingError, check_choice, check_range
+from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
 from fastajl.tagging import comparing
 from fastajl.tagging.inventory import Inventory
@@ -112,16 +111,14 @@ def idioms(
 def _opened(side: Any) -> Any:
     """A model, the counts of a corpus of tuples alone, or else the input as it is."""
     if isinstance(side, str | os.PathLike) and is_stored(path := ready.path_of(side)):
-        summary = hdf5.summary(path, "corpus", "model")
+        summary = hdf5.summary(path)
+        if summary["kind"] not in ("corpus", "model"):
+            raise FastajlError(f"{side} is neither a corpus nor a model; give one, or a text")
         if summary["kind"] == "model":
             return load(side)
         if not summary.get("sentences"):
             corpus = load_corpus(path)
-            verbs, nouns, pairs = corpus.table.verbs, corpus.table.nouns, corpus.pairs
-            keys = ((f"{verbs[v]} {nouns[n]}", VERB_OBJECT) for v, n in pairs.words.tolist())
-            return comparing.side_of_counts(
-                Counter(dict(zip(keys, pairs.counts.tolist(), strict=True))), None
-            )
+            return comparing.side_of_pairs(corpus.table.verbs, corpus.table.nouns, corpus.pairs)
     return side
 
 

@@ -8,6 +8,7 @@ import fastajl
 from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, Threads
 from fastajl.cli.query_commands import Models
+from fastajl.support.errors import check_range
 
 Several = list[str] | None
 Kinds = Annotated[Several, Option("--kind", help="Only these kinds, such as noun-noun.")]
@@ -75,6 +76,7 @@ def compare(
     """List the expressions typical of A against B, and those whose literalness differs."""
     from fastajl.support.delimited import safe_csv
 
+    check_range("top", 1 if top is None else top, 1, 2**31)
     rows = fastajl.compare(
         a,
         b,

@@ -1,69 +1,109 @@
 """Which phrases are typical of one corpus against another."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from fastajl.corpus.pairs import Pairs
 from fastajl.model import verdicts
 from fastajl.model.model import Model
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases import kinds
+from fastajl.support.errors import FastajlError
 from fastajl.tagging.inventory import Inventory
 
 ABSENT = 0.5  # stands in for a count of zero in a ratio (Hardie 2014)
+Key = tuple[str, str]  # a phrase and its kind
 
 
 class Counted(NamedTuple):
     times: int
+    pair: str = ""  # the lemmas that it grew from
     score: float | None = None
     verdict: str | None = None
     expression: str | None = None
+    is_ordinary: bool = True  # neither a name nor a fragment
 
 
 @dataclass
 class Side:
-    phrases: dict[tuple[str, str], Counted]  # by phrase and kind
+    phrases: dict[Key, Counted]
     tokens: int | None  # None for tuples alone
+    verb_objects: int  # its size, where a side has no tokens
     floor: int = 0  # a phrase that it lacks may have been seen this often
+    named_by: SentenceModel | None = None
+
+
+def _pair_of(model: SentenceModel, row: int) -> str:
+    lemmas = kinds.words_of(model.expressions.keys[row].tolist())
+    return " ".join(model.vocabulary.lemmas[at] for at in lemmas)
+
+
+def side_of_pairs(verbs: list[str], nouns: list[str], pairs: Pairs) -> Side:
+    names = (f"{verbs[verb]} {nouns[noun]}" for verb, noun in pairs.words.tolist())
+    phrases = {
+        (name, kinds.VERB_OBJECT): Counted(count, name)
+        for name, count in zip(names, pairs.counts.tolist(), strict=True)
+    }
+    return Side(phrases, None, int(pairs.counts.sum()))
 
 
 def side_of_model(model: Model) -> Side:
-    floor = model.summary["preprocessing"]["phrase_threshold"]
     if not isinstance(model, SentenceModel):
-        scores = model.candidates()
-        return Side(
-            {(one.phrase, one.kind): Counted(one.count, one.score) for one in scores}, None, floor
-        )
-    scores = model.scores_of(np.flatnonzero(model.expressions.is_ordinary))
-    phrases = {
-        (one.phrase, one.kind): Counted(
-            one.count, one.score, one.details["class"], one.details["expression"]
-        )
-        for one in scores[::-1]
-    }
-    return Side(phrases, model.summary["tokens"], floor)
+        side = side_of_pairs(model.contents.verbs, model.contents.nouns, model.pairs)
+        for one in model.candidates():
+            side.phrases[one.phrase, one.kind] = Counted(one.count, one.phrase, one.score)
+        return side
+    phrases, is_ordinary = dict[Key, Counted](), model.expressions.is_ordinary.tolist()
+    for row, one in enumerate(model.candidates()):
+        facts = one.score, one.details["class"], one.details["expression"], is_ordinary[row]
+        phrases.setdefault((one.phrase, one.kind), Counted(one.count, _pair_of(model, row), *facts))
+    floor = model.summary["preprocessing"]["phrase_threshold"]
+    return Side(phrases, model.summary["tokens"], int(model.pairs.counts.sum()), floor, model)
 
 
 def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
     """By the expressions of a model, with the mean score of each one's uses."""
-    table = model.expressions
     phrases = {
         key: Counted(
             one.uses,
+            _pair_of(model, one.row) if one.row >= 0 else key[0],
             one.scores / one.uses,
             verdicts.CLASSES[one.verdict],
-            table.expression(one.row) if one.row >= 0 else None,
+            model.expressions.expression(one.row) if one.row >= 0 else None,
         )
         for key, one in inventory.entries.items()
     }
-    return Side(phrases, inventory.tokens)
+    verb_objects = sum(one.times for key, one in phrases.items() if key[1] == kinds.VERB_OBJECT)
+    return Side(phrases, inventory.tokens, verb_objects, named_by=model)
 
 
-def side_of_counts(counts: Counter[tuple[str, str]], tokens: int | None) -> Side:
-    return Side({key: Counted(count) for key, count in counts.items()}, tokens)
+def _summed(parts: list[Counted]) -> Counted:
+    commonest, times = max(parts, key=lambda one: one.times), sum(one.times for one in parts)
+    if commonest.score is None or not times:
+        return commonest._replace(times=times)
+    score = sum((one.score or 0) * one.times for one in parts) / times
+    return commonest._replace(times=times, score=score)
+
+
+def _aligned(sides: list[Side]) -> list[dict[Key, Counted]]:
+    """Where two models cut one pair into different expressions, the pair is counted whole.
+
+    Otherwise "play a role" would be typical of one side, and "play a role in" of the other.
+    """
+    tables = [dict(side.phrases) for side in sides]
+    if sides[0].named_by is sides[1].named_by:
+        return tables
+    groups: list[dict[Key, set[Key]]] = [defaultdict(set), defaultdict(set)]
+    for table, group in zip(tables, groups, strict=True):
+        for key, one in table.items():
+            group[one.pair, key[1]].add(key)
+    for pair in groups[0].keys() & groups[1].keys():
+        if groups[0][pair] != groups[1][pair]:
+            for table, group in zip(tables, groups, strict=True):
+                table[pair] = _summed([table.pop(key) for key in sorted(group[pair])])
+    return tables
 
 
 def _log_likelihood(counts: list[float], sizes: list[int]) -> float:
@@ -76,19 +116,17 @@ def _log_likelihood(counts: list[float], sizes: list[int]) -> float:
 
 def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
     """From the greatest log-likelihood. A positive log ratio means typical of the first."""
-    keys, sizes = (
-        {key for side in sides for key in side.phrases},
-        [side.tokens or 0 for side in sides],
-    )
-    if not all(sizes):  # tuples show only verbs and objects, so those are the measure of both
+    tables, sizes = _aligned(sides), [side.tokens or 0 for side in sides]
+    keys = {key for table in tables for key, one in table.items() if one.is_ordinary}
+    if None in (side.tokens for side in sides):  # tuples show only verbs and objects
         keys = {key for key in keys if key[1] == kinds.VERB_OBJECT}
-        sizes = [
-            max(sum(side.phrases[key].times for key in keys & side.phrases.keys()), 1)
-            for side in sides
-        ]
+        sizes = [side.verb_objects for side in sides]
+    if not all(sizes):
+        empty = "AB"[sizes.index(0)]
+        raise FastajlError(f"{empty} holds nothing to compare with the other; give more text")
     rows = []
     for key in keys:
-        own = [side.phrases.get(key, Counted(0)) for side in sides]
+        own = [table.get(key, Counted(0)) for table in tables]
         if max(one.times for one in own) < min_count:
             continue
         # A model lacks what was under its threshold: take the count there that differs least.
