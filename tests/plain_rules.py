@@ -186,6 +186,8 @@ def links(word):
 def occurrences(word):
     """(kind, positions)."""
     for relation, head, dependent, marker in links(word):
+        if head is dependent and relation != g.CASE_MARKED:  # a word never links to itself
+            continue
         particle = head.below(g.AS_PARTICLE)[:1]
         slots = dict(enumerate(([head], particle, marker, [dependent]), kinds.HEAD))
         for kind in kinds.TABLE:

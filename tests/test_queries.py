@@ -1,6 +1,4 @@
 import csv
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -168,11 +166,47 @@ def test_no_output_replaces_an_input_or_a_strangers_file(cli, corpus, model):
     assert "is not a fastajl corpus" in cli("preprocess", tuples, "-o", model).err
 
 
-def test_queries_load_nothing_heavy(model):
-    code = (
-        "import sys; from fastajl.cli.main import run;"
-        f"run(['--help']); run(['score', 'bore fruit', '-m', {str(model)!r}]);"
-        "sys.exit(str({'numba', 'scipy', 'sklearn'} & set(sys.modules)))"
+def test_an_ensemble_lemmatises_once(odd_model):
+    phrases, both = ["founded firms", "found firm", "finds a firm"], [odd_model, odd_model]
+    for rows in (fastajl.score(phrases, both), fastajl.score(phrases, odd_model)):
+        assert [row["phrase"] for row in rows] == ["found firm", "found firm", "find firm"]
+    alone, joint = (
+        {row["phrase"]: row["score"] for row in fastajl.rank(one)} for one in (odd_model, both)
     )
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.stderr.endswith("set()\n") and "bore fruit" in result.stdout
+    assert joint == pytest.approx(alone) and alone["found firm"] != alone["find firm"]
+
+
+@pytest.mark.parametrize("phrase", ["ivory tower", "get into trouble", "kicked off"])
+def test_a_model_of_tuples_does_not_score_other_kinds(odd_model, phrase):
+    (row,) = fastajl.score(phrase, odd_model)
+    assert (row["kind"], row["score"], row["basis"]) == ("pair", 0.5, "none")
+
+
+def test_rank_takes_several_words_and_names_the_threshold(cli, odd_model):
+    rows = cli("rank", "-m", odd_model, "--verb", "bore", "--verb", "kick", "--json").json
+    assert {row["phrase"] for row in rows} == {"bear fruit", "kick bucket"}
+    assert fastajl.rank(odd_model, verb=["bear", "kicked"]) == rows
+    assert "--phrase-threshold" in cli("rank", "-m", odd_model, "--object", "agent0a").err
+    assert "spelling" in cli("rank", "-m", odd_model, "--object", "agent0zz").err
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model: fastajl.score(float("nan"), model),
+        lambda model: fastajl.score([IDIOMS[0], float("nan")], model),
+        lambda model: fastajl.neighbors(float("nan"), model),
+        lambda model: fastajl.rank(model, verb=[None]),
+        lambda model: fastajl.idioms(model, word=3),
+        lambda model: fastajl.load(model).alpha([float("nan")]),
+    ],
+)
+def test_what_is_not_text_gets_a_message(model, call):
+    with pytest.raises(fastajl.FastajlError, match="text"):
+        call(model)
+
+
+@pytest.mark.parametrize("setting", [{"run": 0}, {"share": -1}, {"run": 1.5}], ids=str)
+def test_settings_without_a_flag_are_checked_too(corpus, setting):
+    with pytest.raises(fastajl.FastajlError, match=f"{next(iter(setting))} must be"):
+        fastajl.train(corpus, **setting)

@@ -175,6 +175,9 @@ def rank(
             scores = browsing.with_words(scorer, scores, words, place)
     listed = list(read_phrases(exclude, encoding)) if exclude else []
     hidden = {one.words for one in scorer.score(listed)} if listed else set()
+    # A table's no-break spaces are read as plain ones, so a word that holds one is met by name.
+    names = {tuple(phrase.split()) for phrase in listed}
+    hidden.update(one.words for one in scores if names and tuple(one.phrase.split()) in names)
     kept = [
         one
         for one in scores

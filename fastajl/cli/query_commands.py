@@ -151,6 +151,6 @@ def report(
     phrase: Annotated[list[str], Option(help="Follow this phrase's score by epoch.")] = [],  # noqa: B006
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Write one HTML page with curves, figures and a searchable list of phrases."""
+    """Write a workbench: one HTML page to search, read and mark expressions in."""
     fastajl.report(model, output, ratings=ratings, phrases=phrase, encoding=encoding)
     log.info(f"wrote {output}")

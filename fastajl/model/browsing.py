@@ -11,7 +11,7 @@ import numpy as np
 from fastajl.model.context_space import ContextSpace
 from fastajl.model.ensemble import Ensemble, members_of
 from fastajl.model.model import Model
-from fastajl.model.scorer import Score, Scorer, unit
+from fastajl.model.scorer import VERB_OBJECT, Score, Scorer, unit
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases.inflection import dictionary_forms
 from fastajl.support.errors import FastajlError
@@ -28,6 +28,8 @@ def with_words(
     """The phrases whose first (0) or last (-1) word is one of these, or has it as a form."""
     model = next((one for one in members_of(scorer) if isinstance(one, Model)), None)
     forms, role = model.speller.forms if model else dictionary_forms, ("verb", "object")[place]
+    if any(score.kind != VERB_OBJECT for score in scores):
+        role = ("first word", "last word")[place]
     present, wanted = {score.words[place] for score in scores}, set()
     for word in words:
         options = forms(normal(word), ("verb", "noun")[place])
@@ -35,7 +37,8 @@ def with_words(
             wanted.add(found[0])
             continue
         known = () if model is None else (model.speller.first, model.speller.second)[place]
-        if model and any(option in known for option in options):
+        lemmas = model.vocabulary.numbers if isinstance(model, SentenceModel) else ()
+        if model and any(option in known or option in lemmas for option in options):
             threshold = model.summary["preprocessing"]["phrase_threshold"]
             raise FastajlError(
                 f"{scorer.name} knows {word!r}, but no phrase with it as the {role} was seen over "

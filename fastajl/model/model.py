@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from fastajl.kernels.reading.grammar import DIRECTION
 from fastajl.model.parameters import pick, products, sigmoid
 from fastajl.model.scorer import PAIR, VERB_OBJECT, Embedded, Score, Space, cosines, exact, unit
 from fastajl.model.stored import Contents
 from fastajl.phrases import kinds
 from fastajl.phrases.typed import Speller, Spelling, index_of, kind_of
 from fastajl.reading.table import ABSENT
+from fastajl.reading.tagsets import LEMMA_FLAGS
 from fastajl.support.errors import FastajlError, check_choice
 from fastajl.support.textfiles import normal
 
@@ -77,14 +79,20 @@ class Model:
     # The scorer protocol.
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
-        """A phrase that is said to be of another kind, or starts with no verb, gets no score."""
+        """A phrase that is said to be of another kind, or is no verb and noun, gets no score."""
         scores = self._scores([self.speller.pair(phrase) for phrase in phrases], explain)
         for phrase, one in zip(phrases, scores, strict=True):
-            kind = kind_of(phrase) or (VERB_OBJECT if one.words[0] in self.speller.first else PAIR)
+            kind = kind_of(phrase) or (VERB_OBJECT if self._may_be_pair(one) else PAIR)
             if kind != VERB_OBJECT and not (kind == PAIR and one.count):
                 kept = {"parts": dict.fromkeys(one.details["parts"], 0.0)} if explain else {}
                 one.kind, one.score, one.basis, one.count, one.details = kind, 0.5, "none", 0, kept
         return scores
+
+    def _may_be_pair(self, one: Score) -> bool:
+        """An unknown object may be a rare noun, but "into account" and "up" are none."""
+        return one.words[0] in self.speller.first and not any(
+            " " in word or LEMMA_FLAGS.get(word) == DIRECTION for word in one.unknown
+        )
 
     def listed(self) -> list[tuple[str, ...]]:
         return self._words(self.pairs.phrases)

@@ -28,11 +28,11 @@ goose geese; man men; medium media; mouse mice; phenomenon phenomena; tooth teet
 i me; he him; she her; we us; they them
 """
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
-_ENDINGS = {
+ENDINGS = {
     "noun": _PLURALS,
     "verb": (*_PLURALS[:3], ("ed", "e"), ("ed", ""), ("ied", "y"), ("ing", "e"), ("ing", "")),
 }
-_IRREGULAR = {
+IRREGULAR = {
     kind: {form: entry.split()[0] for entry in listed.split(";") for form in entry.split()[1:]}
     for kind, listed in (("noun", _IRREGULAR_NOUNS), ("verb", _IRREGULAR_VERBS))
 }
@@ -41,8 +41,8 @@ _IRREGULAR = {
 def dictionary_forms(word: str, kind: str) -> list[str]:
     """The word itself, then the guesses. In a verb such as "gave up", the first part inflects."""
     head, space, rest = word.partition(" ") if kind == "verb" else (word, "", "")
-    guesses = [_IRREGULAR[kind].get(head, head)]
-    for ending, replacement in _ENDINGS[kind]:
+    guesses = [IRREGULAR[kind].get(head, head)]
+    for ending, replacement in ENDINGS[kind]:
         if head.endswith(ending) and len(stem := head.removesuffix(ending)) > 1:
             guesses.append(stem + replacement)
             if ending in ("ed", "ing") and stem[-1] == stem[-2]:

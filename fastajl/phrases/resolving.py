@@ -67,6 +67,7 @@ class Resolver:
         texts, known = [], self.vocabulary.lemmas_of
         for text in typed_words(phrase):
             text = text.strip(',;!?"“”') or text
+            text = text if known(text) else text.strip(".:…()[]'‘’") or text  # "etc." stays
             parts = list(filter(None, text.split("-")))
             texts += parts if parts and not known(text) and all(map(known, parts)) else [text]
         return [*map(self.word, texts)]

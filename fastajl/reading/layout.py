@@ -154,8 +154,8 @@ def layout_in_memory(names: list[str] | None, name: str, reading: Reading) -> La
 def find_layout(lines: list[str], name: str, reading: Reading) -> Layout:
     header = find_header(lines)
     if header and len(above := _tuples_among(lines[: header[0]], header[1])) > 3:
-        problem = f"this looks like a header, but {len(above)} lines above it look like tuples"
-        raise bad_line(name, header[0] + 1, f"{problem}; move it to the top, or delete it")
+        doubt = f"this looks like a header, but {len(above)} lines above it look like tuples"
+        raise bad_line(name, header[0] + 1, f"{doubt}; move it to the top, or delete it")
     if reading.columns:
         roles = _given_roles(reading.columns)
         if header:

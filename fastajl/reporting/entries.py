@@ -15,7 +15,7 @@ from fastajl.model.ensemble import members_of
 from fastajl.model.scorer import KINDS, Score, Scorer, as_lemmas
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.verdicts import CLASSES
-from fastajl.phrases.inflection import _ENDINGS, _IRREGULAR
+from fastajl.phrases.inflection import ENDINGS, IRREGULAR
 from fastajl.phrases.typed import FILLERS, PLACEHOLDERS, lemma_options
 
 log = logging.getLogger(__name__)
@@ -86,8 +86,8 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
         "block": BLOCK,
         "forms": _forms(scorer, scores),
         "fillers": sorted(FILLERS | PLACEHOLDERS),
-        "irregular": [pair for forms in _IRREGULAR.values() for pair in forms.items()],
-        "endings": sorted({pair for endings in _ENDINGS.values() for pair in endings}),
+        "irregular": [pair for forms in IRREGULAR.values() for pair in forms.items()],
+        "endings": sorted({pair for endings in ENDINGS.values() for pair in endings}),
     }
 
 

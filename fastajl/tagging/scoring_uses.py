@@ -22,6 +22,7 @@ from fastajl.tagging.use_evidence import Meanings, Uses, Weights
 log = logging.getLogger(__name__)
 
 BATCH = 2000  # uses
+UNDECIDED = 0.5
 
 
 def sentence_models(scorer: Scorer) -> list[SentenceModel]:
@@ -39,7 +40,7 @@ def genitive_of(model: SentenceModel) -> int:
 
 
 def evidence_of(model: SentenceModel, rows: list[Use], name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's evidence, and whether its phrase was found in its sentence."""
+    """Each row's evidence, and the share of its phrase's words that its sentence has."""
     meanings, numbers, genitive = (
         Meanings(model.expressions.words),
         model.vocabulary.numbers,
@@ -53,7 +54,7 @@ def evidence_of(model: SentenceModel, rows: list[Use], name: str) -> tuple[np.nd
         lemma = min((numbers[one] for one in word.lemmas if one in numbers), default=-1)
         return word.text, set(word.lemmas), lemma, bool(word.word_class & CONTENT)
 
-    parts, whole = [np.zeros((0, len(use_evidence.PIECES)), np.float32)], []
+    parts, shares = [np.zeros((0, len(use_evidence.PIECES)), np.float32)], []
     for start in range(0, len(rows), BATCH):
         content, facts, tokens = [-1], [], []
         for row in rows[start : start + BATCH]:
@@ -68,7 +69,7 @@ def evidence_of(model: SentenceModel, rows: list[Use], name: str) -> tuple[np.nd
             content += [
                 lemma if counts else -1 for lemma, counts in zip(own, is_content, strict=True)
             ]
-            whole.append(bool(found and found.is_whole))
+            shares.append(len(found.needed) / len(pattern.words) if found else 0)
             places = found.tokens[:WIDEST] if found else []
             tokens.append([first + at for at in places] + [-1] * (WIDEST - len(places)))
             leads_on = bool(found) and own[places[-1] + 1 : places[-1] + 2] == (genitive,)
@@ -78,7 +79,7 @@ def evidence_of(model: SentenceModel, rows: list[Use], name: str) -> tuple[np.nd
         table = np.array(facts)
         uses = Uses(meanings, np.array(content), table[:, :2], np.array(tokens), *table[:, 2:].T)
         parts.append(use_evidence.measure(uses))
-    return np.vstack(parts), np.array(whole, bool)
+    return np.vstack(parts), np.array(shares, float)
 
 
 def score_uses(
@@ -94,19 +95,20 @@ def score_uses(
     scores = np.mean(
         [use_evidence.literalness(evidence, weights) for evidence, _ in measured], axis=0
     )
-    evidence, found = measured[0]
+    evidence, shares = measured[0]
+    scores, found = np.where(shares > 0, scores, UNDECIDED), shares == 1
     if lost := [row for row, whole in zip(rows, found, strict=True) if not whole]:
         log.warning(
             f"{name}: {len(lost):,} sentence(s) lack a word of their phrase and are scored by what "
-            f"is there, such as line {lost[0].line}"
+            f"is there ({UNDECIDED} if nothing is), such as line {lost[0].line}"
         )
     results = [
         {"phrase": row.phrase, "score": score, "sentence": row.sentence, "found": whole}
         for row, score, whole in zip(rows, scores.tolist(), found.tolist(), strict=True)
     ]
-    parts = (evidence * [weights[piece] for piece in use_evidence.PIECES]).round(4).tolist()
+    weighted = evidence * [weights[piece] for piece in use_evidence.PIECES]
+    weighted = np.column_stack([weighted, np.full(len(rows), weights["bias"])])
+    parts = np.where(shares[:, None] > 0, weighted, 0).round(4).tolist()
     for result, own in zip(results, parts, strict=True) if explain else ():
-        result["parts"] = dict(zip(use_evidence.PIECES, own, strict=True)) | {
-            "bias": weights["bias"]
-        }
+        result["parts"] = dict(zip((*use_evidence.PIECES, "bias"), own, strict=True))
     return results

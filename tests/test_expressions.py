@@ -1,0 +1,254 @@
+"""Questions to a model that was trained on sentences."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import fastajl
+from fastajl.phrases import kinds
+from tests.conftest import write
+from tests.planted_parses import IDIOMS, LITERAL, planted_parse
+
+# One phrase of each kind, as (typed, lemmas).
+OF_EACH_KIND = {
+    "verb-object": ("spilled the beans", "spill bean"),
+    "subject-verb": ("the tide turned", "tide turn"),
+    "verb-particle": ("gave up", "give up"),
+    "verb-preposition-noun": ("took into account", "take into account"),
+    "verb-adjective": ("fell short", "fall short"),
+    "preposition-noun": ("on the other hand", "on other hand"),
+    "adjective-noun": ("Red tape", "red tape"),
+    "noun-noun": ("ivory towers", "ivory tower"),
+    "noun-preposition-noun": ("a rule of thumb", "rule of thumb"),
+    "binomial": ("back and forth", "back and forth"),
+}
+MORE_IDIOMS = {
+    "tide turns": "said/say/VBD/0/root the/the/DT/3/det tide/tide/NN/4/nsubj "
+    "turned/turn/VBD/1/ccomp",
+    "fall short": "fell/fall/VBD/0/root short/short/JJ/1/xcomp",
+    "ivory tower": "{Verb}/{verb}/VBD/0/root ivory/ivory/NN/3/compound towers/tower/NNS/1/obj",
+    "rule of thumb": "{Verb}/{verb}/VBD/0/root a/a/DT/3/det rule/rule/NN/1/obj of/of/IN/5/case "
+    "thumb/thumb/NN/3/nmod",
+    "back and forth": "went/go/VBD/0/root back/back/RB/1/advmod and/and/CC/4/cc "
+    "forth/forth/RB/2/conj",
+    "turn a blind eye to": "turned/turn/VBD/0/root a/a/DT/4/det blind/blind/JJ/4/amod "
+    "eye/eye/NN/1/obj to/to/IN/7/case the/the/DT/7/det {thing}/{thing}/NN/1/obl",
+}
+
+
+@pytest.fixture(scope="module")
+def every_kind(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kinds")
+    text = planted_parse(idioms=IDIOMS | MORE_IDIOMS)
+    text = text.replace("\tADP\tRB\t", "\tADV\tRB\t").replace("\tADP\tCC\t", "\tCCONJ\tCC\t")
+    fastajl.preprocess(write(folder / "planted.conllu", text), folder / "corpus.h5")
+    fastajl.train(folder / "corpus.h5", folder / "model.h5", threads=1, epochs=3)
+    return fastajl.load(folder / "model.h5")
+
+
+def test_planted_idioms_come_first_and_score_low(parsed_model):
+    rows = fastajl.idioms(parsed_model)
+    confidences = [row["confidence"] for row in rows]
+    assert confidences == sorted(confidences, reverse=True)
+    planted = {row["phrase"] for row in fastajl.score(IDIOMS, parsed_model)}
+    assert planted <= {row["phrase"] for row in rows[: 2 * len(IDIOMS)]}
+    idioms, literal = (fastajl.score(some, parsed_model) for some in ([*IDIOMS][:3], LITERAL))
+    assert max(row["score"] for row in idioms) < min(row["score"] for row in literal)
+
+
+def test_a_pair_grows_to_its_whole_expression(every_kind):
+    rows = fastajl.score(["turn eye", "turned a blind eye to", "on hand"], every_kind)
+    assert [row["expression"] for row in rows] == [
+        *["turn a blind eye to"] * 2,
+        "on the other hand",
+    ]
+
+
+def test_a_fragment_is_no_row(every_kind):
+    listed = {" ".join(row["words"]) for row in fastajl.idioms(every_kind)}
+    assert {"take into account", "on other hand", "rule of thumb"} <= listed
+    assert not listed & {"into account", "other hand", "on hand", "of thumb", "blind eye"}
+
+
+def test_a_form_is_one_that_the_corpus_has(parsed_model):
+    text = parsed_model.with_name("planted.conllu").read_text().lower()
+    rows = fastajl.idioms(parsed_model, kind=["verb-object", "adjective-noun", "preposition-noun"])
+    assert len(rows) > 50 and all(row["form"] in text for row in rows)
+    (row,) = (row for row in rows if row["words"] == ["spill", "bean"])
+    assert row["form"] == "spilled the beans"
+
+
+@pytest.mark.parametrize("kind", kinds.NAMES)
+def test_each_kind_is_scored_ranked_and_has_neighbours(every_kind, kind):
+    typed, lemmas = OF_EACH_KIND[kind]
+    (row,) = fastajl.score(typed, every_kind)
+    assert (row["kind"], row["words"], row["basis"]) == (kind, lemmas.split(), "phrase")
+    assert ("alpha" in row) == (kind == "verb-object")
+    (joint,) = fastajl.score(typed, [every_kind] * 2)
+    assert joint == row | {"spread": 0, "members": [row["score"]] * 2}
+    for model in (every_kind, [every_kind] * 2):
+        ranked = fastajl.rank(model, kind=kind)
+        assert {one["kind"] for one in ranked} == {kind}
+        assert (row["words"], row["score"]) in [(one["words"], one["score"]) for one in ranked]
+        near = fastajl.neighbors(typed, model, top=3)
+        assert len(near) == 3 and lemmas not in [one["phrase"] for one in near]
+        assert 1.001 > near[0]["similarity"] >= near[2]["similarity"] > 0
+
+
+@pytest.mark.parametrize(
+    ("typed", "lemmas"),
+    [
+        ("Spilled the beans.", "spill bean"),
+        ("“spill the beans”", "spill bean"),
+        ("(kicked the bucket)", "kick bucket"),
+        ("kick_the_bucket", "kick bucket"),
+        ("kicking buckets", "kick bucket"),
+        ("take sth into account", "take into account"),
+        ("took the letters into account", "take into account"),
+        ("took it into account", "take into account"),
+        ("red-tape", "red tape"),
+        ("give something up", "give up"),
+    ],
+)
+def test_typed_phrases_find_their_expression(parsed_model, typed, lemmas):
+    (row,) = fastajl.score(typed, parsed_model)
+    assert (row["words"], row["basis"], row["typed"]) == (lemmas.split(), "phrase", typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "kind", "basis"),
+    [
+        ("anchored the onions", "verb-object", "words"),
+        ("salty goat", "adjective-noun", "words"),
+        ("goat cabinet", "noun-noun", "words"),
+        ("spilled into the bucket", "verb-preposition-noun", "words"),
+        ("boiled up", "verb-particle", "words"),
+        ("the the", "pair", "none"),
+    ],
+)
+def test_an_unseen_phrase_is_of_the_kind_that_its_words_fit(every_kind, typed, kind, basis):
+    (row,) = fastajl.score(typed, every_kind)
+    assert (row["kind"], row["basis"], row["count"]) == (kind, basis, 0)
+
+
+def test_unknown_words_are_named(cli, parsed_model, caplog):
+    (row,) = cli("score", "x y", "-m", parsed_model, "--explain", "--json").json
+    assert (row["score"], row["basis"], row["unknown"]) == (0.5, "none", ["x", "y"])
+    assert "unknown word 'x', 'y'" in caplog.text
+    assert "x y" in cli("score", "x y", "-m", parsed_model, "--explain").out
+    assert "two words" in cli("score", "bean", "-m", parsed_model).err
+    assert "does not know" in cli("neighbors", "x y", "-m", parsed_model).err
+
+
+def test_a_model_of_verbs_and_objects_has_no_vote_on_a_compound(every_kind):
+    rows = [f"s{n}\t{pair}\n" for n in range(30) for pair in ("spill\tbean", "kick\ttower")]
+    fastajl.preprocess(write("tuples.tsv", "".join(rows)))
+    fastajl.train(epochs=1, threads=1)
+    compound, pair = fastajl.score(["ivory tower", "spill bean"], [every_kind, "model.h5"])
+    assert compound["kind"] == "noun-noun" and compound["spread"] == 0
+    assert compound["score"] == compound["members"][0]
+    assert pair["score"] == pytest.approx(np.mean(pair["members"]))
+
+
+def test_examples_reach_every_list(cli, parsed_model):
+    lines = parsed_model.with_name("planted.conllu").read_text().splitlines()
+    (row,) = fastajl.score("kick the bucket", parsed_model, explain=True)
+    assert row["examples"] and row["fixedness"]["article"]["the"] > 0.75
+    for example in row["examples"]:
+        number = int(example["source"].rpartition(":")[2])
+        assert "kicked" in example["text"] and "bucket" in example["text"]
+        assert f"# text = {example['text']}" in lines[max(number - 3, 0) : number + 1]
+    for command in (
+        ("score", "kick the bucket", "--explain"),
+        ("rank", "--verb", "kick"),
+        ("rank", "--verb", "kick", "--csv"),
+        ("idioms", "--word", "bucket", "--examples"),
+    ):
+        assert row["examples"][0]["text"] in cli(*command, "-m", parsed_model).out
+    explained = cli("score", "kick the bucket", "--explain", "-m", parsed_model).out
+    said = [one["says"] for one in row["evidence"] if one["score"]]
+    assert said and all(sentence in explained for sentence in said)
+
+
+@pytest.mark.parametrize(
+    ("options", "holds"),
+    [
+        (("--kind", "adjective-noun"), lambda row: row["kind"] == "adjective-noun"),
+        (
+            ("--kind", "Verb particle", "--kind", "binomial"),
+            lambda row: row["kind"] == "verb-particle",
+        ),
+        (("--class", "phrasal-verb"), lambda row: row["class"] == "phrasal verb"),
+        (("--word", "Beans"), lambda row: "bean" in row["words"]),
+        (
+            ("--word", "took", "--word", "account"),
+            lambda row: {"take", "account"} <= {*row["words"]},
+        ),
+        (("--min-count", 100), lambda row: row["count"] >= 100),
+    ],
+)
+def test_idioms_filters(cli, parsed_model, options, holds):
+    every, rows = (cli("idioms", "-m", parsed_model, "--json", *o).json for o in ((), options))
+    assert rows == list(filter(holds, every)) and 0 < len(rows) < len(every)
+    assert cli("idioms", "-m", parsed_model, "--json", "--top", 1, *options).json == rows[:1]
+
+
+def test_a_wrong_filter_gets_a_message(cli, parsed_model, caplog):
+    for options in (("--kind", "verb"), ("--class", "proverb"), ("--top", 0)):
+        outcome = cli("idioms", "-m", parsed_model, *options)
+        assert outcome.status and f"{options[0]} must be" in outcome.err
+    assert fastajl.idioms(parsed_model, word="zzz") == [] and "no expression" in caplog.text
+    failed = cli("rank", "-m", parsed_model, "--kind", "adjective-noun", "--object", "sailor")
+    assert "last word" in failed.err and "--phrase-threshold" in failed.err
+
+
+def test_the_csv_holds_the_list_and_can_be_read_back(cli, parsed_model):
+    text, rows = cli("idioms", "-m", parsed_model, "--csv").out, fastajl.idioms(parsed_model)
+    for row, cells in zip(rows, csv.DictReader(io.StringIO(text)), strict=True):
+        assert all(cells[name] == str(row[name]) for name in ("phrase", "form", "class", "count"))
+        assert float(cells["confidence"]) == pytest.approx(row["confidence"], abs=1e-5)
+    write("done.csv", text)
+    for kind in ("verb-object", "verb-particle", "preposition-noun"):
+        left = {row["phrase"] for row in fastajl.rank(parsed_model, kind=kind, exclude="done.csv")}
+        assert not left & {row["phrase"] for row in rows}
+
+
+def test_an_ensemble_lists_what_its_members_list(parsed_model):
+    alone, joint = fastajl.idioms(parsed_model), fastajl.idioms([parsed_model] * 2, examples=True)
+    one, other = (
+        {row["phrase"]: (row["score"], row["confidence"], row["class"]) for row in rows}
+        for rows in (alone, joint)
+    )
+    assert one == other and joint[0]["examples"]
+
+
+def test_a_model_of_tuples_lists_its_pairs_and_says_what_it_lacks(cli, model, caplog):
+    rows = cli("idioms", "-m", model, "--json").json
+    assert len(rows) == fastajl.info(model)["phrases"] and "Trained on a parse" in caplog.text
+    assert set(rows[0]) >= set("phrase words kind form class confidence score count".split())
+    assert np.mean([row["score"] for row in rows[:10]]) < np.mean([row["score"] for row in rows])
+    assert fastajl.score(rows[0]["phrase"], model)[0]["class"] == rows[0]["class"]
+    assert "not trained on sentences" in cli("idioms", "-m", model, "--in", write("t", "Hi.")).err
+
+
+@pytest.mark.parametrize("what", ["all", "phrases", "contexts"])
+@pytest.mark.parametrize("members", [1, 2])
+def test_exported_vectors_cover_every_kind(every_kind, what, members):
+    count = fastajl.export("vectors.txt", [every_kind] * members, what=what)
+    vectors = KeyedVectors.load_word2vec_format("vectors.txt")
+    assert len(vectors) == count and np.isfinite(vectors.vectors).all()
+    assert all(vectors[lemmas.replace(" ", "_")].any() for _, lemmas in OF_EACH_KIND.values())
+
+
+def test_exported_scores_and_ratings_cover_every_kind(every_kind):
+    fastajl.export("scores.csv", every_kind)
+    rows = csv.DictReader(Path("scores.csv").read_text("utf-8-sig").splitlines())
+    assert {row["kind"] for row in rows} == set(kinds.NAMES)
+    scored = fastajl.score([typed for typed, _ in OF_EACH_KIND.values()], every_kind)
+    ratings = "".join(f"{row['typed']},{5 * row['score']}\n" for row in scored)
+    (result,) = fastajl.evaluate(write("ratings.csv", "phrase,rating\n" + ratings), every_kind)
+    assert (result["spearman"], result["covered"]) == (pytest.approx(1), len(kinds.NAMES))
