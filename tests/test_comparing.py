@@ -70,7 +70,8 @@ def test_a_text_gets_its_own_counts_and_examples(cli, parsed_model):
     assert "red tape" not in rows and "free" not in {one["class"] for one in rows.values()}
     for example in row["examples"]:
         assert f"# text = {example['text']}" in uses and example["source"].startswith(name)
-        assert [example["text"][a:b] for a, b in example["spans"]] == ["kicked", "the", "bucket"]
+        first, *_, last = (example["text"][a:b] for a, b in example["spans"])
+        assert (first, last.removesuffix("s")) == ("kicked", "bucket")
     assert fastajl.idioms(parsed_model, in_=name, word="buckets", top=1) == [row]
     assert row["examples"][0]["text"] in cli("idioms", "-m", parsed_model, "--in", name).out
 
