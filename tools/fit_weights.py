@@ -45,17 +45,18 @@ ESTABLISHED, ENOUGH = ("stand_ins", "word_length", "register"), 0.78
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
 SINKING = {
     "name": -1.6,
-    "thin_evidence": -0.6,
+    "thin_evidence": -0.35,
     "topic": -0.15,
     "pronoun": -1.2,
-    "common_verb": -1.2,
+    "common_verb": -0.8,
     "adverbial": -1.2,
 }
+LOWERED = {"preposition-noun": -0.4}  # its free phrases look most like its idioms ("in the back")
 LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
 USUAL_SCORE = 0.8
 # The list has hardly any of these kinds. Their places in a ranking were set by reading it.
-COMPOUND_WEIGHT, BIASES = -0.525, {**dict.fromkeys(COMPOUNDS, -4.5), PARTICLE: -0.2}
+COMPOUND_WEIGHT, BIASES = -0.525, {**dict.fromkeys(COMPOUNDS, -4.7), PARTICLE: -0.5}
 
 
 def regression(x: np.ndarray, y: np.ndarray, prior: np.ndarray, pull: np.ndarray) -> np.ndarray:
@@ -81,7 +82,7 @@ def on_the_list(model: SentenceModel, data: Path) -> tuple[dict[str, float], dic
     x = np.column_stack([x, table.kinds[rows, None] == [*map(NAMES.index, fitted)]])
     is_bias = np.arange(x.shape[1]) >= len(ON_THE_LIST)
     found = regression(x, listed, -7.5 * is_bias, np.where(is_bias, 2, 20))
-    biases = found[is_bias] - np.log(LISTED)
+    biases = found[is_bias] - np.log(LISTED) + [LOWERED.get(name, 0) for name in fitted]
     return dict(zip(ON_THE_LIST, found, strict=False)), dict(zip(fitted, biases, strict=True))
 
 
