@@ -103,6 +103,7 @@ def test_planted_idioms_score_low_and_say_which_word_holds(space):
 def test_rare_and_unseen_phrases_say_so(space, caplog):
     rows = fastajl.score(["first2 second7", "first3 second1", "never seen"], space)
     assert [(row["basis"], row["count"]) for row in rows] == [("none", 2), ("none", 0), ("none", 0)]
+    assert rows[2]["kind"] == "pair"
     assert "too rare (seen 2×)" in caplog.text and "unknown word 'never'" in caplog.text
 
 

@@ -39,7 +39,7 @@ def with_one_integer(stage: Any) -> Any:
 
     def plain(kind: Any) -> Any:
         kind = numba.types.unliteral(kind)
-        return numba.int64 if isinstance(kind, numba.types.Integer) and kind.signed else kind
+        return numba.int64 if kind in numba.types.signed_domain else kind
 
     if USED:
         template = stage.get_call_template

@@ -132,10 +132,10 @@ class LatentSpace:
     def _scores(self, spellings: list[Spelling], explain: bool) -> list[Score]:
         """A phrase with no vector gets the rarest phrases' median, and the basis "none"."""
         fallback, kept = self._typical
-        scores = []
+        scores, unseen = [], (KINDS.index("pair"), 0)
         for one in spellings:
             row = self._row_of.get(one.ids)
-            kind, count = (-1, 0) if row is None else self.phrases[row, KIND:].tolist()
+            kind, count = unseen if row is None else self.phrases[row, KIND:].tolist()
             scores.append(
                 Score(one.words, KINDS[kind], fallback, "none", count, one.unknown, one.changed)
             )

@@ -23,8 +23,9 @@ SHORT = 200  # tokens in a sentence; some rules take the square of its length
 JOINING = ("de", "nl", "af", "hu")
 _ROOM = 4 * g.MAX_FOUND
 _extract = bound(x.extract)
+OVERFULL = f"sentences with over {g.MAX_FOUND:,} tuples or phrases"
 _SKIPPED = {
-    x.TOO_MANY: f"sentences with over {g.MAX_FOUND:,} tuples or phrases",
+    x.TOO_MANY: OVERFULL,
     x.WITH_PARTICLE: "clauses with a particle",
     x.DITRANSITIVE: "ditransitive clauses",
     x.WITHOUT_NOUN: "clauses whose object is not a noun or personal pronoun",

@@ -3,12 +3,14 @@
 import io
 import itertools
 import logging
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.model.sentence_model import SentenceModel
+from fastajl.phrases.extractor import OVERFULL
 from fastajl.reading import inputs, spacy_docs, verbatim
 from fastajl.reading.inputs import InMemory, Opened, Source
 from fastajl.reading.options import Reading
@@ -68,7 +70,7 @@ def tagged(
         for read in _read(_opened(source, reading), parsed, language)
     )
     yield from in_order(mark, items, threads)
-    for reason, count in parsed.skipped.most_common():
+    for reason, count in (parsed.skipped + Counter({OVERFULL: tagger.overfull})).most_common():
         log.info(f"skipped {count:,} {reason}")
 
 

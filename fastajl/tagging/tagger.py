@@ -12,7 +12,7 @@ from fastajl.model.expression_table import SHARE
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
-from fastajl.phrases.extractor import Extracted, Extractor
+from fastajl.phrases.extractor import OVERFULL, Extracted, Extractor
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.reading.languages import language_name
 from fastajl.reading.options import Reading
@@ -57,6 +57,7 @@ class Tagger:
         )
         self.wanted = np.array([name in classes for name in verdicts.CLASSES])
         self.genitive, self._numbers, self._lock = genitive_of(model), Growing(), threading.Lock()
+        self.overfull = 0  # sentences that were skipped for holding too many phrases
         self._languages: set[str | None] = {None, model.summary.get("language")}
         # Only pairs with a wanted row are worth looking up, and those that may be unseen.
         rows = self.wanted[self.table.verdicts.classes] & (self.table.is_fragment == 0)
@@ -81,7 +82,10 @@ class Tagger:
     def __call__(self, sentences: Sentences) -> Marks:
         """Every use, the literal ones too."""
         self._check_language(sentences)
-        return self.mark(self.extractor(sentences))
+        found = self.extractor(sentences)
+        with self._lock:
+            self.overfull += found.skipped[OVERFULL]
+        return self.mark(found)
 
     def _check_language(self, sentences: Sentences) -> None:
         for source in sentences.sources[:1].tolist() + sentences.sources[-1:].tolist():
@@ -111,7 +115,18 @@ class Tagger:
         classes = np.where(phrasal[some], verdicts.PHRASAL_VERB, self._classes[rows])
         keep = np.where(phrasal[some], self.wanted[verdicts.PHRASAL_VERB], self._is_wanted[rows])
         keep &= (wording[:, w.CAPITALISED] == 0) | phrasal[some]
+        keep &= ~self._is_another(keys[some], wording, rows, classes)
         return some[keep], wording[keep], rows[keep], classes[keep], phrasal[some][keep]
+
+    def _is_another(
+        self, keys: np.ndarray, wording: np.ndarray, rows: np.ndarray, classes: np.ndarray
+    ) -> np.ndarray:
+        """A modifier makes another phrase of a verbless one that takes many: "at the same time"."""
+        shares, condition, _ = self._usual(rows)
+        verbless = ~np.array([kind.is_verbal for kind in kinds.TABLE])[keys[:, kinds.KEY_KIND]]
+        modified = (wording[:, w.MODIFIER] >= 0) & (condition != w.WITH_MODIFIER)
+        freely = shares[:, evidence.MODIFIED] >= FREELY_MODIFIED
+        return (classes == verdicts.IDIOM) & verbless & modified & freely
 
     def mark(self, found: Extracted) -> Marks:
         lemmas = np.maximum(self.numbers(found.traits[:, g.LEMMA]), -1)

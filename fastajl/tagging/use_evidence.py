@@ -24,7 +24,7 @@ class Meanings:
         self.learnedness = np.nan_to_num(np.append(words.learnedness, 0)).astype(np.float32)
         # A word with a definite meaning says more of a context than "get" or "way" does.
         self.definiteness = np.nan_to_num(np.append(words.usual_fit, 0)).astype(np.float32) ** 2
-        self.known = self.vectors.any(axis=1)
+        self.known = np.count_nonzero(self.vectors, axis=1) > 0
 
     def rows(self, lemmas: np.ndarray) -> np.ndarray:
         last = len(self.known) - 1

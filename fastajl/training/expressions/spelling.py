@@ -16,7 +16,9 @@ LOOKED_AT = 60  # occurrences of an expression, for its wording
 LONGEST = 8  # tokens of a wording; a longer one is shown with its gap left out
 EXAMPLES, READABLE, MAX_EXAMPLE = 3, (8, 28), 80  # the last two in tokens
 FROZEN = 0.9  # the share of one verb form from which an expression is cited in it
+VARIED = 0.25  # and that of its commonest wording, below which other content words are left out
 SOMEONES = {"en": "one's"}  # how a dictionary writes any possessive
+_FILLERS = g.NOUN | g.NAME | g.ADJECTIVE | g.ADVERB | g.NUMERAL | g.PERSONAL
 
 
 def _firsts(rows: np.ndarray, costs: np.ndarray, most: int) -> np.ndarray:
@@ -92,10 +94,13 @@ class Spelling:
             chosen = _firsts(rows[places], costs, 1)
             return places[chosen], counts[chosen]
 
-        def written(places: np.ndarray, cite: bool) -> list[str]:
+        def written(places: np.ndarray, cite: bool, varied: np.ndarray) -> list[str]:
             steps = np.minimum(first[places, None] + np.arange(LONGEST), len(text.words) - 1)
+            free = observed.lexicon.traits[text.words[steps], g.CLASS] & _FILLERS > 0
+            free &= varied[:, None] & ~possessive[text.words[steps]]
+            free &= ~(steps[:, :, None] == tokens[places, None]).any(axis=2)
             columns = (
-                text.words[steps],
+                np.where(free, -1, text.words[steps]),
                 text.spaces[steps],
                 last[places] - first[places],
                 text.words[last[places]],
@@ -117,7 +122,9 @@ class Spelling:
                     )
                 line = ""
                 for at in range(end + 1):
-                    word = words[at]
+                    if (word := words[at]) < 0 and line.endswith(("…", "… ")):
+                        line = line.rstrip() + " " * spaces[at]
+                        continue
                     form = (
                         "…"
                         if word < 0
@@ -140,11 +147,12 @@ class Spelling:
         alike = np.bincount(rows, heads == heads[places][rows]) / np.bincount(rows)
         frozen = (flags & (g.NONFINITE | g.BASE_FORM) == g.NONFINITE) & (alike >= FROZEN)
         differs = np.where(verbs[places] >= 0, ~frozen, together > times) | (tokens[others, 4] >= 0)
-        forms = written(places, False)
-        dictionary = forms.copy()
-        for row, one in zip(
-            np.flatnonzero(differs).tolist(), written(others[differs], True), strict=True
-        ):
+        varied = together < VARIED * np.bincount(rows)  # "in the … century", "put … on the map"
+        varied &= ~(is_verbal[places] & frozen)
+        differs |= varied
+        forms = written(places, False, np.zeros(len(places), bool))
+        dictionary, cited_forms = forms.copy(), written(others[differs], True, varied[differs])
+        for row, one in zip(np.flatnonzero(differs).tolist(), cited_forms, strict=True):
             dictionary[row] = one
         return forms, dictionary
 
