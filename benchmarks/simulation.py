@@ -14,9 +14,9 @@ from fastajl.kernels.tuples.batch import MATRICES, VECTORS, gather
 from fastajl.kernels.tuples.corruption import corrupt
 from fastajl.kernels.tuples.gate import gate_backward, gate_forward
 from fastajl.kernels.tuples.objective import logistic_loss, score, score_backward
+from fastajl.kernels.tuples.ordering import fetch, locate
 from fastajl.kernels.tuples.planning import add_gates, plan
 from fastajl.kernels.tuples.products import compose, compose_backward
-from fastajl.kernels.tuples.stream import fetch, locate
 from fastajl.training.loop import epoch_key
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads

@@ -104,7 +104,8 @@ def idioms(
         found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(own)
         scores = idiom_list.filtered(found, wanted, own.resolver.forms)[:top]
     if not scores:
-        log.warning("no expression is left; loosen the filters, or lower --phrase-threshold")
+        remedy = "lower --phrase-threshold" if in_ is None else "give more text"
+        log.warning(f"no expression is left; loosen the filters, or {remedy}")
     return [one.as_json() for one in scores]
 
 

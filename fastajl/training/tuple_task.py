@@ -21,9 +21,9 @@ from fastajl.kernels.tuples.corruption import (
     count_slots,
     fill_bloom_filter,
 )
+from fastajl.kernels.tuples.ordering import Stream, lay_out
 from fastajl.kernels.tuples.planning import new_lexicon
 from fastajl.kernels.tuples.step import count_correct, train_tuples
-from fastajl.kernels.tuples.stream import Stream, lay_out
 from fastajl.model.parameters import GATE_FEATURES, Parameters
 from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.support.errors import FastajlError

@@ -15,9 +15,9 @@ from fastajl.kernels.tuples.batch import MATRICES, TUPLES, VECTORS, Batch, Gatin
 from fastajl.kernels.tuples.corruption import Sharing, Source, corrupt
 from fastajl.kernels.tuples.gate import gate_backward, gate_forward
 from fastajl.kernels.tuples.objective import logistic_loss, score, score_backward
+from fastajl.kernels.tuples.ordering import Stream, fetch, locate
 from fastajl.kernels.tuples.planning import Lexicon, add_gates, plan
 from fastajl.kernels.tuples.products import compose, compose_backward
-from fastajl.kernels.tuples.stream import Stream, fetch, locate
 
 
 @stage
