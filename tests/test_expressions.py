@@ -35,6 +35,8 @@ MORE_IDIOMS = {
     "thumb/thumb/NN/3/nmod",
     "back and forth": "went/go/VBD/0/root back/back/RB/1/advmod and/and/CC/4/cc "
     "forth/forth/RB/2/conj",
+    "make way": "made/make/VBD/0/root way/way/NN/1/obj",
+    "make the way": "made/make/VBD/0/root the/the/DT/3/det way/way/NN/1/obj",
     "turn a blind eye to": "turned/turn/VBD/0/root a/a/DT/4/det blind/blind/JJ/4/amod "
     "eye/eye/NN/1/obj to/to/IN/7/case the/the/DT/7/det {thing}/{thing}/NN/1/obl",
 }
@@ -66,6 +68,23 @@ def test_a_pair_grows_to_its_whole_expression(every_kind):
         *["turn a blind eye to"] * 2,
         "on the other hand",
     ]
+
+
+def test_two_expressions_of_one_pair_stay_two(every_kind):
+    for model in (every_kind, [every_kind] * 2):
+        typed = fastajl.score(["made way", "made the way"], model)
+        assert [row["expression"] for row in typed] == ["make way", "make the way"]
+        ranked = fastajl.rank(model, verb="make", object="way")
+        assert {(row["phrase"], row["score"]) for row in ranked} == {
+            (row["phrase"], row["score"]) for row in typed
+        }
+
+
+def test_what_is_listed_can_be_typed_back(every_kind):
+    rows = fastajl.idioms(every_kind, top=40)
+    for column in ("phrase", "expression"):
+        again = fastajl.score([row[column] for row in rows], every_kind)
+        assert [one["phrase"] for one in again] == [row["phrase"] for row in rows]
 
 
 def test_a_fragment_is_no_row(every_kind):

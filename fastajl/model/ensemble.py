@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -91,14 +92,19 @@ class Ensemble:
         return combined
 
     def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
-        kinds: dict[tuple[str, ...], set[str]] = {}
+        # "Take note" and "take notes" stay two, as the member with most rows has them.
+        names: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
         for member in self.members:
+            rows = defaultdict(list)
             for one in member.candidates(kind=kind):
-                kinds.setdefault(one.words, set()).add(one.kind)
+                rows[one.words, one.kind].append(one.name)
+            for (words, own), found in rows.items():
+                names[words][own] = max(names[words].get(own, []), found, key=len)
         asked = [
-            as_lemmas(words, None if one == PAIR else one)
-            for words, own in kinds.items()
-            for one in sorted(own - {PAIR} or own)
+            as_lemmas(words, None if own == PAIR else own, name)
+            for words, by_kind in names.items()
+            for own in sorted(by_kind.keys() - {PAIR} or by_kind)
+            for name in by_kind[own]
         ]
         return self.score(asked, explain)
 

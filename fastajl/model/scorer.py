@@ -101,6 +101,6 @@ def exact(words: Sequence[str]) -> str:
     return "\t".join(words)
 
 
-def as_lemmas(words: Sequence[str], kind: str | None = None) -> Typed:
+def as_lemmas(words: Sequence[str], kind: str | None = None, name: str = "") -> Typed:
     """A phrase that is already resolved, so that no scorer reads it in another way."""
-    return Typed(exact(words), kind, True)
+    return Typed(exact(words), kind, True, name)

@@ -15,7 +15,7 @@ from fastajl.model.stored import Contents
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
 from fastajl.phrases.resolving import Resolved, Resolver
-from fastajl.phrases.typed import FILLERS, Speller, is_lemmas, own_forms
+from fastajl.phrases.typed import FILLERS, Speller, is_lemmas, kind_of, own_forms, wording_of
 from fastajl.support.hdf5 import Stored
 
 CONTEXT_SHARE = 0.5  # of a similarity, beside the tuple model's
@@ -54,13 +54,30 @@ class SentenceModel(Model):
             for row in table.rows_with(found.words)
             if kinds.NAMES[table.kinds[row]] == found.kind
         ]
+        wording = wording_of(phrase)
+        for row in rows:
+            if wording in (table.phrase(row), table.expression(row)):
+                return found, row
         if same := [row for row in rows if table.words_of(row) == found.words]:
             dropped = [word for word in found.dropped if word not in ("'s", "’s")]
             owned = any(word in FILLERS - {"a", "an", "the"} for word in dropped)
             article = w.POSSESSIVE if owned else w.FIRST if set(dropped) & FILLERS else w.BARE
             frames = {table.conditions[row, 1] // 2: row for row in same}  # -1 for the plain row
             return found, frames.get(article, frames.get(-1, same[0]))
+        if not rows and (row := self._by_wording.get(wording, -1)) >= 0:
+            kind = kinds.NAMES[table.kinds[row]]
+            if kind_of(phrase) in (None, kind):
+                return Resolved(
+                    table.words_of(row), kind, int(table.counts[row]), True, [], []
+                ), row
         return found, rows[0] if rows else -1
+
+    @cached_property
+    def _by_wording(self) -> dict[str, int]:
+        """So that whatever `idioms` prints can be typed back. The commonest row wins."""
+        table = self.expressions
+        rows = range(len(table))[::-1]
+        return {table.expression(row): row for row in rows}
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         found = [self.find(phrase) for phrase in phrases]

@@ -22,6 +22,7 @@ from fastajl.support.errors import FastajlError
 
 MAX_CHOSEN, MAX_SKIPPED = 5, 2  # of the typed words: those in a phrase, and content words left out
 LINKING = g.ADPOSITION | g.COORDINATOR
+_PARTICLES = g.ADPOSITION | g.ADVERB
 _KINDS = dict(zip(kinds.NAMES, kinds.TABLE, strict=True))
 
 
@@ -74,23 +75,37 @@ class Resolver:
 
     def resolve(self, phrase: str) -> Resolved:
         typed = self.words(phrase)
-        found = self._seen(typed, kind_of(phrase)) if 0 < len(typed) <= MAX_WORDS else None
+        readings = self._openings(typed) if 0 < len(typed) <= MAX_WORDS else ()
+        found = next(filter(None, (self._seen(one, kind_of(phrase)) for one in readings)), None)
         if not found and not 1 < len(typed) <= 2 * MAX_WORDS:
             raise FastajlError(
                 f'{phrase[:60]!r} is not a phrase of two words or more, such as "bear fruit"'
             )
         return found or self._unseen(typed, kind_of(phrase))
 
+    def _openings(self, typed: list[Word]) -> Iterator[list[Word]]:
+        """Unless a verb follows, "have" is tried as a main verb and "to" as a preposition."""
+        first, *rest = typed
+        numbers = [at for at in self.vocabulary.numbered(first.lemmas).tolist() if at >= 0]
+        group = itertools.takewhile(lambda word: word.word_class & (g.VERB | g.ADVERB), rest)
+        is_function_word = first.word_class and not first.word_class & (CONTENT | LINKING)
+        if is_function_word and not any(word.word_class & g.VERB for word in group):
+            for word_class in (g.VERB, g.ADPOSITION):
+                if (self.vocabulary.classes[numbers] & word_class).any():
+                    yield [first._replace(word_class=word_class), *rest]
+        yield typed
+
     def _seen(self, typed: list[Word], stated: str | None) -> Resolved | None:
         """The phrase of the corpus that covers most of the typed words."""
-        best, merit = None, (False, 0, False, 0)
+        best, merit = None, (False, 0, False, False, 0)
         for chosen in _choices(typed):
             own = [typed[at] for at in chosen]
             covered = sum(4 if word.word_class & CONTENT else 1 for word in own)
             for lemmas in self._joined(itertools.product(*(word.lemmas for word in own))):
                 kept = " ".join(lemmas) == " ".join(word.text for word in own)
                 for kind, count in self.counts(lemmas).items():
-                    rank = (kind == stated, covered, kept and count > OFTEN, count * OFTEN**kept)
+                    suits, often = _suits(kind, lemmas, typed, chosen), kept and count > OFTEN
+                    rank = (kind == stated, covered, suits, often, count * OFTEN**kept)
                     if rank > merit and _allows(kind, stated, typed, chosen):
                         dropped = [word.text for at, word in enumerate(typed) if at not in chosen]
                         best, merit = Resolved(lemmas, kind, count, not kept, [], dropped), rank
@@ -162,6 +177,14 @@ def _choices(typed: list[Word]) -> Iterator[tuple[int, ...]]:
         for more in itertools.combinations(others, size):
             if (needed or more) and len(set(content) - needed - set(more)) <= MAX_SKIPPED:
                 yield tuple(sorted([*needed, *more]))
+
+
+def _suits(name: str, lemmas: tuple[str, ...], typed: list[Word], chosen: tuple[int, ...]) -> bool:
+    """Whether the wording speaks for a kind: "lined up" is no compound, "his back" no particle."""
+    if name in kinds.COMPOUNDS:
+        return lemmas[0] == typed[chosen[0]].text and not typed[chosen[-1]].word_class & _PARTICLES
+    is_owned = typed[chosen[-1] - 1].text in FILLERS - {"her"}
+    return not (is_owned and _KINDS[name].relations == g.PARTICLE_OF)
 
 
 def _allows(name: str, stated: str | None, typed: list[Word], chosen: Iterable[int]) -> bool:

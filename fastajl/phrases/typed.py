@@ -33,10 +33,13 @@ class Typed(str):
 
     kind: str | None
     is_lemmas: bool
+    name: str  # tells apart expressions of the same lemmas
 
-    def __new__(cls, text: str, kind: str | None = None, is_lemmas: bool = False) -> "Typed":
+    def __new__(
+        cls, text: str, kind: str | None = None, is_lemmas: bool = False, name: str = ""
+    ) -> "Typed":
         typed = super().__new__(cls, text)
-        typed.kind, typed.is_lemmas = kind, is_lemmas
+        typed.kind, typed.is_lemmas, typed.name = kind, is_lemmas, name
         return typed
 
 
@@ -46,6 +49,13 @@ def kind_of(phrase: str) -> str | None:
 
 def is_lemmas(phrase: str) -> bool:
     return isinstance(phrase, Typed) and phrase.is_lemmas
+
+
+def wording_of(phrase: str) -> str:
+    """As a list of expressions would have it; empty for bare lemmas."""
+    if isinstance(phrase, Typed) and phrase.is_lemmas:
+        return phrase.name
+    return " ".join(normal(phrase).split())
 
 
 def own_forms(vocabulary: Vocabulary) -> Forms:

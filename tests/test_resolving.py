@@ -1,0 +1,54 @@
+"""Typed words that fit more than one phrase."""
+
+import numpy as np
+import pytest
+
+from fastajl.kernels.reading import grammar as g
+from fastajl.phrases.resolving import Resolver
+from fastajl.phrases.vocabulary import Vocabulary
+
+# Each lemma's commonest class, its other class, and its forms.
+WORDS = {
+    "the": (g.OTHER, 0, "the"),
+    "his": (g.OTHER, 0, "his"),
+    "to": (g.OTHER, g.ADPOSITION, "to"),
+    "have": (g.OTHER, g.VERB, "have has had"),
+    "of": (g.ADPOSITION, 0, "of"),
+    "in": (g.ADPOSITION, 0, "in"),
+    "up": (g.ADPOSITION, g.NOUN, "up"),
+    "back": (g.ADVERB, g.NOUN, "back"),
+    "line": (g.NOUN, g.VERB, "line lined"),
+    "turn": (g.VERB, 0, "turn turned"),
+    "root": (g.NOUN, 0, "root roots"),
+    "top": (g.NOUN, 0, "top"),
+}
+PHRASES = {
+    "have root": {"verb-object": 50},
+    "have up": {"verb-particle": 500},
+    "to top": {"preposition-noun": 50},
+    "line up": {"noun-noun": 200, "verb-particle": 50},
+    "turn back": {"verb-particle": 200, "verb-object": 20},
+}
+
+
+@pytest.mark.parametrize(
+    ("typed", "lemmas", "kind"),
+    [
+        ("has his roots in", "have root", "verb-object"),
+        ("to the top of", "to top", "preposition-noun"),
+        ("lined up", "line up", "verb-particle"),
+        ("line up", "line up", "verb-particle"),
+        ("had turned back", "turn back", "verb-particle"),
+        ("to turn back", "turn back", "verb-particle"),
+        ("turned his back", "turn back", "verb-object"),
+    ],
+)
+def test_the_wording_decides_before_the_count(typed, lemmas, kind):
+    main, other, forms = zip(*WORDS.values(), strict=True)
+    spelled, owners = zip(
+        *((f, at) for at, own in enumerate(forms) for f in own.split()), strict=True
+    )
+    classes = np.array(main), np.array(main) | other
+    vocabulary = Vocabulary([*WORDS], np.ones(len(WORDS)), *classes, [*spelled], np.array(owners))
+    found = Resolver(vocabulary, lambda words: PHRASES.get(" ".join(words), {})).resolve(typed)
+    assert (found.words, found.kind) == (tuple(lemmas.split()), kind)
