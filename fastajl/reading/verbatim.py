@@ -5,7 +5,6 @@ import functools
 import io
 import itertools
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,7 +22,7 @@ from fastajl.support.errors import FastajlError, SettingError, bad_line
 from fastajl.support.outputs import Location
 from fastajl.support.processes import in_processes
 from fastajl.support.progress import Meter
-from fastajl.support.textfiles import MAX_LINE, STDIN, display_name
+from fastajl.support.textfiles import MAX_LINE, display_name, uncompressed
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -48,16 +47,9 @@ class _Piece(NamedTuple):
 
 def exact_lines(source: Location, encoding: str) -> Iterator[str]:
     """A file's lines with their own ends and any byte order mark, which `blocks` would drop."""
-    from xopen import xopen
-
     name = display_name(source)
     try:
-        with (
-            open(
-                sys.stdin.fileno() if source == STDIN else source, "rb", closefd=source != STDIN
-            ) as raw,
-            xopen(raw, "rb", threads=0) as file,
-        ):
+        with uncompressed(source) as file:
             text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
             yield from checked_lines(text, name, encoding)
     except LookupError:

@@ -1,6 +1,7 @@
 """Text in: files, folders and standard input, compressed or not, in blocks of whole lines."""
 
 import codecs
+import contextlib
 import io
 import os
 import sys
@@ -65,9 +66,17 @@ def expand(sources: Location | Iterable[Location]) -> list[Location]:
     return files
 
 
+@contextlib.contextmanager
+def uncompressed(source: Location) -> Iterator[BinaryIO]:
+    from xopen import xopen
+
+    file = sys.stdin.fileno() if source == STDIN else source
+    with open(file, "rb", closefd=source != STDIN) as raw, xopen(raw, "rb", threads=0) as plain:
+        yield plain
+
+
 def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
     import numpy as np
-    from xopen import xopen
 
     name, line = display_name(source), 1
     try:
@@ -79,12 +88,7 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
         "utf-16), or save it as UTF-8 text or CSV"
     )
     try:
-        with (
-            open(
-                sys.stdin.fileno() if source == STDIN else source, "rb", closefd=source != STDIN
-            ) as raw,
-            xopen(raw, "rb", threads=0) as file,
-        ):
+        with uncompressed(source) as file:
             for data in _whole_lines(file.read if codec == "utf-8" else _as_utf8(file, encoding)):
                 if (at := data.find(0)) >= 0:
                     raise bad_line(name, line + data.count(b"\n", 0, at), undecodable)
