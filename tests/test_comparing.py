@@ -8,6 +8,7 @@ import pytest
 
 import fastajl
 from fastajl.cli.printing import SIGNIFICANT
+from fastajl.model.verdicts import CLASSES
 from fastajl.tagging.comparing import Counted, Side, compared
 from tests.conftest import ROOT, write
 from tests.planted_parses import IDIOMS, planted_parse
@@ -133,3 +134,9 @@ def test_what_cannot_be_compared_gets_a_message(cli, parsed_model):
         assert outcome.status and message in outcome.err
     with pytest.raises(fastajl.FastajlError, match="B holds nothing"):
         compared([side(10, a=5), side(0)], 1)
+
+
+def test_a_phrase_that_the_ready_model_lacks_is_not_counted_as_absent(parsed_model, caplog):
+    rows = fastajl.compare(parsed_model, "en", class_=CLASSES, min_count=1)
+    assert rows and all(row["counts"][1] for row in rows)
+    assert "are left out: B rests on the ready model" in caplog.text

@@ -1,5 +1,6 @@
 """Which phrases are typical of one corpus against another."""
 
+import logging
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases import kinds
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.inventory import Inventory
+
+log = logging.getLogger(__name__)
 
 ABSENT = 0.5  # stands in for a count of zero in a ratio (Hardie 2014)
 Key = tuple[str, str]  # a phrase and its kind
@@ -33,6 +36,7 @@ class Side:
     verb_objects: int  # its size, where a side has no tokens
     floor: int = 0  # a phrase that it lacks may have been seen this often
     named_by: SentenceModel | None = None
+    is_trimmed: bool = False  # as the ready model is, so that a phrase it lacks may be frequent
 
 
 def _pair_of(model: SentenceModel, row: int) -> str:
@@ -60,7 +64,8 @@ def side_of_model(model: Model) -> Side:
         facts = one.score, one.details["class"], one.details["expression"], is_ordinary[row]
         phrases.setdefault((one.phrase, one.kind), Counted(one.count, _pair_of(model, row), *facts))
     floor = model.summary["preprocessing"]["phrase_threshold"]
-    return Side(phrases, model.summary["tokens"], int(model.pairs.counts.sum()), floor, model)
+    sizes = model.summary["tokens"], int(model.pairs.counts.sum())
+    return Side(phrases, *sizes, floor, model, "credit" in model.summary)
 
 
 def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
@@ -124,6 +129,13 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
     if not all(sizes):
         empty = "AB"[sizes.index(0)]
         raise FastajlError(f"{empty} holds nothing to compare with the other; give more text")
+    for side, table, name in zip(sides, tables, "AB", strict=True):
+        if side.is_trimmed and (uncounted := keys - table.keys()):
+            keys -= uncounted
+            log.warning(
+                f"{len(uncounted):,} phrase(s) are left out: {name} rests on the ready model, "
+                "which keeps only some of its corpus's counts"
+            )
     rows = []
     for key in keys:
         own = [table.get(key, Counted(0)) for table in tables]
