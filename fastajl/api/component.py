@@ -69,7 +69,8 @@ class Component:
 
     @cached_property
     def tagger(self) -> "Tagger":
-        from fastajl.api.marking import chosen_classes, one_model
+        from fastajl.api.expression_lists import one_model
+        from fastajl.api.marking import chosen_classes
         from fastajl.reading.sentences import Lexicon
         from fastajl.tagging.stream import PATIENCE
         from fastajl.tagging.tagger import MARKED, Tagger

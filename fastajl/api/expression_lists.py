@@ -9,8 +9,9 @@ from typing import Any
 from fastajl.api.queries import Models, load, texts_of
 from fastajl.corpus.corpus import load_corpus
 from fastajl.model import idiom_list, ready
+from fastajl.model.ensemble import members_of
 from fastajl.model.model import Model
-from fastajl.model.scorer import KINDS, Scorer
+from fastajl.model.scorer import KINDS
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.verdicts import CLASSES
 from fastajl.reading.inputs import is_stored, sources_of
@@ -25,7 +26,9 @@ from fastajl.tagging.scoring_uses import sentence_models
 log = logging.getLogger(__name__)
 
 
-def _choices(name: str, given: str | Iterable[str] | None, choices: tuple[str, ...]) -> list[str]:
+def chosen_among(
+    name: str, given: str | Iterable[str] | None, choices: tuple[str, ...]
+) -> list[str]:
     spelled = {choice.replace("-", " "): choice for choice in choices}
     chosen = [
         spelled.get(one.lower().replace("-", " ").replace("_", " "), one)
@@ -36,11 +39,11 @@ def _choices(name: str, given: str | Iterable[str] | None, choices: tuple[str, .
     return chosen
 
 
-def _one_model(scorer: Scorer) -> SentenceModel:
-    model, *others = sentence_models(scorer)
-    if others:
-        raise SettingError("a text is read with one model; name just one with -m")
-    return model
+def one_model(model: Models | None) -> SentenceModel:
+    scorer = load(model)
+    if len(members_of(scorer)) > 1:
+        raise SettingError("reading a text takes one model, not an ensemble; name just one")
+    return sentence_models(scorer)[0]
 
 
 def _inventory(
@@ -92,15 +95,15 @@ def idioms(
     """
     check_range("top", 1 if top is None else top, 1, 2**31)
     filters = (
-        _choices("kind", kind, KINDS),
-        _choices("class", class_, CLASSES),
+        chosen_among("kind", kind, KINDS),
+        chosen_among("class", class_, CLASSES),
         texts_of("word", word),
     )
     scorer, wanted = load(model), idiom_list.Wanted(*filters, min_count)
     if in_ is None:
         scores = idiom_list.surest(scorer, wanted, top, examples)
     else:
-        own, reading = _one_model(scorer), Reading(encoding=encoding, spacy_model=spacy_model)
+        own, reading = one_model(scorer), Reading(encoding=encoding, spacy_model=spacy_model)
         found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(own)
         scores = idiom_list.filtered(found, wanted, own.resolver.forms)[:top]
     if not scores:
@@ -152,7 +155,7 @@ def compare(
     """
     check_range("top", 1 if top is None else top, 1, 2**31)
     check_range("min-count", min_count, 1, 2**31)
-    kinds, classes = _choices("kind", kind, KINDS), _choices("class", class_, CLASSES)
+    kinds, classes = chosen_among("kind", kind, KINDS), chosen_among("class", class_, CLASSES)
     opened, reading = [_opened(a), _opened(b)], Reading(encoding=encoding, spacy_model=spacy_model)
     own = next((one for one in opened if isinstance(one, SentenceModel) and model is None), None)
     sides = []
@@ -160,7 +163,7 @@ def compare(
         if isinstance(one, comparing.Side | Model):
             sides.append(comparing.side_of_model(one) if isinstance(one, Model) else one)
         else:
-            own = own or _one_model(load(model))
+            own = own or one_model(model)
             # Every class is counted, since the other side may class a phrase otherwise.
             sides.append(
                 comparing.side_of_text(_inventory(one, own, reading, threads, CLASSES, False), own)

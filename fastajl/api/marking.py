@@ -11,11 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fastajl.api.expression_lists import _choices
-from fastajl.api.queries import Models, load, texts_of
+from fastajl.api.expression_lists import chosen_among, one_model
+from fastajl.api.queries import Models, texts_of
 from fastajl.evaluation.lists import read_phrases
 from fastajl.evaluation.uses import is_uses_table, read_uses
-from fastajl.model.ensemble import members_of
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.model.verdicts import CLASSES
 from fastajl.reading.inputs import Source, files_among, name_of, open_source, sources_of
@@ -27,7 +26,6 @@ from fastajl.support.outputs import Location
 from fastajl.support.textfiles import STDIN
 from fastajl.tagging import copies, cupt, records
 from fastajl.tagging.listed import ListTagger
-from fastajl.tagging.scoring_uses import sentence_models
 from fastajl.tagging.stream import Batch, MakeTagger, string_source, tagged
 from fastajl.tagging.tagger import MARKED, Tagger
 
@@ -46,15 +44,8 @@ _IS_OURS = {
 }
 
 
-def one_model(model: Models | None) -> SentenceModel:
-    scorer = load(model)
-    if len(members_of(scorer)) > 1:
-        raise SettingError("tag takes one model, not an ensemble; name just one")
-    return sentence_models(scorer)[0]
-
-
 def chosen_classes(given: str | Iterable[str] | None) -> list[str]:
-    return _choices("class", given, CLASSES)
+    return chosen_among("class", given, CLASSES)
 
 
 def _sources(inputs: Any, text: str | None) -> list[Source]:

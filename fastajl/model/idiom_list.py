@@ -95,7 +95,7 @@ def _averaged(
         best.details |= {"confidence": sum(one.details["confidence"] for one in own) / len(own)}
         scores.append(dataclasses.replace(best, score=sum(values) / len(own)))
     if explain or len(models) < len(members_of(scorer)):
-        asked = [as_lemmas(one.words, one.kind) for one in scores]
+        asked = [as_lemmas(one.words, one.kind, one.name) for one in scores]
         for one, joint in zip(scores, scorer.score(asked, explain), strict=True):
             one.score, one.details = joint.score, joint.details | one.details
     return scores
