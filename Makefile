@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/fastajl demo
 
 test: .venv/developing
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/developing
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import fastajl
+from fastajl.reading.sentences import spell
 from tests.conftest import CASES, SHARED, write
 from tests.test_tables import EXPECTED, rows_of
 from tests.trees import described, parse, sentences_in
@@ -166,7 +167,8 @@ MULTIWORD = """1\tSale\tsalir\tVERB\t_\t_\t0\troot\t_\t_
 def test_multiword_tokens_and_spacing(text):
     (sentences,), lexicon = sentences_in(write("input", text))
     spans = [[0, 4], [5, 8], [5, 8], [9, 13], [13, 14]]
-    assert lexicon.spell(sentences.words, sentences.spaces) == ("Sale del paso.", spans)
+    forms = map(lexicon.form, sentences.words)
+    assert spell(forms, sentences.spaces.tolist()) == ("Sale del paso.", spans)
     found = fastajl.extract("input", occurrences=True)[0]
     assert (found["phrase"], found["positions"]) == ("salir de paso", [1, 2, 4])
 

@@ -3,6 +3,7 @@
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.reading.options import Reading
+from fastajl.reading.sentences import spell
 from tests.conftest import write
 
 CLASSES = {
@@ -64,7 +65,7 @@ def described(*sources, **options):
                 [lexicon.labels.strings[label] for label in some.labels[start:end]],
                 heads,
             )
-            text = lexicon.spell(words, some.spaces[start:end])[0]
+            text = spell(map(lexicon.form, words), some.spaces[start:end].tolist())[0]
             place = lexicon.place(some.sources[at], some.lines[at])
             found.append((text, place, bool(some.new_documents[at]), tree))
     return found
