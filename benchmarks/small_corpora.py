@@ -9,17 +9,15 @@ its uses are scored by a model that has read their sentences, though not their l
 """
 
 import random
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 import fastajl
 from benchmarks import common
+from benchmarks.agreement import LISTED, USES, listed, marked
 from benchmarks.wiki_slices import wiki_slice
 from fastajl.evaluation.uses import read_uses
 
 SIZES = {"Wikipedia 0.1M": 100_000, "Wikipedia 1M": 1_000_000, "Wikipedia 10M": 10_000_000}
-USES = {"VNC": "vnc.tsv", "MAGPIE": "magpie.tsv.xz"}
-FIRST = 100, 500, 2000
 
 
 def magpie_parse():
@@ -36,13 +34,8 @@ def magpie_parse():
 
 def quality(path, with_uses):
     model = fastajl.load(path)
-    measure = SourceFileLoader("measure", str(common.DATA / "list-precision")).load_module()
-    idioms = measure.listed([common.DATA / "lists" / "wiktionary-idioms.txt"])
-    hits = measure.hits(fastajl.idioms(model, top=2 * FIRST[-1]), idioms)
     row = [len(model.expressions), *common.by_half(model, common.ratings("VJ'05"))[:2]]
-    row.append(", ".join(str(sum(hits[:size])) for size in FIRST))
-    files = [common.DATA / "marked" / name for name in USES.values()]
-    return row + ([one["auc"] for one in fastajl.evaluate(files, model)] if with_uses else [])
+    return [*row, listed(model), *(marked(model, x)["auc"] for x in USES.values() if with_uses)]
 
 
 def main():
@@ -67,7 +60,7 @@ def main():
                 yield name, tokens, label, *quality(model, arguments.uses)
 
     header = ["corpus", "tokens", "trained", "expressions", "VJ'05 odd", "VJ'05 even"]
-    header.append(f"listed in the first {', '.join(map(str, FIRST))}")
+    header.append(LISTED)
     common.table(header + [f"{name} uses" for name in USES if arguments.uses], rows())
 
 
