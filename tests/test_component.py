@@ -85,6 +85,6 @@ def test_white_space_at_the_root_and_an_endless_sentence(nlp):
         pos=["SPACE", "VERB", "SPACE", "ADP", *["ADV"] * 5000],
         lemmas=["\n", "give", " ", "up", *["so"] * 5000],
     )
-    first, second = fastajl.tag(doc, "en")
+    first, second = fastajl.tag(doc, "en", all=True)  # such a context says nothing of the use
     assert [one["phrase"] for one in first["expressions"]] == ["give up"]
     assert second["text"] == "so so"
