@@ -13,8 +13,8 @@ from fastajl.latent.fitting import fit_and_report
 from fastajl.latent.space import LatentSpace
 from fastajl.model import browsing, idiom_list, ready
 from fastajl.model.ensemble import Ensemble
-from fastajl.model.scorer import KINDS, VERB_OBJECT, Score, Scorer
-from fastajl.model.sentence_model import open_model
+from fastajl.model.scorer import KINDS, VERB_OBJECT, Score, Scorer, as_lemmas
+from fastajl.model.sentence_model import SentenceModel, open_model
 from fastajl.reading.conll_dialects import looks_like_conllu
 from fastajl.reading.inputs import peek
 from fastajl.support import hdf5
@@ -169,7 +169,9 @@ def rank(
     scorer = load(model, composition=composition)
     if browsing.by_contexts(scorer):
         kind = kind or VERB_OBJECT
-    scores = scorer.candidates(by == "phrase", kind)
+    # Examples and subjects are slow to gather, so a short list gets them after it is cut.
+    later = by == "phrase" and top is not None and isinstance(scorer, SentenceModel)
+    scores = scorer.candidates(by == "phrase" and not later, kind)
     for place, name, given in ((0, "verb", verb), (-1, "object", object)):
         if words := list(filter(None, texts_of(name, given))):
             scores = browsing.with_words(scorer, scores, words, place)
@@ -188,9 +190,12 @@ def rank(
     ordered = browsing.by_verb(kept, min_phrases) if by == "verb" else browsing.ranked(kept)
     if not ordered:
         log.warning("no phrase is left; loosen the filters, or lower --phrase-threshold")
-    for one in ordered:
+    shown = (ordered[::-1] if literal_first else ordered)[:top]
+    if later:
+        shown = scorer.score([as_lemmas(one.words, one.kind, one.name) for one in shown], True)
+    for one in shown:
         one.details.pop("evidence", None)
-    return [one.as_json() for one in (ordered[::-1] if literal_first else ordered)[:top]]
+    return [one.as_json() for one in shown]
 
 
 def neighbors(phrase: str, model: Models | None = None, *, top: int = 10) -> list[dict[str, Any]]:
