@@ -151,7 +151,8 @@ def test_a_bad_row_is_named_or_counted(cli, caplog, row, message, line):
         (b"1000000000 a b c\n" * 5, "the most that a corpus holds"),
         (b"The plan bore fruit at last.\nNobody had thought that it would.\n", "--spacy-model"),
     ],
-    ids=lambda value: repr(value[:20]),
+    # Named by the message alone: gzip's bytes hold the time, and workers must agree on the names.
+    ids=lambda value: value if isinstance(value, str) else "file",
 )
 def test_bad_input_gets_a_clear_error(cli, content, message):
     outcome = cli("preprocess", write("input", content))
