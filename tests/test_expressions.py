@@ -80,6 +80,21 @@ def test_two_expressions_of_one_pair_stay_two(every_kind):
         }
 
 
+def test_a_rare_wording_is_not_taken_for_the_frozen_one():
+    verb = "took/take/VBD/0/root"
+    wordings = [f"{verb} barn/barn/NN/1/obj"] * 30 + [
+        f"{verb} his/his/PRP$/3/nmod:poss barn/barn/NN/1/obj",
+        f"{verb} the/the/DT/3/det barn/barn/NN/1/obj",
+    ]
+    idioms = {f"wording{number}": one for number, one in enumerate(wordings)}
+    text = planted_parse(idioms=idioms).replace("\tADP\tPRP$\t", "\tPRON\tPRP$\t")
+    fastajl.preprocess(write("parse.conllu", text))
+    fastajl.train(threads=1, epochs=1)
+    rows = fastajl.score(["took barn", "took her barn", "took the barn"], "model.h5")
+    assert [row["form"].split()[1] for row in rows] == ["barn", "his", "the"]
+    assert rows[0]["count"] > 15 * rows[1]["count"]
+
+
 def test_what_is_listed_can_be_typed_back(every_kind):
     rows = fastajl.idioms(every_kind, top=40)
     for column in ("phrase", "expression"):

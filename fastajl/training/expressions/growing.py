@@ -12,6 +12,7 @@ from fastajl.training.expressions.observing import Observed
 MOSTLY = 0.55  # of a pair's occurrences that no longer expression has taken
 SOMETIMES, BOUND = 0.2, 0.5  # or this share, if the added word seldom meets the noun elsewhere
 OFTEN_ENOUGH, ODD = 0.15, 0.2  # an article's share in a pair that it splits, and at most elsewhere
+UNUSUAL = 0.5  # and at most elsewhere, if the pair nearly always lacks an article
 FRAGMENT, COMPOUND_FRAGMENT = 0.6, 0.8  # of its occurrences inside one longer expression
 
 
@@ -96,8 +97,11 @@ def grow(observed: Observed, threshold: int) -> Grown:
             )
             special = bound & (shares >= SOMETIMES) & takes_article[owners]
         elif condition == w.WITH_ARTICLE:
-            odd = usual[nouns_of(keys[owners]), found[:, 2]] < ODD
-            special = odd & (shares >= OFTEN_ENOUGH) & (shares <= 1 - OFTEN_ENOUGH)
+            elsewhere, bare = usual[nouns_of(keys[owners]), found[:, 2]], found[:, 2] == 2 * w.BARE
+            special = (elsewhere < ODD) & (shares >= OFTEN_ENOUGH)
+            special |= bare & (elsewhere < UNUSUAL) & (shares >= 1 - OFTEN_ENOUGH)
+            # Beside "take place", a far rarer "take one's place" is still another expression.
+            special |= (elsewhere < ODD) & np.isin(owners, owners[special & bare])
         for at in np.flatnonzero(special | (shares > OFTEN_ENOUGH / 2)).tolist():
             owner, count = owners[at], counts[at]
             if condition == w.WITH_ARTICLE:
