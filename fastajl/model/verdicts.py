@@ -55,8 +55,10 @@ def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.nd
     light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & ~(sure & frozen)
     phrasal = (kind_numbers == kinds.NAMES.index("verb-particle")) & (confidences >= LIKELY)
     bound = (of["attraction"] > 1) & (of["stand_ins"] < -0.5) & (of["thin_evidence"] < 1)
+    # Short, everyday words raise the confidence, and alone they make no collocation: "buy a car".
+    likely = (confidences >= LIKELY) & (of["attraction"] - of["stand_ins"] > 0.5)
     classes = np.select(
-        [phrasal, light, sure, (confidences >= LIKELY) | (bound & ordinary)],
+        [phrasal, light, sure, likely | (confidences >= SURE) | (bound & ordinary)],
         [PHRASAL_VERB, LIGHT_VERB, IDIOM, COLLOCATION],
         FREE,
     )
