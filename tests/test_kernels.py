@@ -19,7 +19,8 @@ from fastajl.training.cues import overlap
 from fastajl.training.settings import UNBUNCHED, choose
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import HOLD_FROM, TupleTask, step_of
-from tests.conftest import ROOT
+from tests.conftest import ROOT, write
+from tests.planted_parses import planted_parse
 from tests.twin import Twin
 
 KEY = 7
@@ -239,9 +240,18 @@ from tests.test_kernels import *
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_no_kernel_indexes_outside_an_array():
+def run_every_other_kernel(folder):
+    """Those that read a parse, count its phrases and learn from its contexts."""
+    os.chdir(folder)
+    fastajl.preprocess(write("planted.conllu", planted_parse()))
+    fastajl.train(epochs=1, threads=1)
+    assert fastajl.idioms("model.h5")
+
+
+def test_no_kernel_indexes_outside_an_array(tmp_path):
     selection = "visits or unobserved or summed or cosine or alias"
-    rerun(selection, after="assert_bounds_are_checked()", NUMBA_BOUNDSCHECK="1")
+    after = f"assert_bounds_are_checked(); run_every_other_kernel({str(tmp_path)!r})"
+    rerun(selection, after=after, NUMBA_BOUNDSCHECK="1")
 
 
 def test_plain_numba_and_the_other_register_width_are_right_too():
