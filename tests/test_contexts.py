@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.kernels.contexts import means, skipgram
+from fastajl.kernels.contexts import means, recurrences, skipgram
 from fastajl.kernels.contexts.skipgram import END, WINDOW
 from fastajl.kernels.jit import signature_of
 from fastajl.training.expressions import context_phase, measuring, word_vectors
@@ -106,6 +106,42 @@ def test_sums_of_contexts_agree_with_their_twin(threads, monkeypatch):
         check(found, [(word, one, [word]) for one in sentences for word in one])
 
 
+def test_the_search_for_recurrences_agrees_with_its_twin():
+    random = np.random.default_rng(3)
+    text = random.integers(END, 25, 150).astype(np.int32)
+    places = np.sort(random.integers(len(text) + 1, size=(500, 4)))
+    searches = np.column_stack([places, random.integers(25, size=(500, 2))]).astype(np.int32)
+
+    def stands_alone(stretch, word, partner):
+        return any(
+            partner not in stretch[max(at - 2, 0) : at + 3]
+            for at in np.flatnonzero(stretch == word)
+        )
+
+    expected = [
+        stands_alone(text[first:start], *pair) or stands_alone(text[stop:last], *pair)
+        for first, start, stop, last, *pair in searches
+    ]
+    recurrences.find_recurrences(text, searches, found := np.empty(500, np.uint8))
+    assert found.tolist() == expected and 100 < sum(expected) < 450
+
+
+def test_a_literal_phrases_words_recur_unless_the_sentences_are_shuffled(parsed_model):
+    def recurrence(model):
+        table, phrases = model.expressions, ["red tape", "kick bucket", "milk goat", "sign letter"]
+        rows = [model.find(phrase)[1] for phrase in phrases]
+        assert min(rows) >= 0
+        return table.evidence[rows, table.pieces.index("recurrence")]
+
+    ordered = recurrence(fastajl.load(parsed_model))
+    assert ordered[:2].max() < 0 < ordered[2:].min()
+    sentences = parsed_model.with_name("planted.conllu").read_text().split("\n\n")
+    shuffled = np.random.default_rng(0).permutation(sentences)
+    fastajl.preprocess(write("shuffled.conllu", "\n\n".join(shuffled)))
+    fastajl.train(threads=1, epochs=1)
+    assert not recurrence(fastajl.load("model.h5")).any()
+
+
 def test_the_nearest_words_are_those_of_a_full_sort():
     vectors = np.random.default_rng(2).normal(0, 0.1, (400, 16)).astype(np.float32)
     asked, among = np.arange(400), np.arange(0, 300, 2)
@@ -160,7 +196,8 @@ def test_the_kernels_that_compile_ahead_are_those_that_run(parsed_model, monkeyp
     calls = []
     monkeypatch.setattr(context_phase, "compile_ahead", lambda *some: calls.extend(some))
     context_phase.start_compiling(learns_vectors=True)
-    assert [kernel for kernel, _ in calls] == [skipgram.train_contexts, means.add_contexts]
+    kernels = skipgram.train_contexts, means.add_contexts, recurrences.find_recurrences
+    assert tuple(kernel for kernel, _ in calls) == kernels
     for kernel, arguments in calls:
         assert list(kernel.dispatchers) == [signature_of(arguments)]
 

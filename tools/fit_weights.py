@@ -37,10 +37,10 @@ from fastajl.tagging.tagger import Tagger
 TARGET = Path(__file__).parent.parent / "fastajl" / "data" / "weights.json"
 PARTICLE = "verb-particle"
 ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gate word_length
-register noun_habit light_verb""".split()
-ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins".split()
+register noun_habit light_verb recurrence""".split()
+ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins burstiness".split()
 ON_LIGHT_VERBS = "stand_ins light_verb attraction word_meaning action_noun".split()
-MEANING = {"context_fit": 0.8, "company": 0.8, "word_similarity": 0.25}  # of a compound
+MEANING = ("context_fit", "company", "word_similarity", "recurrence")  # of a compound
 ESTABLISHED, ENOUGH = ("stand_ins", "word_length", "register"), 0.78
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
 SINKING = {
@@ -56,7 +56,7 @@ LISTED = 0.018  # the chance of being on the list that counts as a confidence of
 SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
 USUAL_SCORE = 0.8
 # The list has hardly any of these kinds. Their places in a ranking were set by reading it.
-COMPOUND_WEIGHT, BIASES = -0.525, {**dict.fromkeys(COMPOUNDS, -4.7), PARTICLE: -0.5}
+COMPOUND_WEIGHT, BIASES = -0.43, {**dict.fromkeys(COMPOUNDS, -4.7), PARTICLE: -0.5}
 
 
 def regression(x: np.ndarray, y: np.ndarray, prior: np.ndarray, pull: np.ndarray) -> np.ndarray:
@@ -114,11 +114,13 @@ def on_compounds(model: SentenceModel, data: Path) -> dict[str, float]:
     """Farahmand's labels say as much of being an established term as of meaning, and a score is
     about meaning. So the signs of a term get the least weight with which the AUC is enough."""
     x, y = odd_lines(model, data / "lists" / "farahmand.tsv", COMPOUNDS[1])
+    pieces = model.expressions.pieces
+    table = np.column_stack([x[:, [*map(pieces.index, MEANING)]], np.ones(len(x))])
+    found = regression(table, y, np.zeros(len(MEANING) + 1), np.append([5] * len(MEANING), 0.01))
+    meaning = dict(zip(MEANING, found.clip(0), strict=False))  # none can speak against literalness
     for weight in np.arange(0, 1, 0.02):
-        weights = MEANING | dict.fromkeys(ESTABLISHED, weight)
-        if (
-            auc(x @ [weights.get(name, 0) for name in model.expressions.pieces], y > 0) or 0
-        ) >= ENOUGH:
+        weights = meaning | dict.fromkeys(ESTABLISHED, weight)
+        if (auc(x @ [weights.get(name, 0) for name in pieces], y > 0) or 0) >= ENOUGH:
             break
     return weights | {"bias": USUAL}
 

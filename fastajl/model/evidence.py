@@ -35,6 +35,10 @@ class Facts:
     def __getitem__(self, name: str) -> np.ndarray:
         return self.measured.get(name, np.full(len(self.kinds), np.nan))
 
+    def or_else(self, name: str, usual: np.ndarray) -> np.ndarray:
+        """What was measured, or what is usual for the words where nothing was."""
+        return np.where(np.isnan(self[name]), usual, self[name])
+
     def of_both(self, values: np.ndarray) -> np.ndarray:
         """The mean for the two words, from a value for each lemma."""
         return mean_of(*(self.words.pick(values, one) for one in (self.heads, self.dependents)))
@@ -85,6 +89,22 @@ def company(facts: Facts) -> np.ndarray:
 @piece("it turns up under any topic", "it keeps to one topic, as a term does", "contexts")
 def topic(facts: Facts) -> np.ndarray:
     return facts["cohesion"]
+
+
+@piece(
+    "the sentences around it seldom use its words on their own",
+    "the sentences around it often use its words on their own",
+)
+def recurrence(facts: Facts) -> np.ndarray:
+    return facts.or_else("recurrence", facts.of_both(facts.words.recurrence))
+
+
+@piece(
+    "its head word comes up again nearby hardly more than by chance",
+    "its head word comes up again nearby far more than by chance",
+)
+def burstiness(facts: Facts) -> np.ndarray:
+    return facts.or_else("burstiness", facts.words.pick(facts.words.burstiness, facts.heads))
 
 
 @piece(
@@ -204,8 +224,7 @@ def pronoun(facts: Facts) -> np.ndarray:
 
 @piece("its noun makes few other fixed phrases", "its noun makes many other fixed phrases")
 def noun_habit(facts: Facts) -> np.ndarray:
-    usual = facts.words.pick(facts.words.habit, facts.dependents)
-    return np.where(np.isnan(facts["habit"]), usual, facts["habit"])
+    return facts.or_else("habit", facts.words.pick(facts.words.habit, facts.dependents))
 
 
 @piece(

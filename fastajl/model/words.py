@@ -10,7 +10,7 @@ from fastajl.model.scorer import unit
 from fastajl.phrases.vocabulary import Vocabulary
 from fastajl.support.hdf5 import Stored
 
-TRAITS = ("usual_fit", "learnedness", "habit", "eventive", "lightness")
+TRAITS = ("usual_fit", "learnedness", "habit", "eventive", "lightness", "recurrence", "burstiness")
 SHORTEST, LONGEST = 4, 12  # letters, beyond which a word's length says no more
 _STEP = 1 / 40  # of a stored trait
 _UNKNOWN = -128
@@ -33,6 +33,8 @@ class Words:
     habit: np.ndarray  # how oddly the noun is worded in the phrases that it is in
     eventive: np.ndarray  # how like it is to nouns that name an action, such as "decision"
     lightness: np.ndarray  # of a verb: how low the gate is over its phrases
+    recurrence: np.ndarray  # how often a text goes on to use it again, on a log scale
+    burstiness: np.ndarray  # and how far above chance that is
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -63,6 +65,8 @@ class Words:
     @classmethod
     def load(cls, stored: Stored) -> "Words":
         vectors = stored.array("words/vectors", np.int8, None, None)
-        traits = stored.array("words/traits", np.int8, len(TRAITS), len(vectors))
+        names = stored.words("words/trait_names")  # a model may be older than a trait
+        traits = stored.array("words/traits", np.int8, len(names), len(vectors))
         values = np.where(traits == _UNKNOWN, np.nan, traits * _STEP).astype(np.float32)
-        return cls(Vocabulary.load(stored), vectors, *values)
+        known, unknown = dict(zip(names, values, strict=True)), np.full(len(vectors), np.nan)
+        return cls(Vocabulary.load(stored), vectors, *(known.get(x, unknown) for x in TRAITS))

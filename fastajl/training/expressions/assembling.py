@@ -18,6 +18,7 @@ from fastajl.training.continuing.joined_words import with_words_of
 from fastajl.training.expressions import growing, traits
 from fastajl.training.expressions.measuring import Measuring, word_contexts
 from fastajl.training.expressions.observing import Observed
+from fastajl.training.expressions.recurring import Recurrence, Recurring
 from fastajl.training.expressions.spelling import Spelling
 from fastajl.training.expressions.word_vectors import ContentText
 from fastajl.training.threads import Threads
@@ -74,6 +75,16 @@ def _context_facts(
     )
 
 
+def _recurrence_facts(
+    measuring: Measuring, text: ContentText
+) -> tuple[dict[str, np.ndarray], Recurrence]:
+    """The facts, and what is usual for each word."""
+    recurring = Recurring(measuring, text)
+    heads, dependents = recurring.of_phrases()
+    rates = mean_of(heads.log_rate, dependents.log_rate)
+    return {"recurrence": rates, "burstiness": heads.burstiness}, recurring.words.in_phrases
+
+
 def _wording_facts(measuring: Measuring) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The facts, and the table of shares that says how fixed each expression is."""
     wording, counts = measuring.observed.wording, measuring.counts
@@ -126,6 +137,7 @@ def _words(
     measuring: Measuring,
     vectors: np.ndarray,
     usual_fit: np.ndarray,
+    recurrence: Recurrence,
     measured: dict[str, np.ndarray],
     typical: np.ndarray,
 ) -> tuple[Words, np.ndarray]:
@@ -150,6 +162,8 @@ def _words(
         habit[: len(vectors)],
         eventive,
         traits.lightness(heads[verbal], measured["gate"][verbal], len(vectors)),
+        recurrence.log_rate,
+        recurrence.burstiness,
     )
     return words, elsewhere
 
@@ -177,12 +191,13 @@ def assemble(
     least = 0 if base is None else ELSEWHERE
     measured, contexts, usual_fit = _context_facts(measuring, vectors, text, least)
     worded, shares = _wording_facts(measuring)
-    measured |= worded | _count_facts(measuring, vectors, lemmas, base)
+    recurring, recurrence = _recurrence_facts(measuring, text)
+    measured |= worded | recurring | _count_facts(measuring, vectors, lemmas, base)
     del observed.counts  # the largest table, and the examples need its room
     measured |= tuples.gate_facts(vocabulary.lemmas, keys)
     pause()
     typical = (measured["named"] < 0.5) & (measuring.counts > threshold)
-    words, habits = _words(measuring, vectors, usual_fit, measured, typical)
+    words, habits = _words(measuring, vectors, usual_fit, recurrence, measured, typical)
     if base is None:
         measured["habit"] = habits
     else:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastajl.kernels.background import compile_ahead
 from fastajl.kernels.contexts.means import add_contexts
+from fastajl.kernels.contexts.recurrences import find_recurrences
 from fastajl.kernels.contexts.skipgram import train_contexts
 from fastajl.model.expression_table import Expressions
 from fastajl.model.model import Model
@@ -33,7 +34,11 @@ def start_compiling(learns_vectors: bool) -> None:
     embedding, words = embedding_for(np.ones(1, np.int64), 0), np.zeros(0, np.int32)
     table, mentions = embedding.inputs, np.zeros((0, 6), np.int32)
     learning = [(train_contexts, (embedding, new_window(), words, 0, 0.0))] * learns_vectors
-    compile_ahead(*learning, (add_contexts, (table, words, mentions, table, words)))
+    compile_ahead(
+        *learning,
+        (add_contexts, (table, words, mentions, table, words)),
+        (find_recurrences, (words, mentions, np.zeros(0, np.uint8))),
+    )
 
 
 def learn_expressions(

@@ -53,19 +53,24 @@ def context_sums(
     return sums.unpadded[:, 0], counts
 
 
+def word_mentions(text: ContentText, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """About `most` mentions of each word, a piece at a time: their words and their sentences."""
+    for first in range(0, len(text.starts) - 1, _PIECE):
+        start, stop = text.starts[first : first + _PIECE + 1][[0, -1]].tolist()
+        words = text.words[start:stop]
+        places = np.flatnonzero(sample(words, text.counts, most, start))
+        yield words[places], first + np.cumsum(words == END, dtype=np.int32)[places]
+
+
 def word_contexts(
     vectors: np.ndarray, text: ContentText, threads: Threads
 ) -> tuple[np.ndarray, np.ndarray]:
     def pieces() -> Iterator[np.ndarray]:
-        for first in range(0, len(text.starts) - 1, _PIECE):
-            starts = text.starts[first : first + _PIECE + 1].astype(np.int32)
-            words = text.words[starts[0] : starts[-1]]
-            places = np.flatnonzero(sample(words, text.counts, CONTEXTS, starts[0]))
-            sentences = np.cumsum(words == END, dtype=np.int32)[places]
-            mentions = np.empty((len(places), 6), np.int32)
-            mentions[:] = words[places, None]
-            mentions[:, means.START] = starts[sentences]
-            mentions[:, means.STOP] = starts[sentences + 1] - 1
+        for words, sentences in word_mentions(text, CONTEXTS):
+            mentions = np.empty((len(words), 6), np.int32)
+            mentions[:] = words[:, None]
+            mentions[:, means.START] = text.starts[sentences]
+            mentions[:, means.STOP] = text.starts[sentences + 1] - 1
             yield mentions
 
     return context_sums(vectors, text, pieces(), len(vectors), threads)
@@ -125,10 +130,14 @@ class Measuring:
     def documents(self) -> np.ndarray:
         return np.bincount(self.grown.rows[self.first_in_document], minlength=self.size)
 
-    def contexts(self, vectors: np.ndarray, text: ContentText) -> tuple[np.ndarray, np.ndarray]:
-        """One context from each document, so that no single text speaks for an expression."""
+    @cached_property
+    def sampled(self) -> np.ndarray:
+        """One occurrence from each document, so that no single text speaks for an expression."""
         some = self.first_in_document
-        some = some[sample(self.grown.rows[some], self.documents, CONTEXTS)]
+        return some[sample(self.grown.rows[some], self.documents, CONTEXTS)]
+
+    def contexts(self, vectors: np.ndarray, text: ContentText) -> tuple[np.ndarray, np.ndarray]:
+        some = self.sampled
         rows, sentences = self.grown.rows[some], self.observed.occurrences[some, g.SENTENCE]
         added = np.where(
             self.grown.conditions[:, 1] == w.WITH_MODIFIER, *self.grown.conditions[:, 2:].T
