@@ -135,15 +135,15 @@ class Gathered:
 
     def _take(self, stream: Iterable[Sentences], tuples: bool) -> tuple[int, list[str] | None]:
         """Returns how many tuples these sentences gave, and one of them."""
-        before, sample = self.tally.occurrences, None
+        before, sample, skipped = self.tally.occurrences, None, Counter[str]()
         with behind(self._keep, self.threads) as keep:
             for found in in_order(self._extractors[tuples], stream, self.threads):
-                if len(found.tuples):
-                    self._add_tuples(found.tuples)
+                if len(found.tuples) and not sample:
                     whole = found.tuples[(found.tuples[:, 0] >= 0).argmax()].tolist()
-                    sample = sample or [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
-                self.tally.skipped += found.skipped if tuples else {}
+                    sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
+                skipped += found.skipped if tuples else {}
                 keep(found)
+        self.tally.skipped += skipped
         return self.tally.occurrences - before, sample
 
     def _add_tuples(self, tuples: np.ndarray) -> None:
@@ -155,6 +155,8 @@ class Gathered:
         self.tally.add_columns(columns, np.ones(len(tuples), np.uint32), screened=True)
 
     def _keep(self, found: "Extracted") -> None:
+        if len(found.tuples):
+            self._add_tuples(found.tuples)
         sentences = found.sentences
         if not (self.writer and self.counts and len(sentences.words)):
             return

@@ -13,6 +13,7 @@ from fastajl.reading.options import Reading
 from fastajl.reading.sentences import Lexicon, Sentences
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError, bad_line
+from fastajl.support.parallel import ahead
 from fastajl.support.textfiles import Block
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ class ParsedInputs:
         text = inputs.as_conllu(opened, self.reading, self.threads, reject, self.skipped)
         if self.save_parse and opened.format == "text":
             text = _copied(text, self.save_parse)
+        if opened.format == "conllu":  # a user's own iterator stays on the user's thread
+            text = ahead(text, self.threads)
         return self._reader.read(text, opened.name, reject)
 
     def sentences(self, opened: Opened) -> Iterator[Sentences]:

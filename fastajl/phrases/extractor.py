@@ -2,7 +2,9 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +23,6 @@ INTERPRETED = 3000  # tokens, below which plain Python is done before compiled c
 SHORT = 200  # tokens in a sentence; some rules take the square of its length
 # These write a separable verb as one word where it is not separated: "stellt ein", "einstellen".
 JOINING = ("de", "nl", "af", "hu")
-_ROOM = 4 * g.MAX_FOUND
 _extract = bound(x.extract)
 OVERFULL = f"sentences with over {g.MAX_FOUND:,} tuples or phrases"
 _SKIPPED = {
@@ -70,7 +71,7 @@ class Extractor:
                 kind.dependents & ~barred,
                 kind.markers,
                 kind.noun == kinds.HEAD,
-                kinds.PARTICLE in kind.slots,
+                *(slot in kind.slots for slot in range(kinds.HEAD, kinds.DEPENDENT + 1)),
             )
             for kind in kinds.TABLE
         ]
@@ -81,31 +82,30 @@ class Extractor:
             reading.ditransitives == "skip",
             g.OBJECT_OF | g.INDIRECT_OF * (reading.ditransitives == "both"),
         )
-        slots = range(kinds.HEAD, kinds.DEPENDENT + 1)
-        self._unused = -np.array([[s not in k.slots for s in slots] for k in kinds.TABLE], np.int32)
         self._has_verb = np.array([kind.heads == g.VERB for kind in kinds.TABLE])
 
     def __call__(self, sentences: Sentences) -> Extracted:
         traits = self.lexicon.traits.take(sentences.words, axis=0)
-        roles = self.lexicon.roles(sentences.labels, traits[:, g.CLASS])
-        occurrences, tuples, counts = self._run(
+        roles = self.lexicon.roles(sentences.labels, traits)
+        occurrences, keys, tuples, counts = self._run(
             x.Parsed(sentences.starts, traits, sentences.heads, roles)
         )
         skipped = +Counter({reason: int(counts[at]) for at, reason in _SKIPPED.items()})
         naming = _Naming(self.lexicon, sentences, traits)
-        if (be := naming.is_be(occurrences[:, g.HEAD], occurrences[:, g.SENTENCE])).any():
-            occurrences = occurrences[~(be & self._has_verb[occurrences[:, g.KIND]])]
-        if (be := naming.is_be(tuples[:, x.VERB], tuples[:, x.IN_SENTENCE])).any():
-            tuples, skipped["tuples with the verb be"] = tuples[~be], int(be.sum())
-        keys = np.empty((len(occurrences), 5), np.int32)
-        keys[:, kinds.KEY_KIND] = occurrences[:, g.KIND]
-        keys[:, kinds.HEAD :] = naming.lemmas.take(occurrences[:, g.HEAD : g.DEPENDENT + 1])
+        be = naming.is_be(keys[:, kinds.HEAD], occurrences[:, g.HEAD], occurrences[:, g.SENTENCE])
+        be[be] = self._has_verb[keys[be, kinds.KEY_KIND]]
+        if be.any():
+            occurrences, keys = occurrences.compress(~be, axis=0), keys.compress(~be, axis=0)
         naming.join_markers(keys[:, kinds.MARKER], occurrences[:, g.MARKER], occurrences[:, g.MORE])
-        keys[:, kinds.HEAD :] |= self._unused.take(occurrences[:, g.KIND], axis=0)
         naming.join_particles(
             keys[:, kinds.HEAD], keys[:, kinds.PARTICLE], occurrences[:, g.SENTENCE]
         )
-        words = naming.lemmas.take(tuples[:, : x.PARTICLE + 1])
+        words = naming.lemmas_of(tuples[:, : x.PARTICLE + 1])
+        if (
+            be := naming.is_be(words[:, x.VERB], tuples[:, x.VERB], tuples[:, x.IN_SENTENCE])
+        ).any():
+            tuples, words = tuples[~be], words[~be]
+            skipped["tuples with the verb be"] = int(be.sum())
         naming.join_markers(
             words[:, x.PREPOSITION], tuples[:, x.PREPOSITION], tuples[:, x.PREPOSITION_MORE]
         )
@@ -115,29 +115,32 @@ class Extractor:
         )
         return Extracted(sentences, traits, occurrences, keys, words[:, : x.PARTICLE], skipped)
 
-    def _run(self, parsed: x.Parsed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        own = self._threads
-        if not hasattr(own, "found"):
-            shapes = (g.MAX_TOKENS + 2, 8), STACK, (g.MAX_FOUND + 1, 5)
-            own.scratch = x.Scratch(*(np.zeros(shape, np.int32) for shape in shapes))
-            rows = np.zeros((_ROOM, g.OCCURRENCE_COLUMNS), np.int32)
-            own.found = x.Found(rows, np.zeros((_ROOM, 8), np.int32), np.zeros(6, np.int64))
+    def _kernel_for(self, parsed: x.Parsed, *others: Any) -> Callable[..., int]:
         self.tokens += len(parsed.heads)
-        found, done, occurrences, tuples = own.found, 0, list[np.ndarray](), list[np.ndarray]()
         longest = np.diff(parsed.starts).max(initial=0)
         little = self.tokens < INTERPRETED and longest <= SHORT
         if not little and self.tokens < self.patience and longest <= 5 * SHORT:
-            signature = signature_of((parsed, done, self.rules, own.scratch, found))
+            signature = signature_of((parsed, *others))
             little = not CacheEntry(x.extract.function, signature).is_sound()
             self.patience *= little
-        kernel = interpreted(x.extract) if little else _extract
-        found.counts[:] = 0
-        while not tuples or done < len(parsed.starts) - 1:
-            found.counts[: x.TOO_MANY] = 0
-            done = kernel(parsed, done, self.rules, own.scratch, found)
-            occurrences.append(found.occurrences[: found.counts[x.OCCURRENCES]].copy())
-            tuples.append(found.tuples[: found.counts[x.TUPLES]].copy())
-        return np.concatenate(occurrences), np.concatenate(tuples), found.counts
+        return interpreted(x.extract) if little else _extract
+
+    def _run(self, parsed: x.Parsed) -> x.Found:
+        own = self._threads
+        if not hasattr(own, "scratch"):
+            shapes = (g.MAX_TOKENS + 2, 8), STACK, (g.MAX_FOUND + 1, 5)
+            own.scratch = x.Scratch(*(np.zeros(shape, np.int32) for shape in shapes))
+        room = len(parsed.heads) + g.MAX_FOUND  # ample, unless the text is all conjuncts
+        tables = [np.empty((room, width), np.int32) for width in (g.OCCURRENCE_COLUMNS, 5, 8)]
+        counts, done = np.zeros(6, np.int64), 0
+        found = x.Found._make([*tables, counts])
+        kernel = self._kernel_for(parsed, done, self.rules, own.scratch, found)
+        while (done := kernel(parsed, done, self.rules, own.scratch, found)) < len(
+            parsed.starts
+        ) - 1:
+            found = x.Found._make([*(np.vstack([table, table]) for table in found[:3]), counts])
+        rows, tuples = counts[x.OCCURRENCES], counts[x.TUPLES]
+        return x.Found(found.occurrences[:rows], found.keys[:rows], found.tuples[:tuples], counts)
 
 
 class _Naming:
@@ -147,14 +150,16 @@ class _Naming:
         self.lexicon, self.traits = lexicon, traits
         sources, self.which = np.unique(sentences.sources, return_inverse=True)
         self.languages = [*map(lexicon.language, sources.tolist())]
-        self.lemmas = np.append(traits[:, g.LEMMA], np.int32(-1))  # an absent token picks the last
+
+    def lemmas_of(self, tokens: np.ndarray) -> np.ndarray:
+        return np.where(tokens < 0, -1, self.traits[tokens, g.LEMMA])
 
     def _in(self, languages: tuple[str | None, ...], sentences: np.ndarray) -> np.ndarray:
         return np.array([one in languages for one in self.languages], bool)[self.which[sentences]]
 
-    def is_be(self, verbs: np.ndarray, sentences: np.ndarray) -> np.ndarray:
+    def is_be(self, lemmas: np.ndarray, verbs: np.ndarray, sentences: np.ndarray) -> np.ndarray:
         """English "be" makes no phrase. Norwegian "be" means "ask"."""
-        be = self.lemmas.take(verbs) == self.lexicon.lemmas.numbers.get("be", -2)
+        be = lemmas == self.lexicon.lemmas.numbers.get("be", -2)
         if len(rows := np.flatnonzero(be)):
             spelled = self.traits[verbs[rows], g.FLAGS] & g.ENGLISH_BE > 0
             unsure = self._in((None,), sentences[rows])
@@ -163,10 +168,11 @@ class _Naming:
 
     def join_markers(self, lemmas: np.ndarray, markers: np.ndarray, more: np.ndarray) -> None:
         """Write "out of" in place of "out"."""
-        if len(rows := np.flatnonzero(more)):
-            spelled, own = self.lexicon.lemmas.strings, memoryview(self.lemmas)  # type: ignore[arg-type]
+        rows = np.flatnonzero(more)
+        if len(rows := rows[lemmas[rows] >= 0]):
+            spelled, own = self.lexicon.lemmas.strings, memoryview(self.traits)  # type: ignore[arg-type]
             tokens = map(marked, markers[rows].tolist(), more[rows].tolist())
-            joined = [" ".join([spelled[own[token]] for token in some]) for some in tokens]
+            joined = [" ".join([spelled[own[token, g.LEMMA]] for token in some]) for some in tokens]
             lemmas[rows] = self.lexicon.lemmas.add(joined)
 
     def join_particles(

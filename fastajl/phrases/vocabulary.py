@@ -77,7 +77,7 @@ def vocabulary_of(
     types = np.flatnonzero(places[traits[:, g.LEMMA]] >= 0)
     owners, counts = places[traits[types, g.LEMMA]], counts[kept]
     by_class = np.zeros((len(kept), g.CLASSES), np.int64)
-    np.add.at(by_class, (owners, np.bitwise_count(traits[types, g.CLASS] - 1)), type_counts[types])
+    np.add.at(by_class, (owners, traits[types, g.CLASS_NUMBER]), type_counts[types])
     bits = 1 << np.arange(g.CLASSES, dtype=np.int16)
     # A lemma of several words, such as "out of", has no token of its own.
     main = np.where(counts > 0, bits[by_class.argmax(axis=1)], g.ADPOSITION | g.VERB)

@@ -9,8 +9,9 @@ import numpy as np
 
 from fastajl.kernels.reading import scanning
 from fastajl.kernels.reading.binding import bound
+from fastajl.kernels.reading.bytewise import WIDE
 from fastajl.kernels.reading.grammar import MAX_TOKENS
-from fastajl.kernels.reading.interning import PADDING, Strings, intern, rehash
+from fastajl.kernels.reading.interning import Strings, intern, rehash
 from fastajl.reading.conll_dialects import (
     DECLARATION,
     TRIAL_BYTES,
@@ -118,18 +119,19 @@ def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Diale
 def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Scanned]:
     block, dialect = piece
     size = len(block.data) + 1
-    data = np.frombuffer(block.data + (b"\n" + bytes(PADDING)), np.uint8)
-    marks = np.empty(size + 2, np.int32)
+    data = np.frombuffer(block.data + (b"\n" + bytes(WIDE)), np.uint8)
+    marks = np.empty(size + WIDE, np.int32)
     lines = _find_marks(data, size, marks)
 
     def strings() -> Strings:
-        text = np.empty(size + 5 * lines + PADDING, np.uint8)
+        text = np.empty(size + 5 * lines + WIDE, np.uint8)
         return Strings(text, np.zeros(lines + 1, np.int32), np.empty((lines, 2), np.int64))
 
     tables = np.empty((lines, 3), np.int32), np.empty((lines // 2 + 1, 6), np.int32)
     out = scanning.Scanned(strings(), strings(), strings(), *tables)
     places = [dialect.columns.index(one) if one in dialect.columns else -1 for one in _FIELDS]
-    layout = scanning.Layout(np.array(places), len(dialect.columns), _KEYWORDS)
+    together = places[0] >= 0 and all(places[at] == places[0] + at for at in range(5))
+    layout = scanning.Layout(np.array(places), len(dialect.columns), together, _KEYWORDS)
     count = _scan(data, marks, lines, layout, out, np.empty(MAX_TOKENS + 1, np.int32))
     return block, dialect, out._replace(sentences=out.sentences[:count])
 

@@ -105,11 +105,11 @@ class Lexicon:
     def __init__(self) -> None:
         self.types, self.lemmas = Numbering(), Numbering()  # a type is five columns, with tabs
         self.labels, self.sources = Numbering(), Numbering()  # scheme and label; language and name
-        self._traits, self._roles = Growing(3), Growing(g.CLASSES)
+        self._traits, self._roles = Growing(4), Growing(g.CLASSES)
 
     @property
     def traits(self) -> np.ndarray:
-        """For each word type: its lemma, class and flags."""
+        """For each word type: a row with the columns that `grammar` names."""
         return self._traits.array
 
     def add_types(self, types: Sequence[str], are_new: bool = False) -> np.ndarray:
@@ -128,13 +128,14 @@ class Lexicon:
         forms, lemmas, traits = (
             cells[::5],
             _normal(cells[1::5]),
-            np.empty((len(types), 3), np.int32),
+            np.empty((len(types), 4), np.int32),
         )
         for at in [at for at, lemma in enumerate(lemmas) if lemma in tagsets.PLACEHOLDERS]:
             lemmas[at] = normal(forms[at]) or lemmas[at] or "_"
         tagged = map(tagsets.class_and_flags, cells[2::5], cells[3::5], cells[4::5])
         pairs = np.fromiter(itertools.chain.from_iterable(tagged), np.int32)
         traits[:, g.CLASS], traits[:, g.FLAGS] = pairs[::2], pairs[1::2]
+        traits[:, g.CLASS_NUMBER] = np.bitwise_count(pairs[::2] - 1)
         traits[:, g.LEMMA] = self.lemmas.add(lemmas)
         flags = np.fromiter(map(tagsets.LEMMA_FLAGS.get, lemmas, itertools.repeat(0)), np.int32)
         flags[np.array([form[:1].isupper() for form in forms])] |= g.CAPITALISED
@@ -153,9 +154,9 @@ class Lexicon:
             self._roles.extend(np.array([roles_of(*label.split("\t")) or [0] * g.CLASSES]))
         return numbers
 
-    def roles(self, labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        places = labels * np.int32(g.CLASSES) + np.bitwise_count(classes - 1)
-        return self._roles.array.take(places)
+    def roles(self, labels: np.ndarray, traits: np.ndarray) -> np.ndarray:
+        """The role of each token, from its label and its row of `traits`."""
+        return self._roles.array.take(labels * np.intp(g.CLASSES) + traits[:, g.CLASS_NUMBER])
 
     def form(self, word: int) -> str:
         return self.types.strings[word].partition("\t")[0]

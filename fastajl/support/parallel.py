@@ -1,6 +1,7 @@
 """A stream of work over threads."""
 
 import contextlib
+import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-BACKLOG = 32  # items, enough to bridge a pause such as the growing of a table
+BACKLOG = 8  # items, enough to bridge a pause such as the growing of a table
 
 
 def in_order(
@@ -41,6 +42,19 @@ def _submitted(
         failed: Future[Result] = Future()
         failed.set_exception(error)
         yield failed
+
+
+def ahead(items: Iterable[Item], threads: int) -> Iterator[Item]:
+    """The same items, each made on a thread of its own while the one before it is used."""
+    if threads == 1:
+        yield from items
+        return
+    rest = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(list, itertools.islice(rest, 1))
+        while made := coming.result():
+            coming = pool.submit(list, itertools.islice(rest, 1))
+            yield made[0]
 
 
 @contextlib.contextmanager

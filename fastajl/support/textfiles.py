@@ -15,7 +15,9 @@ from fastajl.support.outputs import Location
 
 STDIN = "-"
 MAX_LINE = 1_000_000  # characters
-FIRST_BLOCK, BLOCK = 1 << 18, 1 << 20  # a small first block lets a wrong file fail at once
+# Blocks double in size. A small one lets a wrong file fail at once, and a large one lets threads
+# work for longer without the interpreter's lock.
+FIRST_BLOCK, BLOCK = 1 << 18, 1 << 22
 
 
 class Block(NamedTuple):
@@ -132,7 +134,8 @@ def _whole_lines(read: Callable[[int], bytes]) -> Iterator[bytes]:
         if piece and not end and len(rest) <= 4 * MAX_LINE + 4:
             rest += piece
             continue
-        data, rest, size = b"".join((rest, memoryview(piece)[:end])), piece[end:], BLOCK
+        data, rest = b"".join((rest, memoryview(piece)[:end])), piece[end:]
+        size = min(2 * size, BLOCK)
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield data if data.endswith(b"\n") else data + b"\n"

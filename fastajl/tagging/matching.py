@@ -40,7 +40,7 @@ class Sentence:
         self.texts = [plain_form(types[word]) for word in sentences.words[own].tolist()]
         self.lemmas = [(lemmas[lemma],) for lemma in traits[:, g.LEMMA].tolist()]
         self.heads = (sentences.heads[own] - 1).tolist()
-        self.roles = lexicon.roles(sentences.labels[own], traits[:, g.CLASS]).tolist()
+        self.roles = lexicon.roles(sentences.labels[own], traits).tolist()
         self.classes = traits[:, g.CLASS].tolist()
 
     @cached_property

@@ -104,9 +104,7 @@ class Tagger:
         keys[:, kinds.HEAD :] = self.numbers(keys[:, kinds.HEAD :])
         # A parser's particle makes a phrasal verb, however rare the pair.
         dependents = found.occurrences[:, g.DEPENDENT]
-        roles = self.lexicon.roles(
-            found.sentences.labels[dependents], found.traits[dependents, g.CLASS]
-        )
+        roles = self.lexicon.roles(found.sentences.labels[dependents], found.traits[dependents])
         phrasal = (keys[:, kinds.KEY_KIND] == _PARTICLE) & (roles == g.AS_PARTICLE)
         phrasal &= found.traits[dependents, g.CLASS] & (g.NOMINAL | g.VERB) == 0
         some = np.flatnonzero((self._worthwhile.find(keys) >= 0) | phrasal)

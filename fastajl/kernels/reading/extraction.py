@@ -19,9 +19,9 @@ from fastajl.kernels.reading.trees import (
     is_passive,
 )
 
-# The columns of the table of kinds: a link's relations and word classes, and whether the phrase's
-# noun is the link's head.
-RELATIONS, HEADS, DEPENDENTS, MARKERS, NOUN_IS_HEAD, TAKES_PARTICLE = range(6)
+# The columns of the table of kinds: a link's relations and word classes, whether the phrase's noun
+# is the link's head, and whether its head, particle, marker and dependent are words of the phrase.
+RELATIONS, HEADS, DEPENDENTS, MARKERS, NOUN_IS_HEAD, TAKES_HEAD, TAKES_PARTICLE = range(7)
 # The columns of a tuple: tokens, or -1, then MORE as in an occurrence.
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN, PARTICLE, PREPOSITION_MORE, IN_SENTENCE = range(8)
 # The places of `Found.counts`.
@@ -31,7 +31,7 @@ MODIFIER_ROLES = g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_NUMBER
 
 class Parsed(NamedTuple):
     starts: np.ndarray
-    traits: np.ndarray  # for each token: lemma, class and flags
+    traits: np.ndarray  # for each token
     heads: np.ndarray
     roles: np.ndarray
 
@@ -52,6 +52,7 @@ class Scratch(NamedTuple):
 
 class Found(NamedTuple):
     occurrences: np.ndarray
+    keys: np.ndarray  # for each occurrence: its kind and four lemmas
     tuples: np.ndarray
     counts: np.ndarray
 
@@ -100,7 +101,11 @@ def _add_occurrences(
             words = head, particle, marker, word, article, modifier, following, its_noun
             for column in range(len(words)):
                 rows[at, g.HEAD + column] = before + words[column] if words[column] else -1
-            rows[at, g.KIND], rows[at, g.MORE] = kind, scratch.links[link, MORE]
+            for slot in range(4):
+                is_own = (words[slot] > 0) & (kinds[kind, TAKES_HEAD + slot] > 0)
+                found.keys[at, 1 + slot] = tree[words[slot], LEMMA] if is_own else -1
+            rows[at, g.KIND] = found.keys[at, 0] = kind
+            rows[at, g.MORE] = scratch.links[link, MORE]
             rows[at, g.PASSIVE] = tree[head, CLASS] == g.VERB and is_passive(tree, head)
             at += 1
     found.counts[OCCURRENCES] = at

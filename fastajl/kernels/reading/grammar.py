@@ -28,8 +28,8 @@ NOMINAL = NOUN | NAME | PERSONAL | PRONOUN
 )
 (PARTICLE_OF, PREDICATE_OF, ADJECTIVE_OF, COMPOUND_OF, JOINED_TO) = (1 << n for n in range(6, 11))
 
-# The columns of a word type's traits.
-LEMMA, CLASS, FLAGS = range(3)
+# The columns of a word type's traits. CLASS_NUMBER is the place of its class's bit.
+LEMMA, CLASS, FLAGS, CLASS_NUMBER = range(4)
 
 MAX_TOKENS = 5000  # in a sentence
 MAX_FOUND = 10_000  # links, phrases or tuples from one sentence; conjuncts multiply

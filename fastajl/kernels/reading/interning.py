@@ -4,17 +4,14 @@ A string is known by 96 bits of hash. Among a billion strings, the chance that a
 is under one in a hundred billion.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy import int64, uint64
 
 from fastajl.kernels.jit import Kernel, inline, stage
-from fastajl.kernels.simd.flat import intrinsic, prefetch_row
-
-PADDING = 16  # bytes after a buffer's contents, which are read and written eight at a time
+from fastajl.kernels.reading.bytewise import load_eight, store_eight
+from fastajl.kernels.simd.flat import prefetch_row
 
 
 class Strings(NamedTuple):
@@ -25,54 +22,36 @@ class Strings(NamedTuple):
     hashes: np.ndarray  # two for each string
 
 
-def _eight_bytes(context: Any, builder: Any, flat: Any, at: Any) -> Any:
-    if context.enable_boundscheck:
-        last = builder.sub(builder.extract_value(flat, 1), at.type(8))
-        with builder.if_then(builder.icmp_unsigned(">", at, last), likely=False):
-            context.call_conv.return_user_exc(builder, IndexError, ("outside the bytes",))
-    pointer = builder.gep(builder.extract_value(flat, 0), [at])
-    return builder.bitcast(pointer, ir.IntType(64).as_pointer())
-
-
-@intrinsic
-def _load(_typing: Any, flat: Any, _at: Any) -> Any:
-    def emit(context: Any, builder: Any, _call: Any, values: Any) -> Any:
-        return builder.load(_eight_bytes(context, builder, *values), align=1)
-
-    return types.uint64(flat, types.int64), emit
-
-
-@intrinsic
-def _store(_typing: Any, flat: Any, _at: Any, _value: Any) -> Any:
-    def emit(context: Any, builder: Any, _call: Any, values: Any) -> None:
-        builder.store(values[2], _eight_bytes(context, builder, *values[:2]), align=1)
-
-    return types.void(flat, types.int64, types.uint64), emit
-
-
 @inline
 def append(data: np.ndarray, start: int, stop: int, text: np.ndarray, at: int) -> int:
     """Copy data[start:stop] and a tab to text[at:], and return where they end."""
-    _store(text, at, _load(data, start))
+    store_eight(text, at, load_eight(data, start))
     for offset in range(8, stop - start, 8):
-        _store(text, at + offset, _load(data, start + offset))
+        store_eight(text, at + offset, load_eight(data, start + offset))
     text[at + stop - start] = 9
     return at + stop - start + 1
 
 
-@stage
+@inline
 def finish(strings: Strings, number: int, end: int) -> None:
-    """End string `number`, whose last tab stands before `end`, and hash it."""
-    _store(strings.text, end - 1, uint64(10))
-    one, other = uint64(0x243F6A8885A308D3), uint64(0x13198A2E03707344)
-    for at in range(strings.ends[number], end, 8):
-        word = _load(strings.text, at)
-        one = (one ^ word) * uint64(0x9E3779B97F4A7C15)
-        other = (other + (word << uint64(29) | word >> uint64(35))) * uint64(0xBF58476D1CE4E5B9)
-        one, other = one ^ one >> uint64(32), other ^ other >> uint64(27)
-    strings.ends[number + 1] = end
-    strings.hashes[number, 0] = int64(one * uint64(0x94D049BB133111EB))
-    strings.hashes[number, 1] = int64(other >> uint64(32) << uint64(32))
+    """End string `number`, whose last tab stands before `end`."""
+    strings.text[end - 1], strings.ends[number + 1] = 10, end
+
+
+@stage
+def add_hashes(strings: Strings, count: int) -> None:
+    """Reading a string just after it was written would stall, so this is a pass of its own."""
+    for number in range(count):
+        one, other = uint64(0x243F6A8885A308D3), uint64(0x13198A2E03707344)
+        end = strings.ends[number + 1]
+        for at in range(strings.ends[number], end, 8):
+            word = load_eight(strings.text, at) << uint64(8 * max(at + 8 - end, 0))
+            one = (one ^ word) * uint64(0x9E3779B97F4A7C15)
+            turned = word << uint64(29) | word >> uint64(35)
+            other = (other + turned) * uint64(0xBF58476D1CE4E5B9)
+            one, other = one ^ one >> uint64(32), other ^ other >> uint64(27)
+        strings.hashes[number, 0] = int64(one * uint64(0x94D049BB133111EB))
+        strings.hashes[number, 1] = int64(other >> uint64(32) << uint64(32))
 
 
 @Kernel

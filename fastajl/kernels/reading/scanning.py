@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastajl.kernels.jit import Kernel, inline, stage
+from fastajl.kernels.reading.bytewise import WIDE, bit_count, lowest_bit, matching
 from fastajl.kernels.reading.grammar import MAX_TOKENS
-from fastajl.kernels.reading.interning import Strings, append, finish
+from fastajl.kernels.reading.interning import Strings, add_hashes, append, finish
 
 # The places of `Layout.columns`. The first five make a word type.
 FORM, LEMMA, UPOS, XPOS, FEATS, ID, HEAD, DEPREL, MISC = range(9)
@@ -22,6 +23,7 @@ TEXT, SOURCE, NEWDOC, NO_SPACE = range(4)
 class Layout(NamedTuple):
     columns: np.ndarray  # a cell's number, or -1
     width: int
+    in_order: bool  # whether the cells of a word type stand side by side, as CoNLL-U has them
     keywords: np.ndarray  # a row for each, ending in zeros
 
 
@@ -136,7 +138,10 @@ def _add_word(
 ) -> None:
     """`cell` is the line's first. `form` is the cell to spell the word with, or -1 for none."""
     columns, text, at = layout.columns, out.words.text, out.words.ends[token]
-    for field in range(FEATS + 1):
+    in_one_piece = layout.in_order and form == cell + columns[FORM]
+    if in_one_piece:
+        at = append(data, marks[form] + 1, marks[form + FEATS + 1], text, at)
+    for field in range(0 if in_one_piece else FEATS + 1):
         source = form if field == FORM else cell + columns[field] if columns[field] >= 0 else -1
         start = marks[max(source, 0)] + 1
         at = append(data, start, marks[source + 1] if source >= 0 else start, text, at)
@@ -162,13 +167,17 @@ def _is_spaced(data: np.ndarray, marks: np.ndarray, cell: int, layout: Layout) -
 
 @Kernel
 def find_marks(data: np.ndarray, size: int, marks: np.ndarray) -> int:
-    """Note the tabs and newlines, with no branch, after a first mark at -1. Returns the lines."""
+    """Note the tabs and newlines, after a first mark at -1. Returns the number of lines."""
     marks[0], count, lines = -1, 1, 0
-    for at in range(size):
-        marks[count] = at
-        count += (data[at] - 9) & -2 == 0
-    for at in range(size):
-        lines += data[at] == 10
+    for at in range(0, size, WIDE):
+        ends = matching(data, at, 10)
+        bits = ends | matching(data, at, 9)
+        total = count + bit_count(bits)
+        for first in range(count, total, 8):  # a few too many cost less than a branch for each
+            for k in range(8):
+                marks[first + k] = at + lowest_bit(bits)
+                bits &= bits - 1
+        count, lines = total, lines + bit_count(ends)
     return lines
 
 
@@ -240,4 +249,7 @@ def scan(
             sentences[sentence, NEW_DOCUMENT] = document
             sentence, first = sentence + 1, token
             rows = fault = text = source = document = joined_to = 0
+    add_hashes(out.words, first)
+    add_hashes(out.labels, first)
+    add_hashes(out.sources, sentence)
     return sentence

@@ -15,9 +15,7 @@ from fastajl.training.expressions.word_vectors import ContentText
 REACH = 300  # content words on each side of a sentence, within its document
 MENTIONS = 60  # of a word, from which its usual recurrence is measured
 IN_PHRASES, PRIOR = 0.7, 2  # a phrase starts from two mentions with this much of its word's rate
-COHERENT = (
-    1.5  # times chance; below it the sentences must have been shuffled
-)
+COHERENT = 1.5  # times chance; below it the sentences must have been shuffled
 NO_PARTNER = -3  # unlike any word of the text, or its END
 _PIECE = 1 << 15  # searches in a kernel call
 
