@@ -14,7 +14,7 @@ from fastajl.support.outputs import Location
 HELD = 1 << 20  # tokens that wait to be written
 STRINGS_HELD = 50_000
 READ = 1 << 16  # sentences that are read at a time
-BATCH = 1 << 11  # and handed on at a time
+BATCH = 1 << 12  # and handed on at a time
 _COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
 _STRINGS = ("types", "labels", "sources")
 

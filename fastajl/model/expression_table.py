@@ -14,6 +14,7 @@ from fastajl.model.scorer import unit
 from fastajl.model.words import Words
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
+from fastajl.phrases.key_index import KeyIndex
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.hdf5 import Stored
 
@@ -73,19 +74,19 @@ class Expressions:
         return (self.evidence[:, self.pieces.index("name")] * STEP < 1) & (self.is_fragment == 0)
 
     @cached_property
-    def pairs(self) -> w.KeyIndex:
-        return w.KeyIndex(self.keys)
+    def pairs(self) -> KeyIndex:
+        return KeyIndex(self.keys)
 
     @cached_property
-    def variants(self) -> w.KeyIndex:
+    def variants(self) -> KeyIndex:
         """Finds a row by its pair's first row and its condition."""
-        return w.KeyIndex(np.column_stack([self.pairs.find(self.keys), self.conditions]))
+        return KeyIndex(np.column_stack([self.pairs.find(self.keys), self.conditions]))
 
     @cached_property
-    def _by_lemmas(self) -> tuple[w.KeyIndex, np.ndarray]:
+    def _by_lemmas(self) -> tuple[KeyIndex, np.ndarray]:
         grown = np.flatnonzero(np.isin(self.conditions[:, 0], (w.WITH_MODIFIER, w.WITH_COMPLEMENT)))
         bare = w.lemmas_of(self.keys[grown], self.conditions[grown] * 0)
-        return w.KeyIndex(np.vstack([self.lemmas, bare])), np.append(np.arange(len(self)), grown)
+        return KeyIndex(np.vstack([self.lemmas, bare])), np.append(np.arange(len(self)), grown)
 
     def rows_with(self, words: tuple[str, ...]) -> list[int]:
         """The rows that have just these lemmas, and then those that have grown from them."""
@@ -106,7 +107,7 @@ class Expressions:
     def _named_in_full(self) -> np.ndarray:
         condition, frame = self.conditions[:, 0], self.conditions[:, 1]
         bare = (condition == w.WITH_ARTICLE) & (frame == w.BARE)
-        beside_bare = w.KeyIndex(self.keys[bare]).find(self.keys) >= 0
+        beside_bare = KeyIndex(self.keys[bare]).find(self.keys) >= 0
         return ((condition != w.PLAIN) | beside_bare) & ~bare
 
     def phrase(self, row: int) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from fastajl.kernels.reading import grammar as g
 from fastajl.phrases import kinds
+from fastajl.phrases.key_index import KeyIndex
 from fastajl.phrases.vocabulary import Vocabulary
 
 # A noun's frame is its article and its number. FIRST and SECOND are the language's two commonest
@@ -71,41 +72,6 @@ _UNUSED = -np.array(
 def own_tokens(occurrences: np.ndarray) -> np.ndarray:
     """Head, particle, marker and dependent, with -1 for any that is no word of the phrase."""
     return occurrences[:, g.HEAD : g.DEPENDENT + 1] | _UNUSED[occurrences[:, g.KIND]]
-
-
-class KeyIndex:
-    """Finds rows of a table of integers by their values."""
-
-    _MIXERS = np.random.default_rng(0).integers(2**62, size=8) * 2 + 1
-    _FILTER = 22  # bits of a hash that spare most searches
-
-    def __init__(self, keys: np.ndarray) -> None:
-        self.keys, hashes = keys, self.hashes_of(keys)
-        self.order = np.argsort(hashes, kind="stable")
-        self.hashes, self.possible = hashes[self.order], np.zeros(1 << self._FILTER, bool)
-        self.possible[hashes >> 64 - self._FILTER] = True
-
-    @classmethod
-    def hashes_of(cls, keys: np.ndarray) -> np.ndarray:
-        return keys @ cls._MIXERS[: keys.shape[1]]
-
-    def find(self, keys: np.ndarray) -> np.ndarray:
-        """The first row that equals each key, or -1."""
-        hashes, rows = self.hashes_of(keys), np.full(len(keys), -1, np.int32)
-        some = np.flatnonzero(self.possible[hashes >> 64 - self._FILTER])
-        found = self.order[np.minimum(self.hashes.searchsorted(hashes[some]), len(self.order) - 1)]
-        rows[some] = np.where((self.keys[found] == keys[some]).all(axis=1), found, -1)
-        return rows
-
-    def find_all(self, key: list[int]) -> np.ndarray:
-        """Every row that equals one key, in order."""
-        hashed = self.hashes_of(np.array([key]))[0]
-        if not self.possible[hashed >> 64 - self._FILTER]:
-            return self.order[:0]
-        rows = self.order[
-            self.hashes.searchsorted(hashed) : self.hashes.searchsorted(hashed, "right")
-        ]
-        return rows[(self.keys[rows] == key).all(axis=1)]
 
 
 LONGEST = 6  # lemmas of an expression

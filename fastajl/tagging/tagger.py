@@ -13,6 +13,7 @@ from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
 from fastajl.phrases.extractor import OVERFULL, Extracted, Extractor
+from fastajl.phrases.key_index import KeyIndex
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.reading.languages import language_name
 from fastajl.reading.options import Reading
@@ -64,7 +65,7 @@ class Tagger:
         self._is_wanted = np.append(rows, False)  # each with a last entry for "no row"
         self._scores = np.append(self.table.verdicts.scores, np.nan)
         self._classes = np.append(self.table.verdicts.classes, verdicts.FREE)
-        self._worthwhile = w.KeyIndex(self.table.keys[rows])
+        self._worthwhile = KeyIndex(self.table.keys[rows])
         _ = self.table.variants, self.table.pairs  # built before any thread asks
 
     def numbers(self, lemmas: np.ndarray) -> np.ndarray:

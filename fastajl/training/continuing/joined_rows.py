@@ -10,6 +10,7 @@ from fastajl.model.examples import joined_examples
 from fastajl.model.expression_table import ARRAYS, SHARE, STEP, Expressions, content_words
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
+from fastajl.phrases.key_index import KeyIndex
 from fastajl.training.expressions.growing import Grown, fragments, nouns_of
 from fastajl.training.expressions.observing import Observed
 
@@ -21,14 +22,14 @@ def _base_rows(base: Expressions, keys: np.ndarray, conditions: np.ndarray) -> n
 
 def grown_along(base: Expressions, observed: Observed, grown: Grown, threshold: int) -> Grown:
     """The base's expressions that occur at all, and those of `grown` that are new."""
-    theirs = np.column_stack([w.KeyIndex(observed.keys).find(base.keys), base.conditions])
-    own = grown.conditions[w.KeyIndex(theirs).find(grown.conditions) < 0]
+    theirs = np.column_stack([KeyIndex(observed.keys).find(base.keys), base.conditions])
+    own = grown.conditions[KeyIndex(theirs).find(grown.conditions) < 0]
     known = base.pairs.find(observed.keys[own[:, 0]]) >= 0
     wanted = ~known | (own[:, 1] != w.WITH_ARTICLE)  # the base knows better which article is odd
     table = np.vstack([theirs, own[wanted]])
     least = np.append(np.zeros(len(theirs)), threshold * known[wanted])
     while True:
-        rows = w.expression_of(w.KeyIndex(table), observed.pairs, observed.wording)
+        rows = w.expression_of(KeyIndex(table), observed.pairs, observed.wording)
         counts = np.bincount(rows + 1, minlength=len(table) + 1)[1:]
         if (kept := counts > least).all():
             break
@@ -52,7 +53,7 @@ def counts_in(
         parts[~marked[some[:, kinds.KEY_KIND]], 1] = -1
         return parts
 
-    index, alone = w.KeyIndex(last_parts(base.keys)), keys.copy()
+    index, alone = KeyIndex(last_parts(base.keys)), keys.copy()
     totals = np.bincount(index.find(index.keys), base.counts, len(base) + 1)
     alone[:, : kinds.MARKER] = kinds.NAMES.index("preposition-noun"), -1, -1
     counts = np.append(base.counts, 0)

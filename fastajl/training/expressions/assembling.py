@@ -212,7 +212,6 @@ def assemble(
     following, times = measuring.commonest(w.NEXT)
     following = np.where(times >= NEARLY_ALWAYS * measuring.counts, following, -1)
     spelling = Spelling(measuring, following, summary["language"])
-    examples = threads.submit(spelling.examples)
     forms, cited = spelling.wordings(measured["named"] > 0.5)
     table = Expressions(
         words,
@@ -227,7 +226,7 @@ def assemble(
         quantised(contexts),
         forms,
         [one if one != form else "" for one, form in zip(cited, forms, strict=True)],
-        examples.result(),
+        spelling.examples(),
         pieces,
         scales,
         fitted_weights(),

@@ -7,6 +7,7 @@ import numpy as np
 from fastajl.kernels.reading import grammar as g
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
+from fastajl.phrases.key_index import KeyIndex
 from fastajl.training.expressions.observing import Observed
 
 MOSTLY = 0.55  # of a pair's occurrences that no longer expression has taken
@@ -44,10 +45,10 @@ def _usual_frames(observed: Observed) -> np.ndarray:
 
 def _frequent(table: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct conditions that are met more often than `threshold`, from the commonest."""
-    hashes = w.KeyIndex.hashes_of(table)
+    hashes = KeyIndex.hashes_of(table)
     distinct, counts = np.unique(hashes, return_counts=True)
     distinct, counts = distinct[counts > threshold], counts[counts > threshold]
-    places = w.KeyIndex(distinct[:, None]).find(hashes[:, None])
+    places = KeyIndex(distinct[:, None]).find(hashes[:, None])
     found, hit = np.zeros((len(distinct), 4), np.int32), np.flatnonzero(places >= 0)
     found[places[hit]] = table[hit]
     order = np.lexsort([*found.T, -counts])
@@ -111,13 +112,13 @@ def grow(observed: Observed, threshold: int) -> Grown:
             left[owner] -= count * accepted[at]
         chosen.append(found[accepted])
         split = np.isin(np.arange(len(keys)), owners[accepted])[table[:, 0]]
-        free[some[split][w.KeyIndex(found[accepted]).find(table[split]) >= 0]] = False
+        free[some[split][KeyIndex(found[accepted]).find(table[split]) >= 0]] = False
     plain = np.flatnonzero((left > threshold) | (left == totals))
     table = np.vstack([w.conditions(plain, wording[:0], w.PLAIN), *chosen])
     own = np.full(len(keys), -1, np.int32)
     own[plain] = np.arange(len(plain))
     rows, taken = own[pairs], np.flatnonzero(~free)
-    rows[taken] = w.expression_of(w.KeyIndex(table), pairs[taken], wording[taken])
+    rows[taken] = w.expression_of(KeyIndex(table), pairs[taken], wording[taken])
     order = np.argsort(-np.bincount(rows + 1, minlength=len(table) + 1)[1:], kind="stable")
     return Grown(table[order], np.append(np.argsort(order), -1).astype(np.int32)[rows], usual)
 
@@ -128,7 +129,7 @@ def fragments(lemmas: np.ndarray, kind_numbers: np.ndarray, counts: np.ndarray) 
     for size in range(2, w.LONGEST):
         longer, short = np.flatnonzero(sizes > size), np.flatnonzero(sizes == size)
         for start in range(w.LONGEST - size + 1):
-            found = w.KeyIndex(lemmas[longer, start : start + size]).find(lemmas[short, :size])
+            found = KeyIndex(lemmas[longer, start : start + size]).find(lemmas[short, :size])
             held = short[
                 found >= 0
             ]  # rows run from the most frequent, so the first holder is the best

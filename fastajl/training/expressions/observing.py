@@ -10,9 +10,10 @@ from fastajl.kernels.reading import grammar as g
 from fastajl.model.expression_table import Expressions
 from fastajl.phrases import kinds
 from fastajl.phrases.extractor import Extractor
+from fastajl.phrases.key_index import KeyIndex
 from fastajl.phrases.phrase_counts import PhraseCounts
 from fastajl.phrases.vocabulary import Vocabulary, vocabulary_of
-from fastajl.phrases.wording import KeyIndex, article_classes, wording_of
+from fastajl.phrases.wording import article_classes, wording_of
 from fastajl.reading.options import Reading
 from fastajl.reading.sentences import SENTENCE_COLUMNS, Lexicon, Sentences
 from fastajl.support.errors import FastajlError
