@@ -15,9 +15,10 @@ MAX_CELL_LINES = 100
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _SPACED = re.compile(r'"(?:[^"]|"")++"(?=[ \t]|$)|[^ \t]+')
 # A spreadsheet splits rows at its own locale's separator, so a formula can start after any of them.
-_CELL_START = r"(?:^|(?<=[;,\t\r\n]))"
+_BREAK = r"[;,\t\r\n]"
 _FORMULA = r"""(?=[ "']{0,20}[-=+@\t\r])"""
-_UNGUARDED, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
+_UNGUARDED = re.compile(_BREAK + _FORMULA)
+_GUARDED = re.compile(f"(?:^|(?<={_BREAK}))'{_FORMULA}")
 
 
 def _csv(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
@@ -101,7 +102,7 @@ def _written(value: object) -> object:
     if isinstance(value, list | tuple):
         value = ", ".join(map(str, value))
     if isinstance(value, str):
-        return _UNGUARDED.sub("'", value)
+        return _UNGUARDED.sub(lambda found: f"{found[0]}'", f",{value}")[1:]
     return round(value, 6) if isinstance(value, float) else value
 
 

@@ -1,15 +1,16 @@
 """Where sentences and their marks stand in a text, in characters."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.reading.sentences import Lexicon, Sentences
+from fastajl.reading.sentences import Growing, Lexicon, Sentences
 from fastajl.reading.verbatim import Written
 from fastajl.tagging.stream import Batch
 
-_AFTER = np.array(["", " ", "\n"], object)
+_WIDE = f"utf-32-{sys.byteorder[0]}e", "surrogatepass"  # a character is an int32
 
 
 class Runs(NamedTuple):
@@ -36,26 +37,28 @@ def with_text(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Written]]:
 
 
 class _Forms:
+    """Every word type's characters, each with a space after it."""
+
     def __init__(self) -> None:
-        self.forms, self.sizes, self.known = np.empty(0, object), np.empty(0, np.int32), 0
+        self.characters, self.places = Growing(), Growing(2)  # a form's start and its size
 
     def _add(self, types: list[str]) -> None:
-        forms, end = [one.partition("\t")[0] for one in types], self.known + len(types)
-        if end > len(self.forms):
-            self.forms = np.append(self.forms, np.empty(end, object))
-            self.sizes = np.append(self.sizes, np.empty(end, np.int32))
-        self.forms[self.known : end], self.sizes[self.known : end] = forms, [*map(len, forms)]
-        self.known = end
+        forms = [one.partition("\t")[0] for one in types]
+        sizes = np.fromiter(map(len, forms), np.int32, len(forms))
+        starts = len(self.characters.array) + np.cumsum(sizes + 1) - sizes - 1
+        self.places.extend(np.column_stack([starts, sizes]))
+        self.characters.extend(np.frombuffer(" ".join([*forms, ""]).encode(*_WIDE), np.int32))
 
     def written(self, sentences: Sentences, lexicon: Lexicon) -> Written:
-        self._add(lexicon.types.strings[self.known :])
-        words, after = sentences.words, sentences.spaces.clip(0, 1)
-        after[sentences.starts[1:] - 1] = 2
-        pieces = [""] * (2 * len(words))
-        pieces[::2], pieces[1::2] = self.forms.take(words).tolist(), _AFTER.take(after).tolist()
-        sizes, spans = self.sizes.take(words), np.empty((len(words), 2), np.int64)
-        spans[:, 1] = np.cumsum(sizes + (after > 0)) - (after > 0)
-        spans[:, 0] = spans[:, 1] - sizes
+        self._add(lexicon.types.strings[len(self.places.array) :])
+        starts, sizes = self.places.array.take(sentences.words, axis=0).T
+        spaced, lasts = sentences.spaces > 0, sentences.starts[1:] - 1
+        spaced[lasts] = True
+        ends = np.cumsum(taken := sizes + spaced)
+        places = np.repeat(starts - ends + taken, taken)
+        characters = self.characters.array.take(places + np.arange(len(places)))
+        characters[ends[lasts] - 1] = ord("\n")
+        spans = np.column_stack([ends - taken, ends - spaced])
         if not sizes.all():  # the later words of a multiword token share its span
-            spans = spans[np.maximum.accumulate(np.arange(len(words)) * (sizes > 0))]
-        return Written("".join(pieces), spans, None)
+            spans = spans[np.maximum.accumulate(np.arange(len(sizes)) * (sizes > 0))]
+        return Written(str(characters.data, *_WIDE), spans, None)
