@@ -3,45 +3,47 @@
 import io
 import time
 
+import numpy as np
 import spacy
 from threadpoolctl import threadpool_limits
 
 from benchmarks import common
 from fastajl.reading import pipelines, text
 from fastajl.reading.passages import passages
-from fastajl.support.textfiles import Block
+from fastajl.reading.spacy_docs import as_conllu
 
 ANNOTATIONS = ["ORTH", "LEMMA", "POS", "TAG", "MORPH", "HEAD", "DEP"]
 
 
-def measured(documents):
-    began = time.perf_counter()
-    arrays = [document.to_array(ANNOTATIONS) for document in documents]
-    return arrays, time.perf_counter() - began
-
-
 def main(model, lines):
     raw = (common.DATA / "text" / "wiki-raw.txt").read_text("utf-8")
-    raw = "".join(io.StringIO(raw).readlines()[:lines])
-    texts = [passage.text for passage in passages(io.StringIO(raw))]
+    texts = [passage.text for passage in passages(io.StringIO(raw).readlines()[:lines])]
     plain = spacy.load(model, exclude=["ner"])
     pipelines.pipeline(model)
-    with threadpool_limits(1):
-        batches = pipelines.batches(texts, len, text.BATCH)
-        expected, theirs = measured(document for one in batches for document in plain.pipe(one))
-    found, ours = measured(pipelines.parse(texts, model))
-    differing = sum(int((a != b).any(axis=1).sum()) for a, b in zip(expected, found, strict=True))
+    seconds, tokens, differing = np.zeros(3), 0, 0
+    for batch in pipelines.batches(texts, len, text.BATCH):  # in turns, since a machine drifts
+        clock = [time.perf_counter()]
+        with threadpool_limits(1):
+            expected = list(plain.pipe(batch))
+        clock.append(time.perf_counter())
+        found = list(pipelines.parse(batch, model))
+        clock.append(time.perf_counter())
+        as_conllu(found, lambda at, start: f"text:{at}")
+        seconds += np.diff([*clock, time.perf_counter()])
+        for one, other in zip(expected, found, strict=True):
+            tokens += len(one)
+            differing += (
+                (one.to_array(ANNOTATIONS) != other.to_array(ANNOTATIONS)).any(axis=1).sum()
+            )
 
-    pipelines._load.cache_clear()  # so that no word type is remembered from the run above
-    pipelines.pipeline(model)
-    began = time.perf_counter()
-    list(text.parsed([Block(1, raw.encode())], "text", model, 1))
-    whole = time.perf_counter() - began
-
-    tokens = sum(map(len, expected))
     print(f"{common.machine()}; {model}; {differing:,} of {tokens:,} tokens differ")
-    seconds = {"plain spaCy": theirs, "fastajl": ours, "fastajl, from text to CoNLL-U": whole}
-    rows = [[name, tokens / taken, theirs / taken] for name, taken in seconds.items()]
+    theirs, ours, writing = seconds.tolist()
+    taken = {
+        "plain spaCy": theirs,
+        "fastajl": ours,
+        "fastajl, with the parse written": ours + writing,
+    }
+    rows = [[name, tokens / one, theirs / one] for name, one in taken.items()]
     common.table(["parser", "tokens a second", "ratio"], rows)
 
 

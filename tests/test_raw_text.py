@@ -178,6 +178,24 @@ def test_rules_that_look_beyond_a_word_are_not_remembered():
 
 
 @pytest.mark.spacy
+@pytest.mark.parametrize(
+    "test", ["Go", {"IN": ["Go"]}, {"NOT_IN": ["Go", "x"]}, {"REGEX": "^G"}, {"FUZZY1": "Goat"}]
+)
+@pytest.mark.parametrize("attribute", ["ORTH", "LOWER"])
+def test_words_that_a_rule_tells_apart_are_remembered_apart(attribute, test):
+    import spacy
+
+    nlp = spacy.blank("en")
+    ruler = nlp.add_pipe("attribute_ruler")
+    ruler.add([[{attribute: test}]], {"LEMMA": "matched"})
+    ruler.add([[{"LOWER": "stop"}]], {"LEMMA": "halt"})
+    nlp.to_disk("rules")
+    text = "walk Go run go GO Goad x STOP moat"
+    found = pipelines.pipeline(str(Path("rules").resolve()))(text)
+    assert [word.lemma_ for word in found] == [word.lemma_ for word in nlp(text)]
+
+
+@pytest.mark.spacy
 def test_a_model_of_another_language_gets_a_hint(caplog):
     parsed(write("english", PARAGRAPH))
     assert not caplog.text

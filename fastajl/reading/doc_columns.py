@@ -27,6 +27,7 @@ class DocColumns(NamedTuple):
     words: np.ndarray  # places in `types`
     labels: np.ndarray  # places in `label_names`
     heads: np.ndarray
+    is_root: np.ndarray  # in the Doc; a word below white space may have no head without being one
     lengths: np.ndarray  # for each sentence
     docs: np.ndarray  # for each word: its Doc,
     indices: np.ndarray  # its place there,
@@ -37,18 +38,21 @@ class DocColumns(NamedTuple):
         """Each sentence's first word."""
         return np.cumsum(self.lengths) - self.lengths
 
+    @property
+    def spaces(self) -> np.ndarray:
+        """Whether anything parts each word from the next."""
+        return np.append(self.spans[1:, 0] != self.spans[:-1, 1], True)[: len(self.words)]
+
     def sentences(
         self, lexicon: Lexicon, scheme: str, source: int, lines: np.ndarray, opening: np.ndarray
     ) -> Sentences:
         """`lines` and `opening` say for each sentence where it is, and if it starts a document."""
         labels = lexicon.add_labels([f"{scheme}\t{name}" for name in self.label_names])
-        spaces = np.ones(len(self.words), np.uint8)
-        spaces[:-1] = self.spans[1:, 0] != self.spans[:-1, 1]
         return Sentences(
             lexicon.add_types(self.types)[self.words],
             self.heads.astype(np.int16),
             labels[self.labels].astype(np.int16),
-            spaces,
+            self.spaces.astype(np.uint8),
             self.lengths.astype(np.int16),
             np.full(len(self.lengths), source, np.int32),
             lines.astype(np.uint32),
@@ -84,9 +88,8 @@ def columns_of(docs: Sequence["Doc"]) -> DocColumns:
     heads = _heads(places + signed[:, _HEAD], is_word, opens)
     lengths = np.diff(np.flatnonzero(opens), append=len(kept))
     spans = signed[kept, _START : _LENGTH + 1].cumsum(axis=1)
-    return DocColumns(
-        types, names, words[kept], labels[kept], heads, lengths, owners[kept], indices[kept], spans
-    )
+    tree = labels[kept], heads, signed[kept, _HEAD] == 0
+    return DocColumns(types, names, words[kept], *tree, lengths, owners[kept], indices[kept], spans)
 
 
 def _type_of(doc: "Doc", at: int) -> str:

@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 _Match = tuple[int, int, int]  # a rule's number, and the start and end of its tokens
 
 PIPE_BATCH = 10_000  # characters in the network at a time, so that its layers stay in the cache
+PARSER_BATCH = 50_000  # and in the parser, each of whose steps is one product for all its texts
 REMEMBERED = 200_000  # word types, past which a memo starts again
 _WEB = ("en", "zh")  # spaCy's other pipelines are named for news
 _ANNOTATIONS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "NORM")
@@ -37,6 +38,8 @@ def _load(model: str) -> tuple["Language", frozenset[str]]:
             f"the spaCy model {model} is not installed; run: python -m spacy download {model}"
         ) from None
     nlp.max_length = 2 * MAX_LINE
+    if hasattr(nlp.tokenizer, "max_cache_size"):
+        nlp.tokenizer.max_cache_size = REMEMBERED
     for _, component in nlp.pipeline:
         _multiply_with_numpy(component)
         _remember_matches(component)
@@ -74,10 +77,13 @@ def language_code(code: str | None) -> str | None:
     return "no" if code in ("nb", "nn") else None if code in ("", "xx", "mul") else code
 
 
+def _parsers(nlp: "Language") -> list[str]:
+    return [name for name in nlp.pipe_names if "token.dep" in nlp.get_pipe_meta(name).assigns]
+
+
 def parser_labels(nlp: "Language") -> list[str]:
     """The dependency labels that a pipeline can give, if it says."""
-    parsers = [name for name in nlp.pipe_names if "token.dep" in nlp.get_pipe_meta(name).assigns]
-    return [label for name in parsers for label in nlp.pipe_labels.get(name, ())]
+    return [label for name in _parsers(nlp) for label in nlp.pipe_labels.get(name, ())]
 
 
 def known_words(model: str) -> frozenset[str]:
@@ -91,9 +97,12 @@ def parse(texts: Iterable[str], model: str) -> Iterator["Doc"]:
 
     nlp = pipeline(model)
     pools = ThreadpoolController()
-    for batch in batches(texts, len, PIPE_BATCH):
+    networks = [name for name in _parsers(nlp) if hasattr(nlp.get_pipe(name), "pipe")]
+    for batch in batches(texts, len, PARSER_BATCH):
+        size = max(1, len(batch) * PIPE_BATCH // (1 + sum(map(len, batch))))
+        parsers = {name: {"batch_size": len(batch)} for name in networks}
         with pools.limit(limits=1):
-            documents = list(nlp.pipe(batch, batch_size=len(batch)))
+            documents = list(nlp.pipe(batch, batch_size=size, component_cfg=parsers))
         if not all(document.has_annotation("DEP") for document in documents):
             raise FastajlError(f"the spaCy model {model} has no parser; name one that has")
         yield from documents
@@ -151,6 +160,7 @@ def _remember_matches(component: Any) -> None:
 class _QuickRuler:
     """An attribute ruler that tries its one-token patterns once for each annotated word type.
 
+    Words that no rule names are of one type, if their annotations are the same.
     Longer patterns are matched as usual, in those documents in which one of them can start.
     """
 
@@ -171,14 +181,19 @@ class _QuickRuler:
                 self.single.add(str(number if len(pattern) == 1 else self.OPENER), [pattern[:1]])
                 if len(pattern) > 1:
                     self.longer.add(str(number), [pattern])
-        self.columns: list[int | str] = ["ORTH", "LOWER", *tested.intersection(_ANNOTATIONS)]
+        self.columns: list[int | str] = ["ORTH", "IS_SPACE", *tested & set(_ANNOTATIONS)]
+        singled_out, strings = _singled_out(ruler), ruler.vocab.strings
+        self.spelling = functools.lru_cache(REMEMBERED)(
+            lambda orth: orth * singled_out(strings[orth])
+        )
         self.rules: dict[tuple[int, ...], list[int]] = {}
 
     def match(self, document: "Doc") -> list[_Match]:
         if len(self.rules) > REMEMBERED:
             self.rules.clear()
         found = self._matches(self.others, document)
-        for at, word in enumerate(map(tuple, document.to_array(self.columns).tolist())):
+        spellings, *others = document.to_array(self.columns).T.tolist()
+        for at, word in enumerate(zip(map(self.spelling, spellings), *others, strict=True)):
             if word not in self.rules:
                 matches = self._matches(self.single, document[at : at + 1])
                 self.rules[word] = [number for number, _, _ in matches]
@@ -198,6 +213,23 @@ class _QuickRuler:
     def _matches(self, matcher: Any, tokens: Any) -> list[_Match]:
         found = matcher(tokens, allow_missing=True) if len(matcher) else []
         return [(int(self.ruler.vocab.strings[key]), start, end) for key, start, end in found]
+
+
+def _singled_out(ruler: Any) -> Callable[[str], bool]:
+    """Whether the opening of any rule may treat a spelling unlike those that no rule names."""
+    words, patterns = set[str](), list[re.Pattern[str]]()
+    for opening in (pattern[0] for rule in ruler.patterns for pattern in rule["patterns"]):
+        for test in (opening[name] for name in ("ORTH", "TEXT", "LOWER") if name in opening):
+            if isinstance(test, str):
+                words.add(test)
+            elif set(test) <= {"IN", "NOT_IN"}:
+                words.update(*test.values())
+            else:  # the empty pattern singles every word out
+                is_plain = len(test) == 1 and isinstance(test.get("REGEX"), str)
+                patterns.append(re.compile(test["REGEX"] if is_plain else ""))
+    return lambda text: any(
+        form in words or any(one.search(form) for one in patterns) for form in (text, text.lower())
+    )
 
 
 def _remember_lemmas(lemmatizer: Any) -> None:

@@ -3,17 +3,20 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from fastajl.reading.doc_columns import columns_of
 from fastajl.reading.pipelines import batches
 from fastajl.support.errors import FastajlError, import_extra
 from fastajl.support.outputs import Location
 from fastajl.support.textfiles import BLOCK, Block
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Span, Token
+    from spacy.tokens import Doc
 
 NEW_DOCUMENT = "# newdoc\n"
 
@@ -74,50 +77,34 @@ def check_parsed(doc: "Doc", name: str, number: int) -> "Doc":
 
 
 def _document(doc: "Doc", name: str, number: int) -> str:
-    sentences = check_parsed(doc, name, number).sents
-    text = "".join(sentence_as_conllu(sentence, f"{name}:{number}") for sentence in sentences)
+    text = as_conllu([check_parsed(doc, name, number)], lambda *_: f"{name}:{number}")
     return text and NEW_DOCUMENT + text
 
 
-def sentence_as_conllu(sentence: "Span", source: str) -> str:
-    """The lines for `sentence`, found at `source`; none if it is only white space.
-
-    Tokens of white space are left out, and their dependents go to the nearest word above.
-    """
-    tokens = list(sentence)
-    words = [token for token in tokens if not token.text.isspace()]
-    if not words:
-        return ""
-    numbers = {word.i: number for number, word in enumerate(words, 1)}
-    heads = [_head(word, numbers, len(tokens)) for word in words]
-    root = heads.index(0) + 1 if 0 in heads else 0
-    document, lines, text = sentence.doc, [], []
-    for number, (word, head) in enumerate(zip(words, heads, strict=True), 1):
-        label = word.dep_
-        if number == root and word.head.i != word.i:
-            label = "ROOT"
-        elif number != root and not head:
-            head = root
-        spaced = word.whitespace_ or word.i + 1 == len(document) or word.nbor().text.isspace()
-        form = _one_line(word.text)
-        text.append(f"{form} " if spaced else form)
-        lines.append(
-            f"{number}\t{form}\t{_one_line(word.lemma_) or '_'}\t{word.pos_ or '_'}\t"
-            f"{word.tag_ or '_'}\t{str(word.morph) or '_'}\t{head}\t{label or '_'}\t_\t"
-            f"{'_' if spaced else 'SpaceAfter=No'}\n"
-        )
-    return f"# source = {_one_line(source)}\n# text = {''.join(text).strip()}\n{''.join(lines)}\n"
-
-
-def _head(word: "Token", numbers: dict[int, int], steps: int) -> int:
-    """The number of the nearest word above `word` in its sentence, or 0."""
-    above = word
-    for _ in range(steps):
-        above = above.head
-        if above.i in numbers:
-            return 0 if above.i == word.i else numbers[above.i]
-    return 0
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def as_conllu(docs: Sequence["Doc"], source: Callable[[int, int], str]) -> str:
+    """`source` names a sentence, from its Doc's place in `docs` and its first character there."""
+    columns = columns_of(docs)
+    firsts, heads, labels = columns.firsts, columns.heads, columns.labels
+    # Where white space was the root, its first dependent takes over, and the others attach to that.
+    sentences, tops = np.repeat(np.arange(len(firsts)), columns.lengths), np.flatnonzero(heads == 0)
+    roots = tops[np.diff(sentences[tops], prepend=-1) > 0]
+    heads[tops] = (roots - firsts + 1)[sentences[tops]]
+    heads[roots] = 0
+    names = [*columns.label_names, "ROOT"]
+    labels[roots[~columns.is_root[roots]]] = -1
+    spaced = np.append((np.diff(columns.docs) > 0) | columns.spaces[:-1], True).tolist()
+    forms = [one.partition("\t")[0] for one in columns.types]
+    words, heads, labels = columns.words.tolist(), heads.tolist(), labels.tolist()
+    lines = []
+    for first, length in zip(firsts.tolist(), columns.lengths.tolist(), strict=True):
+        own = range(first, first + length)
+        place = source(int(columns.docs[first]), int(columns.spans[first, 0]))
+        text = "".join([forms[words[at]] + " " * spaced[at] for at in own]).strip()
+        lines.append(f"# source = {' '.join(place.split())}\n# text = {text}\n")
+        lines += [
+            f"{at - first + 1}\t{columns.types[words[at]]}\t{heads[at]}\t{names[labels[at]]}\t_\t"
+            f"{'_' if spaced[at] else 'SpaceAfter=No'}\n"
+            for at in own
+        ]
+        lines.append("\n")
+    return "".join(lines)

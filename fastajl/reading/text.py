@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from fastajl.reading.passages import Passage, passages
 from fastajl.reading.pipelines import batches, known_words, parse, warn_of_other_language
-from fastajl.reading.spacy_docs import NEW_DOCUMENT, as_blocks, sentence_as_conllu
+from fastajl.reading.spacy_docs import NEW_DOCUMENT, as_blocks, as_conllu
 from fastajl.support.processes import in_processes
 from fastajl.support.textfiles import Block
 
@@ -43,9 +43,5 @@ def parsed(text: Iterable[Block], name: str, model: str, processes: int) -> Iter
 
 
 def _parse(batch: list[Passage], name: str, model: str) -> str:
-    documents = parse((passage.text for passage in batch), model)
-    return "".join(
-        sentence_as_conllu(sentence, f"{name}:{passage.line(sentence.start_char)}")
-        for passage, document in zip(batch, documents, strict=True)
-        for sentence in document.sents
-    )
+    documents = list(parse((passage.text for passage in batch), model))
+    return as_conllu(documents, lambda at, start: f"{name}:{batch[at].line(start)}")
