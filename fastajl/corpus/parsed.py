@@ -14,11 +14,12 @@ from fastajl.reading.sentences import Lexicon, Sentences
 from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError, bad_line
 from fastajl.support.parallel import ahead
-from fastajl.support.textfiles import Block
+from fastajl.support.textfiles import Block, joined
 
 if TYPE_CHECKING:
     from fastajl.reading.conllu import Parse, ParseReader
 
+JOINED = 4  # blocks, so that each thread works for longer without the interpreter's lock
 PARSE_HEADER = f"{DECLARATION} = {' '.join(STANDARD)}\n# generator = fastajl\n"
 
 
@@ -45,7 +46,7 @@ class ParsedInputs:
         if self.save_parse and opened.format == "text":
             text = _copied(text, self.save_parse)
         if opened.format == "conllu":  # a user's own iterator stays on the user's thread
-            text = ahead(text, self.threads)
+            text = ahead(joined(text, JOINED), self.threads)
         return self._reader.read(text, opened.name, reject)
 
     def sentences(self, opened: Opened) -> Iterator[Sentences]:

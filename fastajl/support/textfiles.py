@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import io
+import itertools
 import os
 import sys
 import unicodedata
@@ -15,9 +16,7 @@ from fastajl.support.outputs import Location
 
 STDIN = "-"
 MAX_LINE = 1_000_000  # characters
-# Blocks double in size. A small one lets a wrong file fail at once, and a large one lets threads
-# work for longer without the interpreter's lock.
-FIRST_BLOCK, BLOCK = 1 << 18, 1 << 22
+FIRST_BLOCK, BLOCK = 1 << 18, 1 << 20  # a small first block lets a wrong file fail at once
 
 
 class Block(NamedTuple):
@@ -115,6 +114,14 @@ def blocks(source: Location, encoding: str = "utf-8") -> Iterator[Block]:
         raise FastajlError(f"{name} is a truncated or damaged archive; copy it again") from None
 
 
+def joined(text: Iterable[Block], most: int) -> Iterator[Block]:
+    """The same text in larger blocks: one, then two, and so on up to `most` at a time."""
+    rest, count = iter(text), 1
+    while some := list(itertools.islice(rest, count)):
+        yield Block(some[0].first_line, b"".join(block.data for block in some))
+        count = min(count + 1, most)
+
+
 def numbered_lines(text: Iterable[Block]) -> Iterator[tuple[int, str]]:
     for block in text:
         yield from enumerate(block.lines(), block.first_line)
@@ -134,8 +141,7 @@ def _whole_lines(read: Callable[[int], bytes]) -> Iterator[bytes]:
         if piece and not end and len(rest) <= 4 * MAX_LINE + 4:
             rest += piece
             continue
-        data, rest = b"".join((rest, memoryview(piece)[:end])), piece[end:]
-        size = min(2 * size, BLOCK)
+        data, rest, size = b"".join((rest, memoryview(piece)[:end])), piece[end:], BLOCK
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield data if data.endswith(b"\n") else data + b"\n"
