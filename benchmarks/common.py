@@ -1,6 +1,7 @@
 """What the benchmarks share: where the data is, and how to run, time and tabulate."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -33,8 +34,14 @@ RATINGS = {
 LEMMAS = sorted((DATA / "text").glob("wiki-lemmas-*"))
 
 
+def as_installed(code: Path) -> None:
+    """Compile the package in this folder to bytecode, as pip does, or each command might."""
+    compileall.compile_dir(code / "fastajl", quiet=1)
+
+
 def parser(description: str | None) -> argparse.ArgumentParser:
     WORK.mkdir(exist_ok=True)
+    as_installed(ROOT)
     return argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -49,6 +49,7 @@ def environment(code):
     """The variables that make `python -m fastajl` run the package in this folder."""
     if not (code / "fastajl" / "__init__.py").is_file():
         sys.exit(f"{code} does not hold a folder named fastajl")
+    common.as_installed(code)
     return {"PYTHONPATH": str(code.resolve()), "PYTHONSAFEPATH": "1"}
 
 
