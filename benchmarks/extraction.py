@@ -17,6 +17,7 @@ import h5py
 from xopen import xopen
 
 from benchmarks import common
+from benchmarks.release import environment
 from fastajl.corpus.corpus import load_table
 from fastajl.corpus.gathering import Gathered
 from fastajl.reading.options import Reading
@@ -71,7 +72,7 @@ def released(files, checkout, reuse):
         return common.Timed(*kept["run"])
     note.unlink(missing_ok=True)
     # Without the second, Python would take the package in the current folder.
-    run = preprocess(files, "release.h5", 1, PYTHONPATH=str(checkout), PYTHONSAFEPATH="1")
+    run = preprocess(files, "release.h5", 1, **environment(checkout))
     if "tokens" in run.json:
         sys.exit(f"{checkout} is not the release, which keeps no sentences")
     note.write_text(json.dumps({"key": key, "run": run}))
