@@ -18,9 +18,16 @@ WORDS = {
     "up": (g.ADPOSITION, g.NOUN, "up"),
     "back": (g.ADVERB, g.NOUN, "back"),
     "line": (g.NOUN, g.VERB, "line lined"),
-    "turn": (g.VERB, 0, "turn turned"),
+    "turn": (g.VERB, 0, "turn turned turning"),
     "root": (g.NOUN, 0, "root roots"),
     "top": (g.NOUN, 0, "top"),
+    "be": (g.AUXILIARY, 0, "be is was been"),
+    "will": (g.AUXILIARY, 0, "will"),
+    "never": (g.ADVERB, 0, "never"),
+    "tide": (g.NOUN, 0, "tide"),
+    "set": (g.VERB, g.NOUN, "set"),
+    "stage": (g.NOUN, g.VERB, "stage"),
+    "clear": (g.ADJECTIVE, g.VERB, "clear"),
 }
 PHRASES = {
     "have root": {"verb-object": 50},
@@ -28,6 +35,12 @@ PHRASES = {
     "to top": {"preposition-noun": 50},
     "line up": {"noun-noun": 200, "verb-particle": 50},
     "turn back": {"verb-particle": 200, "verb-object": 20},
+    "turn tide": {"verb-object": 40},
+    "tide turn": {"subject-verb": 30},
+    "set stage": {"verb-object": 90},
+    "set up stage": {"verb-object": 15},
+    "clear stage": {"verb-object": 15},
+    "set in line": {"verb-preposition-noun": 15},
 }
 
 
@@ -41,6 +54,16 @@ PHRASES = {
         ("had turned back", "turn back", "verb-particle"),
         ("to turn back", "turn back", "verb-particle"),
         ("turned his back", "turn back", "verb-object"),
+        ("the tide was turned", "turn tide", "verb-object"),
+        ("the tide is turning", "tide turn", "subject-verb"),
+        ("the tide will never turn", "tide turn", "subject-verb"),
+        ("the stage is set", "set stage", "verb-object"),
+        ("the stage was set up", "set up stage", "verb-object"),
+        ("set the stage up", "set up stage", "verb-object"),
+        ("the stage was set in line", "set in line", "verb-preposition-noun"),
+        ("never set the stage", "set stage", "verb-object"),
+        ("the root was turned", "turn root", "verb-object"),
+        ("the stage is clear", "stage clear", None),
     ],
 )
 def test_the_wording_decides_before_the_count(typed, lemmas, kind):

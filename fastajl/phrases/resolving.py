@@ -17,12 +17,14 @@ from fastajl.phrases.typed import (
     typed_words,
 )
 from fastajl.phrases.vocabulary import CONTENT, Vocabulary
-from fastajl.reading.tagsets import LEMMA_FLAGS
+from fastajl.reading.tagsets import FORMS_OF_BE, LEMMA_FLAGS
 from fastajl.support.errors import FastajlError
 
 MAX_CHOSEN, MAX_SKIPPED = 5, 2  # of the typed words: those in a phrase, and content words left out
 LINKING = g.ADPOSITION | g.COORDINATOR
 _PARTICLES = g.ADPOSITION | g.ADVERB
+_HELPING = g.AUXILIARY | g.ADVERB | g.OTHER  # between a subject and its verb: "had not yet been"
+_CLAUSE = "subject-verb"
 _KINDS = dict(zip(kinds.NAMES, kinds.TABLE, strict=True))
 
 
@@ -30,6 +32,9 @@ class Word(NamedTuple):
     text: str
     lemmas: list[str]  # that it may stand for, itself first
     word_class: int  # the commonest of its commonest lemma; 0 for a mere placeholder
+
+
+_Reading = tuple[list[Word], str | None]  # some words, and the kind that they must be
 
 
 class Resolved(NamedTuple):
@@ -75,13 +80,27 @@ class Resolver:
 
     def resolve(self, phrase: str) -> Resolved:
         typed = self.words(phrase)
-        readings = self._openings(typed) if 0 < len(typed) <= MAX_WORDS else ()
-        found = next(filter(None, (self._seen(one, kind_of(phrase)) for one in readings)), None)
+        readings = self._readings(typed, kind_of(phrase)) if 0 < len(typed) <= MAX_WORDS else ()
+        found = next(filter(None, itertools.starmap(self._seen, readings)), None)
         if not found and not 1 < len(typed) <= 2 * MAX_WORDS:
             raise FastajlError(
                 f'{phrase[:60]!r} is not a phrase of two words or more, such as "bear fruit"'
             )
-        return found or self._unseen(typed, kind_of(phrase))
+        if found:
+            return found
+        clause = None if kind_of(phrase) else _as_active(typed)
+        words, kind = clause or (typed, kind_of(phrase))
+        return self._unseen(_particle_first(words), kind)
+
+    def _readings(self, typed: list[Word], stated: str | None) -> Iterator[_Reading]:
+        """As typed; then as a clause with an auxiliary; then without an adverb before its verb."""
+        yield from ((one, stated) for one in self._openings(typed))
+        if (moved := _particle_first(typed)) != typed:
+            yield moved, stated
+        if (clause := _as_active(typed)) and not stated:
+            yield _particle_first(clause[0]), clause[1]
+        if [word.word_class for word in typed[:2]] == [g.ADVERB, g.VERB] and len(typed) > 2:
+            yield from self._readings(typed[1:], stated)
 
     def _openings(self, typed: list[Word]) -> Iterator[list[Word]]:
         """Unless a verb follows, "have" is tried as a main verb and "to" as a preposition."""
@@ -162,15 +181,43 @@ class Resolver:
         return Resolved(words, best, 0, changed, [x for x in words if x not in numbers], dropped)
 
 
+def _as_active(typed: list[Word]) -> _Reading | None:
+    """Reads "the way was paved" as "paved the way", and "the tide has turned" as "tide turned"."""
+    at = next((at for at, word in enumerate(typed) if word.word_class == g.AUXILIARY), 0)
+    helping = list(itertools.takewhile(lambda x: x.word_class & _HELPING, typed[at:-1]))
+    noun, rest = typed[:at], typed[at + len(helping) :]
+    if not (noun and helping and noun[-1].word_class & CONTENT):
+        return None
+    verb = rest[0]._replace(word_class=g.VERB)
+    if FORMS_OF_BE.isdisjoint(word.text for word in helping) or verb.text.endswith("ing"):
+        return [*(word for word in noun if word.text not in FILLERS), verb, *rest[1:]], _CLAUSE
+    is_participle = rest[0] == verb or verb.lemmas != [verb.text]  # and not "the way is clear"
+    return ([verb, *noun, *rest[1:]], None) if is_participle else None
+
+
+def _is_particle(word: Word) -> bool:
+    return LEMMA_FLAGS.get(word.text) == g.DIRECTION and word.word_class & _PARTICLES > 0
+
+
+def _particle_first(typed: list[Word]) -> list[Word]:
+    """Reads "give hope up" as "give up hope"."""
+    if len(typed) < 3 or typed[0].word_class != g.VERB or not _is_particle(typed[-1]):
+        return typed
+    last = typed[-2]
+    is_noun = last.word_class & g.NOUN or (last.word_class & g.VERB and last.lemmas == [last.text])
+    return [typed[0], typed[-1], *typed[1:-1]] if is_noun else typed
+
+
 def _choices(typed: list[Word]) -> Iterator[tuple[int, ...]]:
     """The sets of typed words that could be the phrase.
 
-    It has the first and last content word, and every preposition but one that ends the text.
+    It has the first and last content word, and every particle and preposition, except a
+    preposition that ends the text.
     """
     content = [at for at, word in enumerate(typed) if word.word_class & CONTENT]
     linking = [at for at, word in enumerate(typed[:-1]) if word.word_class & LINKING]
     needed = {*content[:1], *content[-1:], *linking}
-    if len(needed) < 2 and typed[-1].word_class & LINKING:
+    if (len(needed) < 2 and typed[-1].word_class & LINKING) or _is_particle(typed[-1]):
         needed.add(len(typed) - 1)
     others = [at for at in range(len(typed)) if at not in needed]
     for size in range(MAX_CHOSEN - len(needed) + 1):
@@ -195,7 +242,7 @@ def _allows(name: str, stated: str | None, typed: list[Word], chosen: Iterable[i
     kind, places = _KINDS[name], list(chosen)
     between = [typed[at] for at in range(places[0], places[-1]) if at not in places]
     if kind.is_verbal and name != kinds.VERB_OBJECT:  # which may have any object in its gap
-        return True
+        return not any(word.word_class == g.AUXILIARY for word in between)
     if kind.slots[0] == kinds.DEPENDENT:
         return all(word.text in ("'s", "’s") for word in between)
     return not any(word.word_class & (g.NOUN | g.VERB) for word in between)
