@@ -58,6 +58,20 @@ def correlation(values: np.ndarray, gold: np.ndarray, name: str, dataset: str) -
     )
 
 
+def difference(
+    values: np.ndarray,
+    other: np.ndarray,
+    gold: np.ndarray,
+    items: np.ndarray,
+    name: str,
+    dataset: str,
+) -> dict[str, Any]:
+    """How much better `values` agree with people than `other`, which are the scorer `name`'s."""
+    ours, theirs = (correlation(one, gold, name, dataset) for one in (values, other))
+    bounds, p = metrics.paired_test(values, other, gold, items)
+    return {"model": name, "difference": ours - theirs, "interval": bounds, "p": p}
+
+
 def by_kind(kinds: list[str | None], rows: np.ndarray) -> dict[str, np.ndarray]:
     """Those of `rows` that have each kind, if there are several."""
     labels = np.array([kind or "" for kind in kinds])[rows]
@@ -115,14 +129,7 @@ def evaluate(
         result["ensemble"] = _members(members_of(scorer), ratings, items, gold)
     if against:
         other = predict(against, ratings).values[items]
-        difference = rho - correlation(other, gold, against.name, ratings.dataset)
-        bounds, p = metrics.paired_test(values, other, gold, items)
-        result["against"] = {
-            "model": against.name,
-            "difference": difference,
-            "interval": bounds,
-            "p": p,
-        }
+        result["against"] = difference(values, other, gold, items, against.name, ratings.dataset)
     return result
 
 

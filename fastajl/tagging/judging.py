@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastajl.evaluation import metrics
-from fastajl.evaluation.evaluate import correlation
+from fastajl.evaluation.evaluate import correlation, difference
 from fastajl.evaluation.marked import marked_expressions
 from fastajl.evaluation.uses import read_uses
 from fastajl.model.scorer import Scorer
@@ -43,14 +43,7 @@ def judge_uses(
     }
     if against:
         other = np.array([row["score"] for row in score_uses(against, rows, name)])
-        bounds, p = metrics.paired_test(values, other, gold, items)
-        difference = result["spearman"] - correlation(other, gold, against.name, name)
-        result["against"] = {
-            "model": against.name,
-            "difference": difference,
-            "interval": bounds,
-            "p": p,
-        }
+        result["against"] = difference(values, other, gold, items, against.name, name)
     return result
 
 
