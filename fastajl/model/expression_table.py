@@ -150,6 +150,8 @@ class Expressions:
             [stored.words(f"expressions/{name}") for name in ("forms", "cited")],
         )
         stored.require({len(one) for one in texts} == {size}, "expressions/forms")
+        scales = stored.array("expressions/scales", np.float32, 2, None, len(pieces))
+        newer = len(kinds.NAMES) - scales.shape[1]  # kinds that were added after it was made
         return cls(
             words,
             keys,
@@ -165,6 +167,6 @@ class Expressions:
             texts[1],
             Examples.load(stored, size),
             pieces,
-            stored.array("expressions/scales", np.float32, 2, None, len(pieces)),
+            np.pad(scales, ((0, 0), (0, newer), (0, 0)), "median"),
             stored.json("expressions/weights"),
         )
