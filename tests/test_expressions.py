@@ -169,6 +169,19 @@ def test_an_unseen_phrase_is_of_the_kind_that_its_words_fit(every_kind, typed, k
     assert (row["kind"], row["basis"], row["count"]) == (kind, basis, 0)
 
 
+def test_a_phrase_of_no_kind_is_said_to_have_no_score(parsed_model, caplog):
+    (row,) = fastajl.score("salty spill the beans muddy goat", parsed_model)
+    assert row["basis"] == "none" and "its 0.5 means nothing" in caplog.text
+
+
+def test_neighbours_of_a_pair_draw_on_both_models(parsed_model):
+    model = fastajl.load(parsed_model)
+    near = fastajl.neighbors("milk goat", model, top=1)[0]
+    pair = ["milk goat", near["phrase"]]
+    cosines = [np.prod(one.embed(pair).vectors, axis=0).sum() for one in (model, model.contexts)]
+    assert near["similarity"] == pytest.approx(np.mean(cosines), abs=1e-4)
+
+
 def test_unknown_words_are_named(cli, parsed_model, caplog):
     (row,) = cli("score", "x y", "-m", parsed_model, "--explain", "--json").json
     assert (row["score"], row["basis"], row["unknown"]) == (0.5, "none", ["x", "y"])

@@ -109,6 +109,8 @@ def idioms(
     if not scores:
         remedy = "lower --phrase-threshold" if in_ is None else "give more text"
         log.warning(f"no expression is left; loosen the filters, or {remedy}")
+    elif examples and not any(one.details.get("examples") for one in scores):
+        log.warning(f"{scorer.name} holds no example sentences; --in FILE shows those of a text")
     return [one.as_json() for one in scores]
 
 

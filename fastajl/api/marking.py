@@ -53,8 +53,12 @@ def _sources(inputs: Any, text: str | None) -> list[Source]:
         raise SettingError("give either inputs (paths or Docs) or text= (one string)")
     if text is not None:
         return [string_source(text)]
-    if isinstance(inputs, str) and len(inputs.split()) > 2 and not os.path.exists(inputs):
-        raise FastajlError(f"{inputs[:60]}: no such file; to tag a string, pass it as text=")
+    first = inputs[0] if isinstance(inputs, list) and inputs else inputs
+    if isinstance(first, str) and len(first.split()) > 2 and not os.path.exists(first):
+        raise FastajlError(
+            f"{first[:60]}: no such file; to tag these words, pipe them to `fastajl tag -`, or "
+            "in Python pass them as text="
+        )
     return sources_of(inputs)
 
 

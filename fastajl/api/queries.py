@@ -13,7 +13,7 @@ from fastajl.latent.fitting import fit_and_report
 from fastajl.latent.space import LatentSpace
 from fastajl.model import browsing, idiom_list, ready
 from fastajl.model.ensemble import Ensemble
-from fastajl.model.scorer import KINDS, VERB_OBJECT, Score, Scorer, as_lemmas
+from fastajl.model.scorer import KINDS, PAIR, VERB_OBJECT, Score, Scorer, as_lemmas
 from fastajl.model.sentence_model import SentenceModel, open_model
 from fastajl.reading.conll_dialects import looks_like_conllu
 from fastajl.reading.inputs import peek
@@ -116,8 +116,10 @@ def score(
     doubtful = [one for one in scores if not one.covered or not one.count]
     known = [" ".join(words) for words in scorer.listed()] if doubtful else []
     for one in doubtful[:MAX_SUGGESTED]:
-        guesses = one.details["suggestions"] = browsing.similar_spellings(one.phrase, known)
-        log.warning(_doubt(one) + (f"; nearest known: {', '.join(guesses)}" if guesses else ""))
+        guesses = browsing.similar_spellings(one.phrase, known, bool(one.unknown))
+        one.details["suggestions"] = guesses
+        doubt = _doubt(one, bool(browsing.by_contexts(scorer)))
+        log.warning(doubt + (f"; nearest known: {', '.join(guesses)}" if guesses else ""))
     if len(doubtful) > MAX_SUGGESTED:
         log.warning(f"{len(doubtful) - MAX_SUGGESTED:,} more phrases are unseen or too rare")
     return [
@@ -126,9 +128,11 @@ def score(
     ]
 
 
-def _doubt(one: Score) -> str:
+def _doubt(one: Score, has_kinds: bool) -> str:
     if one.unknown:
         return f"{one.phrase}: unknown word {', '.join(map(repr, one.unknown))}"
+    if has_kinds and one.kind == PAIR:
+        return f"{one.phrase}: no kind of phrase that this model scores, so its 0.5 means nothing"
     return f"{one.phrase}: " + (f"too rare (seen {one.count}×)" if one.count else "no count of it")
 
 

@@ -54,7 +54,10 @@ def facts(summary: Row) -> Iterator[str]:
 
 
 def sizes(summary: Row) -> Iterator[str]:
-    return facts({name: value for name, value in summary.items() if isinstance(value, int)})
+    counts = {name: value for name, value in summary.items() if isinstance(value, int)}
+    if "kinds" in summary:  # "phrases" counts only those of the tuples
+        counts["all_candidates"] = sum(summary["kinds"].values())
+    return facts(counts)
 
 
 def _with_examples(rows: Sequence[Row], columns: Sequence[str], most: int) -> Iterator[str]:
@@ -131,7 +134,12 @@ def _explained(row: Row) -> Iterator[str]:
 
 
 def uses(rows: list[Row]) -> Iterator[str]:
-    return _table(rows, ("score", "phrase", "sentence"))
+    for line, row in zip(_table(rows, ("score", "phrase", "sentence")), [{}, *rows], strict=False):
+        yield line
+        if parts := {name: part for name, part in row.get("parts", {}).items() if part}:
+            yield f"{'':7}from {_text(parts)}"
+    if rows and "parts" in rows[0]:
+        yield "The score is the logistic function of the sum of its parts; below 0 is idiomatic."
 
 
 def expressions(rows: list[Row]) -> Iterator[str]:
@@ -169,6 +177,8 @@ def comparison(rows: list[Row], names: tuple[str, str], top: int) -> Iterator[st
 def ranking(rows: list[Row]) -> Iterator[str]:
     columns = ["phrase", "score", "spread", "count", "phrases", "keeps", "supervised"]
     columns += ["kind"] * (len({row["kind"] for row in rows}) > 1) + ["form", "subjects"]
+    if rows and "phrases" in rows[0]:
+        columns[0], rows = "verb", [row | {"verb": row["phrase"]} for row in rows]
     return _with_examples(rows, columns, 1)
 
 

@@ -72,12 +72,13 @@ def by_verb(scores: Iterable[Score], min_phrases: int | None = None) -> list[Sco
     )
 
 
-def similar_spellings(phrase: str, known: list[str]) -> list[str]:
-    """Known phrases that look like this one. Each word's start narrows the search."""
-    starts = tuple(word[:2] for word in phrase.split())
-    ends = phrase[-2:]
-    near = [other for other in known if other.startswith(starts[0]) or other.endswith(ends)]
-    return difflib.get_close_matches(phrase, near, 3, 0.7)
+def similar_spellings(phrase: str, known: list[str], is_misspelled: bool = True) -> list[str]:
+    """Known phrases that look like this one. If its words are sound, they must be very like it."""
+    start, end = phrase[:2], phrase[-2:]
+    near = [other for other in known if other.startswith(start) or other.endswith(end)]
+    inside = [other for other in near if f" {other} " in f" {phrase} "]
+    alike = difflib.get_close_matches(phrase, near, 3, 0.7 if is_misspelled else 0.88)
+    return list(dict.fromkeys(inside + alike))[:3]
 
 
 def by_contexts(scorer: Scorer) -> Any:
@@ -101,6 +102,8 @@ def nearest(scorer: Scorer, phrase: str, top: int) -> list[dict[str, Any]]:
     if not space.words:
         raise FastajlError(f"{scorer.name} holds no phrases of {len(words)} words to compare with")
     similarities = unit(space.vectors) @ vectors[0]
+    if isinstance(scorer, SentenceModel) and len(words) == 2:
+        similarities = scorer.with_contexts(phrase, similarities)
     # "Carry out a task" would be the nearest to "carry out", and say nothing of its meaning.
     own, is_wider = (
         set(words),

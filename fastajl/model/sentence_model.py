@@ -10,7 +10,7 @@ from fastajl.model import evidence, explaining, verdicts
 from fastajl.model.context_space import ContextSpace
 from fastajl.model.expression_table import STEP, Expressions, content_words
 from fastajl.model.model import Model
-from fastajl.model.scorer import PAIR, Score, cosines
+from fastajl.model.scorer import PAIR, Score, cosines, unit
 from fastajl.model.stored import Contents
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
@@ -191,10 +191,24 @@ class SentenceModel(Model):
             self.needs_contexts(a) or self.needs_contexts(b)
             for a, b in zip(left, right, strict=True)
         ]
-        if self.summary["settings"]["preset"] == "paper":
-            return np.where(outside, by_contexts, super().similarity(left, right))
-        mixed = CONTEXT_SHARE * by_contexts + (1 - CONTEXT_SHARE) * super().similarity(left, right)
+        mixed = self._mixed(super().similarity(left, right), by_contexts)
         return np.where(outside, by_contexts, mixed)
+
+    def with_contexts(self, phrase: str, by_tuples: np.ndarray) -> np.ndarray:
+        """A phrase's cosines with the tuple model's phrases, mixed with those of their contexts."""
+        table, numbered = self.expressions, self.vocabulary.numbered
+        keys = np.full((len(by_tuples), 5), -1, np.int32)
+        keys[:, kinds.KEY_KIND] = kinds.NAMES.index(kinds.VERB_OBJECT)
+        verbs, nouns = zip(*Model.listed(self), strict=True)
+        keys[:, kinds.HEAD], keys[:, kinds.DEPENDENT] = numbered(verbs), numbered(nouns)
+        vectors = unit(table.words.vectors_of(keys[:, [kinds.HEAD, kinds.DEPENDENT]]).sum(axis=1))
+        rows = table.pairs.find(keys)
+        vectors[rows >= 0] = table.vectors_of(rows[rows >= 0])
+        return self._mixed(by_tuples, vectors @ self.contexts.embed([phrase]).vectors[0])
+
+    def _mixed(self, by_tuples: np.ndarray, by_contexts: np.ndarray) -> np.ndarray:
+        share = 0 if self.summary["settings"]["preset"] == "paper" else CONTEXT_SHARE
+        return share * by_contexts + (1 - share) * by_tuples
 
 
 def open_model(stored: Stored, name: str) -> Model:
