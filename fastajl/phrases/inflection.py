@@ -1,4 +1,8 @@
-"""What an English word could be an inflection of. The corpus decides among the guesses."""
+"""What an English word could be an inflection of. The corpus decides among the guesses.
+
+A lemmatiser would give one answer ("bore" for "bore"), or none for a word outside its dictionary,
+and loading simplemma or LemmInflect would add 0.4 seconds to every `score`.
+"""
 
 _IRREGULAR_VERBS = """
 arise arose arisen; awake awoke awoken; bear bore borne born; beat beaten; become became;
