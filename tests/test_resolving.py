@@ -5,6 +5,7 @@ import pytest
 
 from fastajl.kernels.reading import grammar as g
 from fastajl.phrases.resolving import Resolver
+from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import Vocabulary
 
 # Each lemma's commonest class, its other class, and its forms.
@@ -40,6 +41,7 @@ PHRASES = {
     "set stage": {"verb-object": 90},
     "set up stage": {"verb-object": 15},
     "clear stage": {"verb-object": 15},
+    "clear line": {"adjective-noun": 300, "noun-noun": 11},
     "set in line": {"verb-preposition-noun": 15},
 }
 
@@ -67,11 +69,20 @@ PHRASES = {
     ],
 )
 def test_the_wording_decides_before_the_count(typed, lemmas, kind):
+    found = resolved(typed)
+    assert (found.words, found.kind) == (tuple(lemmas.split()), kind)
+
+
+def test_a_listed_compound_is_the_commoner_of_its_two_kinds():
+    assert resolved(Typed("clear line", "noun-noun")).occurrences == 300
+    assert resolved(Typed("clear\tline", "noun-noun", is_lemmas=True)).occurrences == 11
+
+
+def resolved(typed):
     main, other, forms = zip(*WORDS.values(), strict=True)
     spelled, owners = zip(
         *((f, at) for at, own in enumerate(forms) for f in own.split()), strict=True
     )
     classes = np.array(main), np.array(main) | other
     vocabulary = Vocabulary([*WORDS], np.ones(len(WORDS)), *classes, [*spelled], np.array(owners))
-    found = Resolver(vocabulary, lambda words: PHRASES.get(" ".join(words), {})).resolve(typed)
-    assert (found.words, found.kind) == (tuple(lemmas.split()), kind)
+    return Resolver(vocabulary, lambda words: PHRASES.get(" ".join(words), {})).resolve(typed)

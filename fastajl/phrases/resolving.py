@@ -81,7 +81,7 @@ class Resolver:
     def resolve(self, phrase: str) -> Resolved:
         typed = self.words(phrase)
         readings = self._readings(typed, kind_of(phrase)) if 0 < len(typed) <= MAX_WORDS else ()
-        found = next(filter(None, itertools.starmap(self._seen, readings)), None)
+        found = next(filter(None, (self._seen(*one, is_lemmas(phrase)) for one in readings)), None)
         if not found and not 1 < len(typed) <= 2 * MAX_WORDS:
             raise FastajlError(
                 f'{phrase[:60]!r} is not a phrase of two words or more, such as "bear fruit"'
@@ -114,8 +114,12 @@ class Resolver:
                     yield [first._replace(word_class=word_class), *rest]
         yield typed
 
-    def _seen(self, typed: list[Word], stated: str | None) -> Resolved | None:
-        """The phrase of the corpus that covers most of the typed words."""
+    def _seen(self, typed: list[Word], stated: str | None, is_exact: bool) -> Resolved | None:
+        """The phrase of the corpus that covers most of the typed words.
+
+        A list calls "real estate" a noun compound, and so a parser does where it is in a name. The
+        commoner of the two kinds of compound is meant, unless the phrase is already resolved.
+        """
         best, merit = None, (False, 0, False, False, 0)
         for chosen in _choices(typed):
             own = [typed[at] for at in chosen]
@@ -124,7 +128,7 @@ class Resolver:
                 kept = " ".join(lemmas) == " ".join(word.text for word in own)
                 for kind, count in self.counts(lemmas).items():
                     suits, often = _suits(kind, lemmas, typed, chosen), kept and count > OFTEN
-                    rank = (kind == stated, covered, suits, often, count * OFTEN**kept)
+                    rank = (is_exact and kind == stated, covered, suits, often, count * OFTEN**kept)
                     if rank > merit and _allows(kind, stated, typed, chosen):
                         dropped = [word.text for at, word in enumerate(typed) if at not in chosen]
                         best, merit = Resolved(lemmas, kind, count, not kept, [], dropped), rank
