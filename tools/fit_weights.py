@@ -5,7 +5,7 @@
 
 DATA holds lists/, ratings/, marked/ and list-precision. Only these reach the fit: the Wiktionary
 list, the odd lines of VJ'05 and of Farahmand's compounds, the uses of VNC and MAGPIE, and the
-light verbs of PARSEME's English file.
+light and phrasal verbs of PARSEME's English file.
 """
 
 import argparse
@@ -39,6 +39,7 @@ PARTICLE = "verb-particle"
 ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gate word_length
 register noun_habit light_verb recurrence""".split()
 ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins burstiness".split()
+ON_PARTICLES = ["context_fit", "stand_ins"]
 ON_LIGHT_VERBS = "stand_ins light_verb attraction word_meaning action_noun".split()
 MEANING = ("context_fit", "company", "word_similarity", "recurrence")  # of a compound
 ESTABLISHED, ENOUGH = ("stand_ins", "word_length", "register"), 0.78
@@ -125,26 +126,23 @@ def on_compounds(model: SentenceModel, data: Path) -> dict[str, float]:
     return weights | {"bias": USUAL}
 
 
-def on_light_verbs(model: SentenceModel, data: Path) -> dict[str, float]:
-    """Among the verb-object occurrences of PARSEME's English file, those marked as light verbs."""
+def on_marked(
+    model: SentenceModel, data: Path, kind: str, category: str, pieces: list[str]
+) -> dict[str, float]:
+    """Among the occurrences of a kind in PARSEME's English file, those marked with a category."""
     parsed, table = ParsedInputs(Reading(), 1), model.expressions
     tagger, rows, marked = Tagger(model, parsed.lexicon, CLASSES), [], []
-    for parse in parsed.parses(
-        open_source(data / "marked" / "parseme-en-train.cupt.xz", Reading())
-    ):
+    source = open_source(data / "marked" / "parseme-en-train.cupt.xz", Reading())
+    for parse in parsed.parses(source):
         marks, gold = tagger(parse.sentences), marked_expressions(parse, "PARSEME")
-        for at in np.flatnonzero((marks.kinds == NAMES.index(VERB_OBJECT)) & (marks.rows >= 0)):
+        wanted = [set(tokens) for tokens, name in gold.items() if name.startswith(category)]
+        for at in np.flatnonzero((marks.kinds == NAMES.index(kind)) & (marks.rows >= 0)):
             rows.append(marks.rows[at])
-            own = set(marks.fixed[at].tolist())
-            marked.append(
-                any(
-                    set(one) <= own and gold[one].startswith("LVC") for one in gold if one[0] in own
-                )
-            )
-    x = table.evidence[rows][:, [*map(table.pieces.index, ON_LIGHT_VERBS)]] * STEP
+            marked.append(any(map(set(marks.fixed[at].tolist()).issuperset, wanted)))
+    x = table.evidence[rows][:, [*map(table.pieces.index, pieces)]] * STEP
     x, pull = np.column_stack([x, np.ones(len(x))]), np.append(np.full(x.shape[1], 3), 0.01)
     weights = regression(x, np.array(marked, float), np.zeros(x.shape[1]), pull)
-    return dict(zip([*ON_LIGHT_VERBS, "bias"], weights, strict=True))
+    return dict(zip([*pieces, "bias"], weights, strict=True))
 
 
 def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float]]]:
@@ -154,7 +152,9 @@ def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float
     general["word_length"] /= 2
     verbs = on_verbs(model, data, {name: weight / 2 for name, weight in general.items()})
     compounds = on_compounds(model, data)
-    score = {"any": general, VERB_OBJECT: verbs, PARTICLE: general | {"bias": 0.0}}
+    phrasal = on_marked(model, data, PARTICLE, "VPC", ON_PARTICLES)
+    particles = {name: -phrasal[name] for name in ON_PARTICLES}
+    score = {"any": general, VERB_OBJECT: verbs, PARTICLE: particles}
     confidence = {
         kind: weights | SINKING | {"bias": bias} for kind, bias in (biases | BIASES).items()
     }
@@ -162,7 +162,7 @@ def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float
         score[kind] = compounds
         sure = dict.fromkeys([*MEANING, *ESTABLISHED], COMPOUND_WEIGHT)
         confidence[kind] = sure | SINKING | {"topic": -0.5, "gaps": -0.4, "bias": BIASES[kind]}
-    light = NEVER | {VERB_OBJECT: on_light_verbs(model, data)}
+    light = NEVER | {VERB_OBJECT: on_marked(model, data, VERB_OBJECT, "LVC", ON_LIGHT_VERBS)}
     confidence["any"] = weights | SINKING | {"bias": float(np.median(list(biases.values())))}
     return {
         name: {

@@ -28,10 +28,10 @@ log = logging.getLogger(__name__)
 MARKED = verdicts.CLASSES[: verdicts.COLLOCATION]
 # The score from which a use is taken to be literal, for each class. The noun of a light verb, and
 # often the verb of a phrasal one, keep their meaning, so those score higher than an idiom does.
-LITERAL_FROM = np.array([0.55, 0.95, 0.8, 0.7, 0.5])
+LITERAL_FROM = np.array([0.55, 0.99, 0.9, 0.7, 0.5])
 # An adverb keeps its meaning, as in "came back", so a use has to score far lower. The parser says
 # what is one, and so does the model, of a word that is an adverb in most of its corpus.
-ADVERB_LITERAL_FROM = 0.15
+ADVERB_LITERAL_FROM = 0.1
 USUAL_ARTICLE = 0.4  # the share from which an article is a word of its idiom
 FREELY_MODIFIED = 0.2  # and that of modifiers from which it is not fixed: "take a closer look"
 _PARTICLE = kinds.NAMES.index("verb-particle")
