@@ -172,7 +172,7 @@ def shrunk(model: SentenceModel) -> dict[str, Any]:
     by_kind = np.bincount(table.kinds, minlength=len(kinds.NAMES)).tolist()
     summary = model.summary | sizes | {"kinds": dict(zip(kinds.NAMES, by_kind, strict=True))}
     made = model.summary["preprocessing"] | {"inputs": ["English Wikipedia"]}
-    summary |= {"preprocessing": made, "credit": CREDIT}
+    summary |= {"preprocessing": made, "credit": CREDIT, "trimmed": True}
     contents = tuples.contents() | tuples.parameters.contents(TUPLE_LEVELS) | table.contents()
     return contents | {"summary": summary}
 

@@ -65,7 +65,7 @@ def side_of_model(model: Model) -> Side:
         phrases.setdefault((one.phrase, one.kind), Counted(one.count, _pair_of(model, row), *facts))
     floor = model.summary["preprocessing"]["phrase_threshold"]
     sizes = model.summary["tokens"], int(model.pairs.counts.sum())
-    return Side(phrases, *sizes, floor, model, "credit" in model.summary)
+    return Side(phrases, *sizes, floor, model, bool(model.summary.get("trimmed")))
 
 
 def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:

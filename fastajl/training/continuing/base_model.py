@@ -86,7 +86,7 @@ class Base:
         own = self.contents.summary
         tokens = own.get("tokens", 0) + own.get("base", {}).get("tokens", 0)
         base = {"name": Path(self.name).name, "tokens": tokens}
-        return {name: own[name] for name in ("credit", "language") if own.get(name)} | {
+        return {name: own[name] for name in ("credit", "language", "trimmed") if own.get(name)} | {
             "base": base
         }
 
