@@ -95,6 +95,17 @@ def test_a_rare_wording_is_not_taken_for_the_frozen_one():
     assert rows[0]["count"] > 15 * rows[1]["count"]
 
 
+def test_examples_have_the_usual_wording():
+    usual = "{Verb}/{verb}/VBD/0/root at/at/IN/4/case the/the/DT/4/det hands/hand/NNS/1/obl"
+    other = "{Verb}/{verb}/VBD/0/root at/at/IN/4/case a/a/DT/4/det hand/hand/NN/1/obl"
+    idioms = {"one": usual, "two": usual, "three": other}
+    fastajl.preprocess(write("parse.conllu", planted_parse(60, idioms=idioms)))
+    fastajl.train(threads=1, epochs=1)
+    (row,) = fastajl.score("at the hands", "model.h5", explain=True)
+    assert row["fixedness"]["plural"] < 0.8
+    assert ["at the hands" in one["text"] for one in row["examples"]] == [True] * 3
+
+
 def test_what_is_listed_can_be_typed_back(every_kind):
     rows = fastajl.idioms(every_kind, top=40)
     for column in ("phrase", "expression"):

@@ -157,7 +157,7 @@ class Spelling:
         return forms, dictionary
 
     def examples(self) -> Examples:
-        """Sentences of a readable length, from different documents where there are enough."""
+        """Readable sentences in the usual wording, from different documents if there are enough."""
         observed, text = self.observed, self.observed.text
         fresh = np.zeros(len(self.rows), bool)
         fresh[self.measuring.first_in_document] = True
@@ -175,6 +175,11 @@ class Spelling:
         awkward += (
             20 * (observed.wording[some, w.GAP] > 1) + 20 * observed.wording[some, w.CAPITALISED]
         )
+        # A small corpus counts "at hand" with "at the hands of", of which it is no example.
+        rows, wording = self.rows[some], observed.wording[some]
+        unusual = wording[:, w.FRAME] != self.measuring.frames().argmax(axis=1)[rows]
+        lacking = (self.next_words[rows] >= 0) & (wording[:, w.NEXT] != self.next_words[rows])
+        awkward += 30 * unusual + 30 * lacking
         costs = np.minimum(awkward + 10 * ~fresh[some], 1023) << 20 | prints[sentences] >> 12
         chosen = distinct[_firsts(self.rows[some[distinct]], costs[distinct], EXAMPLES)]
         some, sentences, tokens = some[chosen], sentences[chosen], self.tokens(some[chosen])
