@@ -140,3 +140,9 @@ def test_a_phrase_that_the_ready_model_lacks_is_not_counted_as_absent(parsed_mod
     rows = fastajl.compare(parsed_model, "en", class_=CLASSES, min_count=1)
     assert rows and all(row["counts"][1] for row in rows)
     assert "are left out: B rests on the ready model" in caplog.text
+
+
+def test_a_continued_model_is_measured_by_all_that_it_has_read(parsed_model, parsed_corpus):
+    fastajl.train(parsed_corpus, "twice.h5", from_model=parsed_model, epochs=1, threads=1)
+    rows = fastajl.compare("twice.h5", parsed_model)
+    assert rows and max(abs(row["log_ratio"]) for row in rows) < 0.1

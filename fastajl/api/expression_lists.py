@@ -176,5 +176,5 @@ def compare(
         if row["kind"] in (kinds or KINDS) and row["class"] in (classes or (*CLASSES[:-1], None))
     ]
     if not rows:
-        log.warning("no expression is left; lower --min-count, or give more text")
+        log.warning("no expression is left; loosen the filters, or give more text")
     return rows[:top]

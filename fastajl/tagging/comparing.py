@@ -11,6 +11,7 @@ from fastajl.model import verdicts
 from fastajl.model.model import Model
 from fastajl.model.sentence_model import SentenceModel
 from fastajl.phrases import kinds
+from fastajl.reading.languages import language_name
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.inventory import Inventory
 
@@ -64,7 +65,9 @@ def side_of_model(model: Model) -> Side:
         facts = one.score, one.details["class"], one.details["expression"], is_ordinary[row]
         phrases.setdefault((one.phrase, one.kind), Counted(one.count, _pair_of(model, row), *facts))
     floor = model.summary["preprocessing"]["phrase_threshold"]
-    sizes = model.summary["tokens"], int(model.pairs.counts.sum())
+    # The counts of a continued model include those of its base.
+    tokens = model.summary["tokens"] + model.summary.get("base", {}).get("tokens", 0)
+    sizes = tokens, int(model.pairs.counts.sum())
     return Side(phrases, *sizes, floor, model, bool(model.summary.get("trimmed")))
 
 
@@ -129,6 +132,10 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
     if not all(sizes):
         empty = "AB"[sizes.index(0)]
         raise FastajlError(f"{empty} holds nothing to compare with the other; give more text")
+    languages = [side.named_by and side.named_by.summary.get("language") for side in sides]
+    if languages[0] and languages[1] and languages[0] != languages[1]:
+        names = " and B of ".join(language_name(str(one)) for one in languages)
+        log.warning(f"A is a model of {names}, so they share few phrases")
     for side, table, name in zip(sides, tables, "AB", strict=True):
         if side.is_trimmed and (uncounted := keys - table.keys()):
             keys -= uncounted
