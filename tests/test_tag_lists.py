@@ -19,6 +19,8 @@ zorb the quiggle
 in the making
 come to oneself
 on one's hands
+go on
+face-to-face
 """
 
 
@@ -48,6 +50,9 @@ def english():
         ("It was made in the country.", None),
         ("She came to herself.", ["came to herself"]),
         ("She came to power.", None),
+        ("The show went on.", ["went on"]),
+        ("He went to Paris on Monday.", None),
+        ("They met face to face.", ["face to face"]),
         ("He has time on his hands.", ["on his hands"]),
         ("On the other hand, it works.", None),
     ],

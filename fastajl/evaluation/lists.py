@@ -78,6 +78,10 @@ def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | N
             for phrase in item
         }
     entries = list(_headed(table) if table.titles else _headless(table))
+    entries = [  # "day-to-day" is one word only to a reader that cuts at spaces
+        one if columns.is_phrase(one.phrase) else one._replace(phrase=one.phrase.replace("-", " "))
+        for one in entries
+    ]
     if not entries:
         log.warning(f"{table.name} holds no phrases")
     if unfit := [entry for entry in entries if not columns.is_phrase(entry.phrase)]:

@@ -91,6 +91,9 @@ class Sentence:
             tokens.append(fitting[0])
         if len(tokens) == 1:  # "the works" is nothing without its article
             return pattern.texts[0] not in FILLERS or self._led(pattern, tokens[0])
+        between = self.classes[tokens[-2] + 1 : tokens[-1]]
+        if self.roles[tokens[-1]] == g.AS_PREPOSITION and g.ADPOSITION in between:
+            return False  # "went to Paris on Monday" is no use of "go on"
         return self._are_adjacent(pattern, tokens) or self._are_joined(tokens)
 
     def _are_adjacent(self, pattern: Pattern, tokens: list[int]) -> bool:
