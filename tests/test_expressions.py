@@ -108,7 +108,7 @@ def test_examples_have_the_usual_wording():
 
 def test_what_is_listed_can_be_typed_back(every_kind):
     rows = fastajl.idioms(every_kind, top=40)
-    for column in ("phrase", "expression"):
+    for column in ("phrase", "expression", "form"):
         again = fastajl.score([row[column] for row in rows], every_kind)
         assert [one["phrase"] for one in again] == [row["phrase"] for row in rows]
 
@@ -178,6 +178,12 @@ def test_typed_phrases_find_their_expression(parsed_model, typed, lemmas):
 def test_an_unseen_phrase_is_of_the_kind_that_its_words_fit(every_kind, typed, kind, basis):
     (row,) = fastajl.score(typed, every_kind)
     assert (row["kind"], row["basis"], row["count"]) == (kind, basis, 0)
+
+
+def test_a_word_that_is_left_out_is_named(parsed_model, caplog):
+    rows = fastajl.score(["kicked the muddy bucket", "took the letter into account"], parsed_model)
+    assert [row.get("ignored") for row in rows] == [["muddy"], None]
+    assert "kick bucket: scored without 'muddy'" in caplog.text
 
 
 def test_a_phrase_of_no_kind_is_said_to_have_no_score(parsed_model, caplog):

@@ -41,6 +41,7 @@ PHRASES = {
     "set stage": {"verb-object": 90},
     "set up stage": {"verb-object": 15},
     "clear stage": {"verb-object": 15},
+    "line root": {"verb-object": 15},
     "clear line": {"adjective-noun": 300, "noun-noun": 11},
     "set in line": {"verb-preposition-noun": 15},
 }
@@ -64,6 +65,8 @@ PHRASES = {
         ("set the stage up", "set up stage", "verb-object"),
         ("the stage was set in line", "set in line", "verb-preposition-noun"),
         ("never set the stage", "set stage", "verb-object"),
+        ("root lined", "line root", "verb-object"),
+        ("tide turned", "tide turn", "subject-verb"),
         ("the root was turned", "turn root", "verb-object"),
         ("the stage is clear", "stage clear", None),
     ],

@@ -113,6 +113,9 @@ def score(
         )
         for one in scores:
             one.details.setdefault("class", classes.get(one.words, "free"))
+    for one in [one for one in scores if "ignored" in one.details][:MAX_SUGGESTED]:
+        words = ", ".join(map(repr, one.details["ignored"]))
+        log.warning(f"{one.phrase}: scored without {words}, which may make it another phrase")
     doubtful = [one for one in scores if not one.covered or not one.count]
     known = [" ".join(words) for words in scorer.listed()] if doubtful else []
     for one in doubtful[:MAX_SUGGESTED]:

@@ -1,5 +1,6 @@
 """A model that was trained on sentences, and so scores phrases of every kind."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -16,8 +17,12 @@ from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
 from fastajl.phrases.resolving import Resolved, Resolver
 from fastajl.phrases.typed import FILLERS, Speller, is_lemmas, kind_of, own_forms, wording_of
+from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.hdf5 import Stored
 
+# A row in just the typed wording is meant, if it has this share of the count of another reading.
+AS_WRITTEN = 0.1
+VERBAL = {kind.name for kind in kinds.TABLE if kind.is_verbal}
 CONTEXT_SHARE = 0.5  # of a similarity, beside the tuple model's
 
 
@@ -57,27 +62,36 @@ class SentenceModel(Model):
         wording = wording_of(phrase)
         for row in rows:
             if wording in (table.phrase(row), table.expression(row)):
-                return found, row
+                return found._replace(dropped=[]), row
+        row = self._by_wording.get(wording, -1)
+        if row >= 0 and table.counts[row] >= AS_WRITTEN * found.occurrences:
+            kind, words = kinds.NAMES[table.kinds[row]], table.words_of(row)
+            if kind == found.kind or not kind_of(phrase):
+                changed = found.changed or words != found.words
+                return Resolved(words, kind, int(table.counts[row]), changed, [], []), row
         if same := [row for row in rows if table.words_of(row) == found.words]:
             dropped = [word for word in found.dropped if word not in ("'s", "’s")]
             owned = any(word in FILLERS - {"a", "an", "the"} for word in dropped)
             article = w.POSSESSIVE if owned else w.FIRST if set(dropped) & FILLERS else w.BARE
             frames = {table.conditions[row, 1] // 2: row for row in same}  # -1 for the plain row
             return found, frames.get(article, frames.get(-1, same[0]))
-        if not rows and (row := self._by_wording.get(wording, -1)) >= 0:
-            kind = kinds.NAMES[table.kinds[row]]
-            if kind_of(phrase) in (None, kind):
-                return Resolved(
-                    table.words_of(row), kind, int(table.counts[row]), True, [], []
-                ), row
         return found, rows[0] if rows else -1
 
     @cached_property
     def _by_wording(self) -> dict[str, int]:
         """So that whatever `idioms` prints can be typed back. The commonest row wins."""
-        table = self.expressions
-        rows = range(len(table))[::-1]
-        return {table.expression(row): row for row in rows}
+        table, rows = self.expressions, np.arange(len(self.expressions)).repeat(2).tolist()
+        wordings = itertools.chain.from_iterable(zip(table.forms, table.cited, strict=True))
+        found = dict(zip(map(str.lower, reversed([*wordings])), reversed(rows), strict=True))
+        found.pop("", None)  # which stands for a wording that is cited as it is
+        return found
+
+    def _ignored(self, found: Resolved) -> list[str]:
+        """Typed words that may make it another phrase, as "first" does in "take first place"."""
+        if found.kind != kinds.VERB_OBJECT and found.kind in VERBAL:  # they are its object
+            return []
+        classes = ((word, self.resolver.word(word).word_class) for word in found.dropped)
+        return [word for word, own in classes if own & (CONTENT | g.NUMERAL)]
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         found = [self.find(phrase) for phrase in phrases]
@@ -86,6 +100,8 @@ class SentenceModel(Model):
         scores = [next(seen if row >= 0 else unseen) for _, row in found]
         for score, (one, _), phrase in zip(scores, found, phrases, strict=True):
             score.changed = one.changed and not is_lemmas(phrase)
+            if ignored := self._ignored(one):
+                score.details["ignored"] = ignored
         return scores
 
     def listed(self) -> list[tuple[str, ...]]:

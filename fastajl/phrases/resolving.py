@@ -86,6 +86,10 @@ class Resolver:
             raise FastajlError(
                 f'{phrase[:60]!r} is not a phrase of two words or more, such as "bear fruit"'
             )
+        if not kind_of(phrase) and len(typed) == 2 and _is_past(typed[1]):  # "decisions made"
+            passive = self._seen(typed[::-1], kinds.VERB_OBJECT, False)
+            if passive and passive.occurrences > OFTEN * (found.occurrences if found else 0):
+                return passive
         if found:
             return found
         clause = None if kind_of(phrase) else _as_active(typed)
@@ -144,7 +148,8 @@ class Resolver:
 
     def _fit(self, lemma: str, classes: int) -> float:
         """How well a lemma suits a place, a common one a little better."""
-        if (number := self.vocabulary.numbers.get(lemma)) is None:
+        first = lemma.partition(" ")[0]  # of "out of", which has no class of its own
+        if (number := self.vocabulary.numbers.get(first)) is None:
             return float(bool(classes & CONTENT))
         main, usual = self.vocabulary.main_class[number], self.vocabulary.classes[number]
         return (bool(main & classes) + bool(usual & classes)) * (1 + (10 + number) ** -0.1)
@@ -167,6 +172,7 @@ class Resolver:
                 kind, fit = kinds.TABLE[key[kinds.KEY_KIND]], 1.0
                 for slot in (slot for slot in kind.slots if key[slot] >= 0):
                     is_particle = kind.relations == g.PARTICLE_OF and slot == kinds.DEPENDENT
+                    fit *= not is_particle or lemmas[-1] == own[-1].text
                     fit *= self._fit(
                         lemmas[key[slot]], kind.classes(kinds.PARTICLE if is_particle else slot)
                     )
@@ -197,6 +203,10 @@ def _as_active(typed: list[Word]) -> _Reading | None:
         return [*(word for word in noun if word.text not in FILLERS), verb, *rest[1:]], _CLAUSE
     is_participle = rest[0] == verb or verb.lemmas != [verb.text]  # and not "the way is clear"
     return ([verb, *noun, *rest[1:]], None) if is_participle else None
+
+
+def _is_past(word: Word) -> bool:
+    return word.lemmas != [word.text] and not word.text.endswith(("s", "ing"))
 
 
 def _is_particle(word: Word) -> bool:
@@ -231,11 +241,11 @@ def _choices(typed: list[Word]) -> Iterator[tuple[int, ...]]:
 
 
 def _suits(name: str, lemmas: tuple[str, ...], typed: list[Word], chosen: tuple[int, ...]) -> bool:
-    """Whether the wording speaks for a kind: "lined up" is no compound, "his back" no particle."""
+    """Whether the wording speaks for a kind: "lined up" is no compound, "his back" is a noun."""
     if name in kinds.COMPOUNDS:
         return lemmas[0] == typed[chosen[0]].text and not typed[chosen[-1]].word_class & _PARTICLES
     is_owned = typed[chosen[-1] - 1].text in FILLERS - {"her"}
-    return not (is_owned and _KINDS[name].relations == g.PARTICLE_OF)
+    return not is_owned or _KINDS[name].has_noun
 
 
 def _allows(name: str, stated: str | None, typed: list[Word], chosen: Iterable[int]) -> bool:
