@@ -124,6 +124,13 @@ def is_lone(word):
     return word.part == g.ADPOSITION and not word.below(g.AS_ITS_NOUN)
 
 
+def conjoined(preposition):
+    for other in preposition.below(g.AS_CONJUNCT):
+        yield other
+        if is_lone(other):
+            yield from conjoined(other)
+
+
 def case_marker(noun):
     return (cases := noun.below(g.AS_CASE)) + (cases[0].below(g.AS_FIXED) if cases else [])
 
@@ -134,8 +141,10 @@ def attached(head, word, role):
     if not marker and not word.part & g.NOMINAL:
         second = [] if word.below(g.AS_ITS_NOUN) else word.below(g.AS_PREPOSITION)[:1]
         marker = holders = [word, *second]
-        if not second and is_lone(word) and word.beside(1).part == g.COORDINATOR:
-            holders = word.below(g.AS_CONJUNCT)[:1]
+        others, after = list(conjoined(word)), word.beside(1).part
+        listing = after == g.PUNCTUATION and any(map(is_lone, others[:1]))
+        if not second and is_lone(word) and (after == g.COORDINATOR or listing):
+            holders = [other for other in others if not is_lone(other)][:1]
         nouns = holders[-1].below(g.AS_ITS_NOUN) if holders else []
     marker, nouns = sorted(marker, key=lambda one: one.at), arguments(head, nouns)
     by = len(marker) == 1 and marker[0].flags & g.MARKS_AGENT and role == g.AS_OBLIQUE
@@ -145,12 +154,12 @@ def attached(head, word, role):
             yield g.AGENT_OF, head, noun, marker
         elif marker:
             yield g.PREPOSITIONAL, head, noun, marker
-            for other in marker[0].below(g.AS_CONJUNCT):
+            for other in conjoined(marker[0]):
                 if is_lone(other) and other.at < noun.at:
                     yield g.PREPOSITIONAL, head, noun, [other]
         elif role == g.AS_INDIRECT:
             yield g.INDIRECT_OF, head, noun, []
-    for other in word.below(g.AS_CONJUNCT):
+    for other in conjoined(word):
         if other.below(g.AS_CASE | g.AS_ITS_NOUN):
             yield from attached(head, other, role)
 

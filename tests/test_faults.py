@@ -93,3 +93,31 @@ def test_naming_a_parser_means_text():
     assert places == {(1, "1"), (2, "2"), (3, "3")}
     expected = {"researcher take", "take blame", "committee sign", "sign agreement"}
     assert {row["phrase"] for row in found("hyphenated.txt")} >= expected
+
+
+@pytest.mark.parametrize("above", [4, 6])
+def test_three_conjoined_prepositions(cli, above):
+    text = parse(
+        "guard/NN/2/nsubj check/VBD/0/ROOT bag/NN/2/dobj before/IN/2/prep ,/,/4/punct "
+        f"during/IN/4/conj and/CC/{above}/cc after/IN/{above}/conj concert/NN/8/pobj"
+    )
+    assert (
+        tuples_in(cli, write("input", text))
+        == f"{BEFORE_AND_AFTER}; guard check bag during concert"
+    )
+
+
+def test_the_labels_of_a_second_parser_are_read_or_named(cli, caplog):
+    spacy = parse("dog/NN/2/nsubj chase/VBD/0/ROOT cat/NN/2/dobj in/IN/2/prep park/NN/4/pobj")
+    opening = f"{spacy}\n" * 500
+    assert "give up hope" in phrases_in(opening + text_of("english-particle.conllu"), "verb-object")
+    assert "made no phrases" not in caplog.text
+    cli("extract", write("joined", opening + text_of("german-spacy.conllu")))
+    assert "labels of spaCy English, so sb, oa made no phrases" in caplog.text
+
+
+def test_a_no_break_space_parts_two_words():
+    text = "# text = they took\u00a0part\n" + parse(
+        "they/PRP/2/nsubj took/VBD/0/root part/NN/2/obj"
+    )
+    assert fastajl.tag(write("input", text), "en")[0]["text"].split() == ["they", "took", "part"]

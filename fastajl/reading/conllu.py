@@ -1,6 +1,7 @@
 """The one reader of parses: CoNLL-U and its relatives, as `Sentences`."""
 
 import itertools
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -19,10 +20,13 @@ from fastajl.reading.conll_dialects import (
     declared_columns,
     dialect_of,
 )
+from fastajl.reading.schemes import foreign_labels
 from fastajl.reading.sentences import Growing, Lexicon, Sentences
 from fastajl.support.errors import bad_line
 from fastajl.support.parallel import in_order
 from fastajl.support.textfiles import Block
+
+log = logging.getLogger(__name__)
 
 MAX_SENTENCE = 4_000_000  # bytes, comments included
 Reject = Callable[[int, str, str], None]  # gets a line, its problem, and "sentences"
@@ -177,6 +181,14 @@ class ParseReader:
                 new_documents,
             )
             yield Parse(sentences, block, tokens[:, scanning.ITS_LINE], dialect)
+        if labels:
+            own = (lexicon.labels.strings[at].partition("\t")[2] for at in labels.numbers.array)
+            if foreign := foreign_labels(dialect.scheme, own):
+                log.warning(
+                    f"{name} was read by the labels of {dialect.scheme}, so "
+                    f"{', '.join(foreign[:5])} made no phrases; give each parser's output as a "
+                    "file of its own"
+                )
 
 
 def _problem(row: list[int], dialect: Dialect) -> str:

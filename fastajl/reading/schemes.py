@@ -4,6 +4,7 @@ An entry such as `nk/noun` holds only for a word of that class.
 """
 
 import functools
+import itertools
 from collections.abc import Iterable
 
 from fastajl.kernels.reading import grammar as g
@@ -158,13 +159,20 @@ def roles_of(scheme: str, label: str) -> list[int] | None:
 
     The first two schemes fill any gaps, since converted and joined files mix them with others.
     """
-    for table in map(_entries, (scheme, *list(SCHEMES)[:2])):
-        for name in (label, label.lower(), label.lower().split(":")[0]):
-            if name in table:
-                roles = [table[name]] * g.CLASSES
-                for word_class, members in _CLASSES.items():
-                    for bit in range(g.CLASSES):
-                        if members >> bit & 1:
-                            roles[bit] = table.get(f"{name}/{word_class}", roles[bit])
-                return roles
+    tables = [*map(_entries, (scheme, *list(SCHEMES)[:2]))]
+    whole = itertools.product(tables, (label, label.lower()))
+    for table, name in (*whole, *itertools.product(tables, [label.lower().split(":")[0]])):
+        if name in table:
+            roles = [table[name]] * g.CLASSES
+            for word_class, members in _CLASSES.items():
+                for bit in range(g.CLASSES):
+                    if members >> bit & 1:
+                        roles[bit] = table.get(f"{name}/{word_class}", roles[bit])
+            return roles
     return None
+
+
+def foreign_labels(scheme: str, labels: Iterable[str]) -> list[str]:
+    """Those that mean nothing in this scheme, and have a role in another."""
+    unknown = (label for label in labels if roles_of(scheme, label) is None)
+    return [label for label in unknown if any(_entries(other).get(label) for other in SCHEMES)]

@@ -60,6 +60,26 @@ def _lone_preposition(tree: np.ndarray, word: int) -> bool:
 
 
 @stage
+def _next_conjunct(tree: np.ndarray, first: int, word: int) -> int:
+    """In "before, during and after", parsers hang each on the first or on the one before it."""
+    found = child(tree, word, g.AS_CONJUNCT * (word == first or _lone_preposition(tree, word)), 0)
+    while not found and word != first:
+        found, word = child(tree, tree[word, HEAD], g.AS_CONJUNCT, word), tree[word, HEAD]
+    return found
+
+
+@stage
+def _holder(tree: np.ndarray, word: int) -> int:
+    """The preposition that has the noun, among this one and those conjoined with it; or 0."""
+    other, after = _next_conjunct(tree, word, word), tree[word + 1, CLASS]
+    if not (after == g.COORDINATOR or (after == g.PUNCTUATION and _lone_preposition(tree, other))):
+        return word
+    while other and _lone_preposition(tree, other):
+        other = _next_conjunct(tree, word, other)
+    return other
+
+
+@stage
 def _prepositional(
     tree: np.ndarray, head: int, passive: bool, stack: np.ndarray, links: np.ndarray, count: int
 ) -> int:
@@ -69,10 +89,11 @@ def _prepositional(
         word = origin = stack[at]
         while tree[origin, ROLE] == g.AS_CONJUNCT:
             origin = tree[origin, HEAD]
-        role, end, at = tree[origin, ROLE], top, at + 1
-        for k in range(end, children(tree, word, g.AS_CONJUNCT, stack, end)):
-            stack[top] = stack[k]
-            top += tree[stack[k], BELOW] & (g.AS_CASE | g.AS_ITS_NOUN) != 0
+        role, other, at = tree[origin, ROLE], _next_conjunct(tree, word, word), at + 1
+        while other:
+            stack[top] = other
+            top += tree[other, BELOW] & (g.AS_CASE | g.AS_ITS_NOUN) != 0
+            other = _next_conjunct(tree, word, other)
         marker = more = 0
         if tree[word, BELOW] & g.AS_CASE:  # UD: the noun is the head
             marker, more = _case_marker(tree, word, stack, top)
@@ -85,8 +106,8 @@ def _prepositional(
                 if second:
                     stack[top], stack[top + 1], last = word, second, second
                     marker, more = _marker(stack, top, top + 2)
-                elif _lone_preposition(tree, word) and tree[word + 1, CLASS] == g.COORDINATOR:
-                    last = child(tree, word, g.AS_CONJUNCT, 0)  # "before and after concerts"
+                elif _lone_preposition(tree, word):
+                    last = _holder(tree, word)  # "before and after concerts"
             end = children(tree, last, g.AS_ITS_NOUN, stack, top)
         end = arguments(tree, head, stack, top, end)
         relation = g.PREPOSITIONAL if marker else g.INDIRECT_OF * (role == g.AS_INDIRECT)
@@ -98,11 +119,11 @@ def _prepositional(
         relation = g.AGENT_OF if role == g.AS_AGENT else relation
         for k in range(top, end if relation else top):
             count = _add(links, count, relation, head, stack[k], marker, more)
-            other = child(tree, marker, g.AS_CONJUNCT, 0) if relation == g.PREPOSITIONAL else 0
+            other = _next_conjunct(tree, marker, marker) if relation == g.PREPOSITIONAL else 0
             while other and marker:  # a conjoined preposition shares the noun
                 if _lone_preposition(tree, other) and other < stack[k]:
                     count = _add(links, count, relation, head, stack[k], other, 0)
-                other = child(tree, marker, g.AS_CONJUNCT, other)
+                other = _next_conjunct(tree, marker, other)
     return count
 
 

@@ -99,13 +99,15 @@ def _space_as_written(data: np.ndarray, at: int, out: Scanned, first: int, end: 
     """Take the spacing from the sentence's own text, as far as its words are found there."""
     for token in range(first, end):
         k = out.words.ends[token]
+        if out.words.text[k] == 9:  # a later word of a multiword token
+            continue
+        spaced, at = data[at] == 32, _skip_blanks(data, at)
         while out.words.text[k] != 9:
             if out.words.text[k] != data[at]:
                 return
             k, at = k + 1, at + 1
-        if token + 1 < end and out.words.text[out.words.ends[token + 1]] != 9:
-            out.tokens[token, SPACE] = data[at] == 32
-            at = _skip_blanks(data, at)
+        if token > first:
+            out.tokens[token - 1, SPACE] = spaced
 
 
 @stage
