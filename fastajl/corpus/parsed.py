@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from fastajl.corpus.stored_sentences import stored_sentences
@@ -45,7 +46,8 @@ class ParsedInputs:
         text = inputs.as_conllu(opened, self.reading, self.threads, reject, self.skipped)
         if self.save_parse and opened.format == "text":
             text = _copied(text, self.save_parse)
-        if opened.format == "conllu":  # a user's own iterator stays on the user's thread
+        # A pipe that stalls would hold an error back, and a user's iterator stays on its thread.
+        if opened.format == "conllu" and Path(opened.name).is_file():
             text = ahead(joined(text, JOINED), self.threads)
         return self._reader.read(text, opened.name, reject)
 
