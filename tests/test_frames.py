@@ -1,8 +1,12 @@
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
+import fastajl
 from fastajl import FastajlError
 from fastajl.reading import frames
 from fastajl.reading.options import Reading
@@ -87,3 +91,8 @@ def test_a_bad_row_is_named_or_counted(row, message, monkeypatch):
 
 def test_other_values_are_not_frames():
     assert not any(map(frames.is_frame, ("a.csv", [], {"verb": []}, TABLE["verb"], PANDAS.verb)))
+
+
+def test_a_counter_keeps_its_counts():
+    fastajl.extract(Counter({("a", "v", "o"): 5, ("a", "v", "o", "in", "n"): 2}), "out.tsv")
+    assert Path("out.tsv").read_text().splitlines()[1:] == ["a\tv\to\t\t\t5", "a\tv\to\tin\tn\t2"]

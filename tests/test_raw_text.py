@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import fastajl
 from fastajl import FastajlError
 from fastajl.reading import pipelines, text
 from fastajl.reading.passages import passages
@@ -252,3 +253,16 @@ def test_a_docbin_reads_as_its_documents():
     assert is_docbin("cut.spacy")
     with pytest.raises(FastajlError, match="truncated or damaged"):
         docbin_as_conllu("cut.spacy")
+
+
+@pytest.mark.spacy
+def test_a_bad_file_does_not_cost_the_parse_before_it():
+    inputs = [
+        write("good.txt", PARAGRAPH),
+        write("bad.tsv", "subject\tverb\tobject\na\tb\tc\td\te\tf\n"),
+    ]
+    with pytest.raises(FastajlError, match=r"bad.tsv.*so far is in kept.incomplete"):
+        fastajl.extract(inputs, spacy_model=MODEL, save_parse="kept")
+    fastajl.extract(inputs[0], "out.tsv", spacy_model=MODEL, save_parse="whole")
+    assert Path("kept.incomplete").read_bytes() == Path("whole").read_bytes()
+    assert not Path("kept").exists()

@@ -5,6 +5,7 @@ import dataclasses
 import json
 import logging
 import re
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,13 +44,21 @@ class _Job:
     def parse_file(self) -> Iterator[BinaryIO | None]:
         if self.save_parse and not self.reading.spacy_model:
             raise SettingError("--save-parse keeps spaCy's parse of raw text; add --spacy-model")
+        if not self.save_parse:
+            yield None
+            return
         is_parse = outputs.starts_with(re.escape(PARSE_HEADER.encode()))
-        with (
-            outputs.claim(self.save_parse, "parse", is_parse, files_among(self.sources))
-            if self.save_parse
-            else contextlib.nullcontext()
-        ) as file:
-            yield file
+        with outputs.claim(self.save_parse, "parse", is_parse, files_among(self.sources)) as file:
+            try:
+                yield file
+            except FastajlError as error:  # hours of parsing should not go with one bad file
+                if file.tell() <= len(PARSE_HEADER):
+                    raise
+                kept = f"{self.save_parse}.incomplete"
+                with outputs.claim(kept, "parse", is_parse, files_among(self.sources)) as copy:
+                    file.seek(0)
+                    shutil.copyfileobj(file, copy)
+                raise FastajlError(f"{error}. What was parsed so far is in {kept}") from None
 
     def gather(
         self, output: Location | None, min_count: int = 1, writer: hdf5.Writer | None = None
@@ -72,9 +81,9 @@ class _Job:
         report_skipped(gathered.tally.skipped)
         if not len(table.rows):
             names = ", ".join(map(name_of, self.sources[:3]))
-            raise FastajlError(
-                f"found no tuples in {names}; give it rows such as: farmer grow wheat"
-            )
+            rows = "rows such as: farmer grow wheat"
+            wanted = "more text, with verbs that have objects" if gathered.lexicon.types else rows
+            raise FastajlError(f"found no tuples in {names}; give it {wanted}")
         return gathered, table
 
     def occurrences(self) -> Iterator[dict[str, Any]]:
@@ -164,6 +173,8 @@ def extract(
             f"extract writes a table, not a {suffix} file; name it .tsv. For .cupt use `fastajl "
             "tag`, for a parse --save-parse, and for a corpus `fastajl preprocess`"
         )
+    if Path(output or "").suffix.lower() in (".csv", ".xlsx", ".gz", ".xz", ".bz2", ".zst"):
+        log.warning(f"{output} will hold plain text with tabs or JSON, whatever its name says")
     if (as_json := as_json or suffix == ".json") and not occurrences:
         raise SettingError("JSON is for --occurrences; tuples are written as a table")
     if occurrences and output is None:

@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +54,8 @@ def sources_of(inputs: Any) -> list[Source]:
         raise FastajlError(
             f"cannot read a {type(inputs).__name__}; pass paths, spaCy Docs, a table or tuples"
         )
+    if isinstance(inputs, Mapping) and isinstance(next(iter(inputs), None), tuple):  # a Counter
+        inputs = ((*words, count) for words, count in inputs.items())
     rest = iter(inputs)
     first = list(itertools.islice(rest, 1))
     items = itertools.chain(first, rest)
