@@ -7,6 +7,7 @@ demo: .venv/installed
 	$(BIN)/fastajl demo
 
 test: .venv/developing
+	$(BIN)/python -m compileall -q fastajl
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/developing

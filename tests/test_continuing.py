@@ -136,12 +136,12 @@ def test_tuples_alone_on_either_side(own, parsed_model, cli, caplog):
 
 
 def test_the_bases_dimension_is_kept(own, cli):
-    fastajl.train(own.with_name("tuples.h5"), "base.h5", dim=8, epochs=1, threads=1)
+    fastajl.train(own.with_name("tuples.h5"), "base.h5", dim=9, epochs=1, threads=1)
     line = "train", own.with_name("tuples.h5"), "--from", "base.h5", "--threads", 1, "--epochs", 1
-    assert cli(*line).status == cli(*line, "--dim", 8).status == cli(*line, "--resume").status == 0
-    assert fastajl.info("model.h5")["settings"]["dim"] == 8
+    assert cli(*line).status == cli(*line, "--dim", 9).status == cli(*line, "--resume").status == 0
+    assert fastajl.info("model.h5")["settings"]["dim"] == 9
     refused = cli(*line, "--dim", 25)
-    assert refused.status == 2 and "trained with dim 8" in refused.err
+    assert refused.status == 2 and "trained with dim 9" in refused.err
 
 
 def test_a_wrong_base_gets_one_clear_error(own, parsed_model, corpus, cli):

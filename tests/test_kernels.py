@@ -244,14 +244,14 @@ def run_every_other_kernel(folder):
     """Those that read a parse, count its phrases and learn from its contexts."""
     os.chdir(folder)
     fastajl.preprocess(write("planted.conllu", planted_parse()))
-    fastajl.train(epochs=1, threads=1)
+    fastajl.train(epochs=1, threads=1, preset="paper")
     assert fastajl.idioms("model.h5")
 
 
 def test_no_kernel_indexes_outside_an_array(tmp_path):
     selection = "visits or unobserved or summed or cosine or alias"
     after = f"assert_bounds_are_checked(); run_every_other_kernel({str(tmp_path)!r})"
-    rerun(selection, after=after, NUMBA_BOUNDSCHECK="1")
+    rerun(selection, after=after, NUMBA_BOUNDSCHECK="1", NUMBA_OPT="0")  # which compiles sooner
 
 
 def test_plain_numba_and_the_other_register_width_are_right_too():
