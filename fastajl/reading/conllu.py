@@ -33,6 +33,7 @@ Reject = Callable[[int, str, str], None]  # gets a line, its problem, and "sente
 Add = Callable[[list[str]], np.ndarray]  # numbers some strings
 
 _FIELDS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "ID", "HEAD", "DEPREL", "MISC")
+_DECLARATION, _PADDING = DECLARATION.encode(), b"\n" + bytes(WIDE)
 _KEYWORDS = np.array([list(word.ljust(16, b"\0")) for word in scanning.KEYWORDS], np.uint8)
 _find_marks, _scan, _intern = map(bound, (scanning.find_marks, scanning.scan, intern))
 _FAULTS = {
@@ -97,9 +98,18 @@ def _whole_sentences(text: Iterable[Block], name: str) -> Iterator[Block]:
         yield Block(line + whole.count(b"\n"), rest)
 
 
+def _later_declarations(data: bytes) -> Iterator[int]:
+    """Where one follows a blank line. NumPy searches, as `bytes.find` would stop other threads."""
+    text = np.frombuffer(data, np.uint8)
+    hashes = np.flatnonzero(text[1:-2] == _DECLARATION[0]) + 1
+    for at in hashes[text[hashes + 2] == _DECLARATION[2]].tolist():
+        if data.startswith(b"\n" + _DECLARATION, at - 1):
+            yield from [at] * (not data[data.rfind(b"\n", 0, at - 1) + 1 : at].strip())
+
+
 def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Dialect]]:
     """Files that were joined may declare other columns part way."""
-    blocks, opening, declaration = _whole_sentences(text, name), [], b"\n" + DECLARATION.encode()
+    blocks, opening = _whole_sentences(text, name), []
     for block in blocks:
         opening.append(block)
         if sum(len(one.data) for one in opening) >= TRIAL_BYTES:
@@ -108,12 +118,8 @@ def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Diale
         return
     dialect = dialect_of(opening[0]._replace(data=b"".join(one.data for one in opening)), name)
     for line, data in itertools.chain(opening, blocks):
-        cuts, at = [0], data.find(declaration)
-        while at >= 0:
-            cuts += [at + 1] * (not data[data.rfind(b"\n", 0, at) + 1 : at].strip())
-            at = data.find(declaration, at + 1)
-        for start, stop in itertools.pairwise([*cuts, len(data)]):
-            if data.startswith(declaration[1:], start):
+        for start, stop in itertools.pairwise([0, *_later_declarations(data), len(data)]):
+            if data.startswith(_DECLARATION, start):
                 written = data[start : data.index(b"\n", start)].decode()
                 dialect = dialect._replace(columns=declared_columns(written, name, line))
             yield Block(line, data[start:stop]), dialect
@@ -123,7 +129,7 @@ def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Diale
 def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Scanned]:
     block, dialect = piece
     size = len(block.data) + 1
-    data = np.frombuffer(block.data + (b"\n" + bytes(WIDE)), np.uint8)
+    data = np.concatenate([np.frombuffer(one, np.uint8) for one in (block.data, _PADDING)])
     marks = np.empty(size + WIDE, np.int32)
     lines = _find_marks(data, size, marks)
 
