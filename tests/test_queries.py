@@ -109,6 +109,21 @@ def test_rank_filters(cli, model):
     assert rows[0]["phrase"] in cli("rank", "-m", model).out.splitlines()[1]
 
 
+def test_every_list_counts(cli, corpus, model, caplog):
+    rows = fastajl.rank(model)
+    first, second = (write(f"list-{at}", rows[at]["phrase"]) for at in range(2))
+    outcome = cli("rank", "-m", model, "--exclude", first, "--exclude", second, "--json")
+    assert outcome.json == rows[2:] and "takes one value" not in caplog.text
+    lists = "--phrases", first, "--phrases", second, "--phrase-threshold", 10**6
+    assert cli("preprocess", corpus, *lists, "--json").json["phrases"] == 2
+
+
+def test_a_value_that_is_overridden_gets_a_note(cli, model, caplog):
+    outcome = cli("rank", "-m", model, "--top", 1, "--json", "--top=3", "--json")
+    assert len(outcome.json) == 3
+    assert caplog.messages == ["--top takes one value, so only the last is used: 3"]
+
+
 @pytest.mark.parametrize("phrase", ["place21", "verb2b thing2c", "agent2a verb2b thing2c"])
 def test_neighbours_share_the_topic(cli, model, phrase):
     rows = cli("neighbors", phrase, "-m", model, "--top", 3, "--json").json

@@ -17,7 +17,7 @@ from fastajl.cluster.shards import read_sharded
 from fastajl.corpus.build import build_corpus
 from fastajl.corpus.gathering import Gathered
 from fastajl.corpus.parsed import PARSE_HEADER, ParsedInputs
-from fastajl.evaluation.lists import read_phrases
+from fastajl.evaluation.lists import read_lists
 from fastajl.phrases.typed import Typed
 from fastajl.reading.inputs import Source, files_among, name_of, sources_of
 from fastajl.reading.options import Reading
@@ -28,6 +28,7 @@ from fastajl.support.errors import FastajlError, SettingError, check_range
 from fastajl.support.machine import thread_count
 from fastajl.support.outputs import Location
 from fastajl.support.parallel import in_order
+from fastajl.support.textfiles import as_list
 
 log = logging.getLogger(__name__)
 
@@ -199,7 +200,7 @@ def preprocess(
     output: Location = "corpus.h5",
     *,
     phrase_threshold: int = 10,
-    phrases: Location | None = None,
+    phrases: Location | Iterable[Location] | None = None,
     min_count: int = 1,
     sentences: bool = True,
     format: str = "auto",
@@ -226,7 +227,7 @@ def preprocess(
             Polars table; a list of tuples; or a list of any of these.
         output: The corpus file.
         phrase_threshold: A phrase seen more often than this is scored.
-        phrases: A file of more phrases to score, however rare.
+        phrases: A file of more phrases to score, however rare, or several files.
         min_count: Drop the tuples of a word that is rarer than this.
         sentences: Keep a parse's sentences. Without them only verb-object pairs are scored.
         format: "auto", "counts", "table", "enju", "conllu" or "text".
@@ -252,8 +253,8 @@ def preprocess(
     reading = Reading(format, columns, encoding, skip_bad_rows, *rules, spacy_model)
     placement = Placement(cluster, jobs, threads, slurm)
     job = _Job(sources_of(inputs), reading, save_parse, shards, placement)
-    named = read_phrases(phrases, encoding) if phrases else {}
-    listed: list[str] = [Typed(phrase, kind) for phrase, kind in named.items()]
+    lists = as_list(phrases or ())
+    listed: list[str] = [Typed(*named) for named in read_lists(lists, encoding).items()]
     made = {
         "inputs": [Path(name_of(source)).name for source in job.sources],
         "phrase_threshold": phrase_threshold,
@@ -262,7 +263,7 @@ def preprocess(
         **dataclasses.asdict(reading),
     }
     with (
-        hdf5.claim(output, "corpus", [*files_among(job.sources), *filter(None, [phrases])]) as file,
+        hdf5.claim(output, "corpus", [*files_among(job.sources), *lists]) as file,
         hdf5.writing(file, "corpus") as writer,
     ):
         gathered, table = job.gather(output, min_count, writer if sentences else None)

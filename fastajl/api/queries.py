@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fastajl.evaluation import evaluate as evaluation
-from fastajl.evaluation.lists import read_phrases
+from fastajl.evaluation.lists import read_lists
 from fastajl.evaluation.ratings import read_ratings
 from fastajl.evaluation.uses import is_uses_table, read_uses
 from fastajl.latent.fitting import fit_and_report
@@ -146,7 +146,7 @@ def rank(
     object: str | Iterable[str] | None = None,
     kind: str | None = None,
     min_count: int = 0,
-    exclude: Location | None = None,
+    exclude: Location | Iterable[Location] | None = None,
     by: str = "phrase",
     min_phrases: int | None = None,
     literal_first: bool = False,
@@ -162,13 +162,13 @@ def rank(
         object: Only phrases that end with this word, or with one of these.
         kind: Such as "noun-noun". An LSA space lists all its kinds by default.
         min_count: Only phrases seen this often.
-        exclude: A file of phrases to hide.
+        exclude: A file of phrases to hide, or several files.
         by: "phrase", or "verb" for each verb's mean.
         min_phrases: How many a verb needs for that; by default 31.
         literal_first: Reverse the order.
         top: Only this many.
         composition: As for `load`.
-        encoding: Of the file to exclude.
+        encoding: Of the files to exclude.
     """
     check_choice("by", by, ("phrase", "verb"))
     check_choice("kind", kind or KINDS[0], KINDS)
@@ -182,7 +182,7 @@ def rank(
     for place, name, given in ((0, "verb", verb), (-1, "object", object)):
         if words := list(filter(None, texts_of(name, given))):
             scores = browsing.with_words(scorer, scores, words, place)
-    listed = list(read_phrases(exclude, encoding)) if exclude else []
+    listed = list(read_lists(lists := as_list(exclude or ()), encoding))
     hidden = {one.words for one in scorer.score(listed)} if listed else set()
     # A table's no-break spaces are read as plain ones, so a word that holds one is met by name.
     names = {tuple(phrase.split()) for phrase in listed}
@@ -192,8 +192,9 @@ def rank(
         for one in scores
         if one.count >= min_count and kind in (None, one.kind) and one.words not in hidden
     ]
-    if exclude:
-        log.info(f"{exclude} hides {sum(one.words in hidden for one in scores):,} phrase(s)")
+    if lists:
+        count = sum(one.words in hidden for one in scores)
+        log.info(f"{' with '.join(map(str, lists))} hides {count:,} phrase(s)")
     ordered = browsing.by_verb(kept, min_phrases) if by == "verb" else browsing.ranked(kept)
     if not ordered:
         log.warning("no phrase is left; loosen the filters, or lower --phrase-threshold")

@@ -2,11 +2,16 @@
 
 import functools
 import inspect
+import logging
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperCommand, TyperOption
+
+log = logging.getLogger(__name__)
 
 app = typer.Typer(
     help="Learn from a parsed corpus, with no labels, how literal each phrase is.",
@@ -16,6 +21,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+class Command(TyperCommand):
+    """Says when an option that takes one value is repeated, since only the last one counts."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        rest = super().parse_args(ctx, [*args])
+        values, _, given = self.make_parser(ctx).parse_args(args)
+        for option, times in Counter(given).items():
+            if times > 1 and isinstance(option, TyperOption):
+                name, last = option.opts[0], values[str(option.name)]
+                if not (option.multiple or option.is_flag):
+                    log.warning(f"{name} takes one value, so only the last is used: {last}")
+        return rest
 
 
 def _show_version(asked: bool) -> None:

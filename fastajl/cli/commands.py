@@ -7,7 +7,7 @@ from fastajl.cli import (
     query_commands,
     tag_commands,
 )
-from fastajl.cli.app import app
+from fastajl.cli.app import Command, app
 
 __all__ = ["app"]
 
@@ -29,4 +29,4 @@ for _command in (
     learning_commands.sweep,
     learning_commands.lsa,
 ):
-    app.command()(_command)
+    app.command(cls=Command)(_command)

@@ -67,7 +67,9 @@ def preprocess(
     phrase_threshold: Annotated[
         int, Option(help="A phrase seen more often than this is scored.")
     ] = 10,
-    phrases: Annotated[str | None, Option(metavar="FILE", help="More phrases to score.")] = None,
+    phrases: Annotated[
+        list[str] | None, Option(metavar="FILE", help="More phrases to score.")
+    ] = None,
     min_count: Annotated[int, Option(help="Drop tuples with a word rarer than this.")] = 1,
     sentences: Annotated[
         bool, Option(help="Keep a parse's sentences, which all kinds but verb-object need.")

@@ -88,7 +88,7 @@ def _filters(
     object: Annotated[list[str] | None, Option(help="Only these objects, or last words.")] = None,
     kind: Annotated[str | None, Option(help="Such as noun-noun.  [default: verb-object]")] = None,
     min_count: Annotated[int, Option(help="Only phrases seen this often.")] = 0,
-    exclude: Annotated[str | None, Option(metavar="FILE", help="Hide these phrases.")] = None,
+    exclude: Annotated[list[str] | None, Option(metavar="FILE", help="Hide these phrases.")] = None,
     by: Annotated[str, Option(help="phrase, or verb for each verb's mean.")] = "phrase",
     min_phrases: Annotated[int | None, Option(help="That a verb needs.  [default: 31]")] = None,
     literal_first: Annotated[bool, Option("--literal-first", help="Reverse the order.")] = False,

@@ -1,7 +1,7 @@
 """Lists of phrases: one a line, a table with a phrase column, or a ratings file."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fastajl.evaluation import columns
@@ -94,6 +94,15 @@ def read_phrases(source: Location, encoding: str = "utf-8") -> dict[str, str | N
             f"such as line {unfit[0].line}"
         )
     return {normal(phrase): kind for _, phrase, kind in entries if columns.is_phrase(phrase)}
+
+
+def read_lists(sources: Iterable[Location], encoding: str) -> dict[str, str | None]:
+    """The phrases of several files. A kind that one of them gives is kept."""
+    listed: dict[str, str | None] = {}
+    for source in sources:
+        for phrase, kind in read_phrases(source, encoding).items():
+            listed[phrase] = kind or listed.get(phrase)
+    return listed
 
 
 def read_lines(source: Location, encoding: str = "utf-8") -> list[str]:
