@@ -1,7 +1,6 @@
 """Expressions as the corpus writes them: the commonest wording, and example sentences."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from fastajl.model.examples import SPANS, Examples
 from fastajl.phrases import kinds
 from fastajl.phrases import wording as w
 from fastajl.reading.sentences import Numbering
+from fastajl.support.parallel import in_order
 from fastajl.training.expressions.measuring import Measuring, sample
 
 LOOKED_AT = 60  # occurrences of an expression, for its wording
@@ -18,6 +18,7 @@ EXAMPLES, READABLE, MAX_EXAMPLE = 3, (8, 28), 80  # the last two in tokens
 FROZEN = 0.9  # the share of one verb form from which an expression is cited in it
 VARIED = 0.25  # and that of its commonest wording, below which other content words are left out
 SOMEONES = {"en": "one's"}  # how a dictionary writes any possessive
+_PIECE = 1 << 16  # occurrences
 _FILLERS = g.NOUN | g.NAME | g.ADJECTIVE | g.ADVERB | g.NUMERAL | g.PERSONAL
 
 
@@ -36,10 +37,23 @@ class Spelling:
 
     def __post_init__(self) -> None:
         self.observed, self.rows = self.measuring.observed, self.measuring.grown.rows
+        lexicon, self.threads = self.observed.lexicon, self.measuring.threads.count
+        self.forms = [one.partition("\t")[0] for one in lexicon.types.strings]
+        self.lower = Numbering().add("\t".join(self.forms).lower().split("\t")).astype(np.int64) + 2
+        self.possessive = lexicon.traits[:, g.FLAGS] & g.POSSESSIVE > 0
+        self.possessive &= self.language in SOMEONES
+        self.possessives = set(np.flatnonzero(self.possessive).tolist())
+        self.pieces = self._pieces()
 
-    @cached_property
-    def forms(self) -> list[str]:
-        return [one.partition("\t")[0] for one in self.observed.lexicon.types.strings]
+    def _pieces(self) -> list[np.ndarray]:
+        """The occurrences to look at, for a run of expressions at a time, which bounds memory."""
+        counts = self.measuring.counts
+        some = np.flatnonzero(sample(self.rows, counts, LOOKED_AT))
+        runs = (np.cumsum(np.minimum(counts, LOOKED_AT)) // _PIECE).astype(np.int32)[
+            self.rows[some]
+        ]
+        order = np.argsort(runs, kind="stable")
+        return np.split(some[order], np.flatnonzero(np.diff(runs[order])) + 1)
 
     def tokens(self, some: np.ndarray) -> np.ndarray:
         """Those of these occurrences' tokens that are words of their expressions, or -1."""
@@ -60,16 +74,19 @@ class Spelling:
 
     def wordings(self, named: np.ndarray) -> tuple[list[str], list[str]]:
         """Each expression's commonest wording, and the same as a dictionary would cite it."""
+        found = [*in_order(lambda some: self._wordings(some, named), self.pieces, self.threads)]
+        forms, cited = (
+            [one for piece in side for one in piece] for side in zip(*found, strict=True)
+        )
+        return forms, cited
+
+    def _wordings(self, some: np.ndarray, named: np.ndarray) -> tuple[list[str], list[str]]:
         observed, measuring = self.observed, self.measuring
-        some = np.flatnonzero(sample(self.rows, measuring.counts, LOOKED_AT))
         tokens, rows = self.tokens(some), self.rows[some]
         first, last = np.where(tokens < 0, 2**31 - 1, tokens).min(axis=1), tokens.max(axis=1)
         is_verbal = np.array([kind.is_verbal for kind in kinds.TABLE])[measuring.keys[rows, 0]]
         verbs = np.where(is_verbal, tokens[:, 0], -1)
-        lower, text = Numbering(), observed.text
-        spelled = lower.add("\t".join(self.forms).lower().split("\t")).astype(np.int64) + 2
-        possessive = observed.lexicon.traits[:, g.FLAGS] & g.POSSESSIVE > 0
-        possessive &= self.language in SOMEONES
+        text, spelled, possessive = observed.text, self.lower, self.possessive
         exact, cited = rows.astype(np.int64), rows.astype(np.int64)
         for step in range(LONGEST):
             live = np.flatnonzero(first + step <= last)
@@ -109,7 +126,7 @@ class Spelling:
                 named[rows[places]],
             )
             found, forms, lemmas = [], self.forms, observed.vocabulary.lemmas
-            owned = set(np.flatnonzero(possessive).tolist()) if cite else set()
+            owned = self.possessives if cite else set()
             for words, spaces, end, closing, verb, lemma, keep in zip(
                 *(one.tolist() for one in columns), strict=True
             ):
@@ -144,10 +161,11 @@ class Spelling:
         # "According to" and "based on" hardly occur in any other form, and are cited in theirs.
         flags = observed.lexicon.traits[text.words[verbs[places]], g.FLAGS]
         heads = spelled[text.words[verbs]]
-        alike = np.bincount(rows, heads == heads[places][rows]) / np.bincount(rows)
+        own = rows - rows[places[:1]]  # from 0 in this piece
+        alike = np.bincount(own, heads == heads[places][own]) / np.bincount(own)
         frozen = (flags & (g.NONFINITE | g.BASE_FORM) == g.NONFINITE) & (alike >= FROZEN)
         differs = np.where(verbs[places] >= 0, ~frozen, together > times) | (tokens[others, 4] >= 0)
-        varied = together < VARIED * np.bincount(rows)  # "in the … century", "put … on the map"
+        varied = together < VARIED * np.bincount(own)  # "in the … century", "put … on the map"
         varied &= ~(is_verbal[places] & frozen)
         differs |= varied
         forms = written(places, False, np.zeros(len(places), bool))
@@ -156,42 +174,45 @@ class Spelling:
             dictionary[row] = one
         return forms, dictionary
 
-    def examples(self) -> Examples:
-        """Readable sentences in the usual wording, from different documents if there are enough."""
+    def _exemplary(self) -> np.ndarray:
+        """Occurrences in readable sentences and the usual wording, from different documents."""
         observed, text = self.observed, self.observed.text
         fresh = np.zeros(len(self.rows), bool)
         fresh[self.measuring.first_in_document] = True
-        some = np.flatnonzero(sample(self.rows, self.measuring.counts, LOOKED_AT))
-        sentences = observed.occurrences[some, g.SENTENCE]
-        lengths = text.lengths[sentences].astype(np.int64)
-        prints = np.add.reduceat(
-            text.words.view(np.uint32), observed.starts[:-1], dtype=np.uint32
-        ) * np.uint32(0x9E3779B1)
-        # One sentence, or a copy of it, is never shown twice for one expression.
-        distinct = np.unique(
-            self.rows[some].astype(np.int64) << 32 | prints[sentences], return_index=True
-        )[1]
-        awkward = np.maximum(READABLE[0] - lengths, 0) + np.maximum(lengths - READABLE[1], 0)
-        awkward += (
-            20 * (observed.wording[some, w.GAP] > 1) + 20 * observed.wording[some, w.CAPITALISED]
-        )
-        # A small corpus counts "at hand" with "at the hands of", of which it is no example.
-        rows, wording = self.rows[some], observed.wording[some]
-        unusual = wording[:, w.FRAME] != self.measuring.frames().argmax(axis=1)[rows]
-        lacking = (self.next_words[rows] >= 0) & (wording[:, w.NEXT] != self.next_words[rows])
-        awkward += 30 * unusual + 30 * lacking
-        costs = np.minimum(awkward + 10 * ~fresh[some], 1023) << 20 | prints[sentences] >> 12
-        chosen = distinct[_firsts(self.rows[some[distinct]], costs[distinct], EXAMPLES)]
-        some, sentences, tokens = some[chosen], sentences[chosen], self.tokens(some[chosen])
+        usual_frames = self.measuring.frames().argmax(axis=1)
+        prints = np.add.reduceat(text.words.view(np.uint32), observed.starts[:-1], dtype=np.uint32)
+        prints *= np.uint32(0x9E3779B1)
+
+        def chosen(some: np.ndarray) -> np.ndarray:
+            sentences = observed.occurrences[some, g.SENTENCE]
+            rows, wording = self.rows[some], observed.wording[some]
+            lengths = text.lengths[sentences].astype(np.int64)
+            # One sentence, or a copy of it, is never shown twice for one expression.
+            both = rows.astype(np.int64) << 32 | prints[sentences]
+            distinct = np.unique(both, return_index=True)[1]
+            awkward = np.maximum(READABLE[0] - lengths, 0) + np.maximum(lengths - READABLE[1], 0)
+            awkward += 20 * (wording[:, w.GAP] > 1) + 20 * wording[:, w.CAPITALISED]
+            # A small corpus counts "at hand" with "at the hands of", of which it is no example.
+            unusual = wording[:, w.FRAME] != usual_frames[rows]
+            lacking = (self.next_words[rows] >= 0) & (wording[:, w.NEXT] != self.next_words[rows])
+            awkward += 30 * unusual + 30 * lacking
+            costs = np.minimum(awkward + 10 * ~fresh[some], 1023) << 20 | prints[sentences] >> 12
+            return some[distinct[_firsts(rows[distinct], costs[distinct], EXAMPLES)]]
+
+        return np.concatenate([*in_order(chosen, self.pieces, self.threads)])
+
+    def examples(self) -> Examples:
+        observed, text, some = self.observed, self.observed.text, self._exemplary()
+        sentences, tokens = observed.occurrences[some, g.SENTENCE], self.tokens(some)
         first = np.where(tokens < 0, 2**31 - 1, tokens).min(axis=1)
         starts = np.maximum(observed.starts[sentences], first - MAX_EXAMPLE // 2)
         stops = np.minimum(observed.starts[sentences + 1], starts + MAX_EXAMPLE)
         ends = np.cumsum(stops - starts)
-        places = np.repeat(stops - ends, stops - starts) + np.arange(ends[-1] if len(ends) else 0)
-        types, numbers = (
-            np.flatnonzero(np.bincount(text.words[places], minlength=1)),
-            np.zeros(len(self.forms), np.int32),
-        )
+        places = np.repeat((stops - ends).astype(np.int32), stops - starts)
+        places += np.arange(len(places), dtype=np.int32)
+        words, numbers = text.words[places], np.zeros(len(self.forms), np.int32)
+        numbers[words] = 1
+        types = np.flatnonzero(numbers)
         forms = Numbering()
         numbers[types] = forms.add([self.forms[one] for one in types.tolist()])
         shown = (tokens >= 0) & (tokens < stops[:, None])
@@ -199,7 +220,7 @@ class Spelling:
         return Examples(
             forms.strings,
             [observed.lexicon.place(source, 0) for source in sources[0].tolist()],
-            numbers[text.words[places]] << 1 | text.spaces[places],
+            numbers[words] << 1 | text.spaces[places],
             np.column_stack(
                 [self.rows[some], ends, sources[1], text.lines[sentences] & 0x7FFFFFFF]
             ).astype(np.int32),
