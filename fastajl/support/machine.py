@@ -32,7 +32,10 @@ def _cgroup_values(controller: str, *names: str) -> Iterator[list[str]]:
 
 
 def cpu_limit() -> int:
-    """The CPUs that affinity and the cgroup quota let this process use."""
+    """The CPUs that affinity and the cgroup quota let this process use.
+
+    joblib's `cpu_count` reads only the top cgroup, and would miss a quota on a job or a user.
+    """
     limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
     for names in (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us")):
         for quota, period in _cgroup_values("cpu", *names):
