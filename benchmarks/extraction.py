@@ -137,7 +137,9 @@ def speed(options):
     (common.WORK / "opening.conllu").write_text(opening, "utf-8")
     preprocess([common.WORK / "opening.conllu"], "parsed.h5", 1)  # so that no run compiles
     release = released(files, options.release.resolve(), options.reuse_release)
-    ours = [preprocess(files, "parsed.h5", threads) for threads in (1, 2)]
+    rounds = [[preprocess(files, "parsed.h5", threads) for threads in (1, 2)] for _ in range(3)]
+    # The release's minutes even out the machine's slow spells; our seconds need a median.
+    ours = [sorted(runs, key=lambda run: run.seconds)[1] for runs in zip(*rounds, strict=True)]
     tokens = ours[0].json["tokens"]
     stored = stored_bytes(common.WORK / "parsed.h5") / tokens
     scaled, read = conllu_package(files, tokens, options.slice)
