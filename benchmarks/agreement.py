@@ -10,9 +10,9 @@ from importlib.machinery import SourceFileLoader
 
 import fastajl
 from benchmarks import common
-from fastajl.evaluation.evaluate import predict
 from fastajl.evaluation.metrics import auc
-from fastajl.evaluation.ratings import read_ratings
+from fastajl.evaluation.ratings import predict
+from fastajl.io.ratings import read_ratings
 
 FIRST = 100, 500, 2000
 LISTED = f"listed in the first {', '.join(map(str, FIRST))}"

@@ -16,9 +16,9 @@ import numpy as np
 from xopen import xopen
 
 import fastajl
-from fastajl.evaluation.evaluate import halves, predict
 from fastajl.evaluation.metrics import spearman
-from fastajl.evaluation.ratings import Ratings, read_ratings
+from fastajl.evaluation.ratings import halves, predict
+from fastajl.io.ratings import Ratings, read_ratings
 from fastajl.support.machine import cpu_limit
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -28,8 +28,8 @@ from benchmarks import common
 from benchmarks.wiki_slices import wiki_slice
 from fastajl.corpus.corpus import load_corpus
 from fastajl.evaluation.metrics import spearman
-from fastajl.kernels.contexts.skipgram import END, NEGATIVES, WINDOW
-from fastajl.model.scorer import unit
+from fastajl.kernels.skipgram import END, NEGATIVES, WINDOW
+from fastajl.models.scorer import unit
 from fastajl.support.machine import thread_count
 from fastajl.training.expressions import word_vectors as ours
 from fastajl.training.expressions.observing import MIN_COUNT, observe

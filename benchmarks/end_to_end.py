@@ -28,8 +28,8 @@ from benchmarks import common, contexts, extraction, gensim_peer, limits, peer, 
 from benchmarks.wiki_slices import wiki_slice
 from fastajl.corpus.corpus import load_corpus
 from fastajl.corpus.parsed import ParsedInputs
-from fastajl.kernels.contexts.skipgram import END, TARGETS, WINDOW
-from fastajl.reading.options import Reading
+from fastajl.io.options import Reading
+from fastajl.kernels.skipgram import END, TARGETS, WINDOW
 from fastajl.support.machine import thread_count
 from fastajl.training.expressions import word_vectors
 from fastajl.training.expressions.observing import observe

@@ -20,8 +20,8 @@ from benchmarks import common
 from benchmarks.release import environment
 from fastajl.corpus.corpus import load_table
 from fastajl.corpus.gathering import Gathered
-from fastajl.reading.options import Reading
-from fastajl.support import hdf5
+from fastajl.io import hdf5
+from fastajl.io.options import Reading
 
 PARSED = common.DATA / "parsed"
 

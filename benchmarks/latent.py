@@ -9,10 +9,8 @@ from xopen import xopen
 
 import fastajl
 from benchmarks import common
-from fastajl.latent.composition import UNFITTED
-from fastajl.latent.counting import SHIFTS
-from fastajl.latent.decomposition import POWER_ITERATIONS
-from fastajl.latent.lsa_options import Options
+from fastajl.models.lsa import UNFITTED, Options
+from fastajl.training.lsa.decomposition import POWER_ITERATIONS, SHIFTS
 
 NAMES = ("VJ'05", "Reddy")
 CROATIAN = {  # all kinds, adjective-noun, and subject-verb with verb-object

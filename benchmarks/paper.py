@@ -13,11 +13,11 @@ from joblib import Parallel, delayed
 import fastajl
 from benchmarks import common
 from fastajl.evaluation.metrics import mean_spearman, spearman
-from fastajl.evaluation.ratings import read_ratings
-from fastajl.model import browsing
-from fastajl.model.baselines import baseline_scores
-from fastajl.model.scorer import Score, cosines
-from fastajl.reporting.charts import alpha_curves
+from fastajl.evaluation.ratings import baseline_scores
+from fastajl.io.ratings import read_ratings
+from fastajl.models import browsing
+from fastajl.models.scorer import Score, cosines
+from fastajl.report.charts import alpha_curves
 
 LARGE, SMALL, BOTH = "large", "small", "both"
 GROUPS = {name: [name] for name in (LARGE, SMALL, BOTH)}

@@ -8,9 +8,9 @@ import spacy
 from threadpoolctl import threadpool_limits
 
 from benchmarks import common
-from fastajl.reading import pipelines, text
-from fastajl.reading.passages import passages
-from fastajl.reading.spacy_docs import as_conllu
+from fastajl.io import pipelines, text
+from fastajl.io.passages import passages
+from fastajl.io.spacy_docs import as_conllu
 
 ANNOTATIONS = ["ORTH", "LEMMA", "POS", "TAG", "MORPH", "HEAD", "DEP"]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import fastajl
 from benchmarks import common
-from fastajl.evaluation.evaluate import evaluate
+from fastajl.evaluation.ratings import evaluate
 
 CORPORA = ("news", "wiki")
 

@@ -14,7 +14,7 @@ import numpy as np
 import fastajl
 from benchmarks import common, peer, release
 from fastajl.corpus.corpus import DEVELOPMENT, load_corpus
-from fastajl.reporting.figures import curves
+from fastajl.report.charts import curves
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask

@@ -5,8 +5,8 @@ import onnxruntime
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, Truncation
 
-from fastajl.model.scorer import unit
-from fastajl.phrases.inflection import dictionary_forms
+from fastajl.lang.en import dictionary_forms
+from fastajl.models.scorer import unit
 from fastajl.phrases.typed import FILLERS, PLACEHOLDERS
 from fastajl.tagging.locating import tokens_of
 

@@ -16,7 +16,7 @@ import numpy as np
 import fastajl
 from benchmarks import common
 from fastajl.evaluation.metrics import auc
-from fastajl.evaluation.uses import read_uses
+from fastajl.io.uses import read_uses
 
 FILES = {"VNC": "vnc.tsv", "MAGPIE": "magpie.tsv.xz"}
 

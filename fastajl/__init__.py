@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from fastajl.api.marking import tag
     from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
     from fastajl.api.sharing import export, report
-    from fastajl.model.model import Model
+    from fastajl.models.tuple_model import Model
     from fastajl.support.errors import FastajlError, Stopped
 
 __all__ = [

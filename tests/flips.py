@@ -14,7 +14,7 @@ from pathlib import Path
 import h5py
 
 import fastajl
-from fastajl.support import hdf5
+from fastajl.io import hdf5
 
 
 def layout(path):

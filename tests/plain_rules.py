@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.phrases import kinds
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
 
 PASSIVE = g.AS_PASSIVE_SUBJECT | g.AS_PASSIVE_MARKER | g.AS_AGENT
 PHRASES = g.AS_OBLIQUE | g.AS_PREPOSITION | g.AS_AGENT | g.AS_INDIRECT

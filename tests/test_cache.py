@@ -1,4 +1,3 @@
-import ast
 import os
 import shutil
 import subprocess
@@ -11,10 +10,10 @@ import psutil
 import pytest
 
 from fastajl.corpus.corpus import load_corpus
-from fastajl.kernels.cache import CacheEntry
+from fastajl.kernels.cache import CacheEntry, _sources
 from fastajl.kernels.jit import signature_of
 from fastajl.training import precompile
-from fastajl.training.cues import overlap
+from fastajl.training.outcome import overlap
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
@@ -80,13 +79,9 @@ def zeroed(data, at):
     return data[:at] + bytes(len(data[at : at + 4096])) + data[at + 4096 :]
 
 
-def test_a_group_of_kernels_imports_only_what_its_cache_follows():
-    for path in (ROOT / "fastajl" / "kernels").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("fastajl.kernels."):
-                group = node.module.split(".")[2]
-                is_group = (ROOT / "fastajl" / "kernels" / group).is_dir()
-                assert not is_group or group in ("simd", path.parent.name), path
+def test_the_cache_follows_what_a_kernel_imports():
+    names = {path.name for path in _sources(ROOT / "fastajl" / "phrases" / "rules.py")}
+    assert {"links.py", "trees.py", "grammar.py", "jit.py"} <= names and "step.py" not in names
 
 
 AHEAD = """

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import fastajl
-from fastajl.model.ready import ENGLISH_FILE
+from fastajl.models.ready import ENGLISH_FILE
 
 spacy = pytest.importorskip("spacy")
 pytestmark = pytest.mark.spacy

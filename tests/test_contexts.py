@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.kernels.contexts import means, recurrences, skipgram
-from fastajl.kernels.contexts.skipgram import END, WINDOW
+from fastajl.kernels import contexts, skipgram
 from fastajl.kernels.jit import signature_of
+from fastajl.kernels.skipgram import END, WINDOW
 from fastajl.training.expressions import context_phase, measuring, word_vectors
 from fastajl.training.expressions.word_vectors import ContentText, embedding_for, new_window
 from fastajl.training.loop import Limits
@@ -95,13 +95,13 @@ def test_sums_of_contexts_agree_with_their_twin(threads, monkeypatch):
         assert found[1].tolist() == counts.tolist()
 
     table = random.integers(-1, 60, (90, 6)).astype(np.int32)
-    table[:, means.OWNER] %= 60
-    table[:, means.START], table[:, means.STOP] = starts[:-1], starts[1:] - 1
+    table[:, contexts.OWNER] %= 60
+    table[:, contexts.START], table[:, contexts.STOP] = starts[:-1], starts[1:] - 1
     monkeypatch.setattr(measuring, "_PIECE", 7)
     with Threads(threads) as pool:
-        own = table[:, means.FIRST_WORD :]
+        own = table[:, contexts.FIRST_WORD :]
         found = measuring.context_sums(vectors, text, [table], 60, pool)
-        check(found, zip(table[:, means.OWNER], sentences, own, strict=True))
+        check(found, zip(table[:, contexts.OWNER], sentences, own, strict=True))
         found = measuring.word_contexts(vectors, text, pool)
         check(found, [(word, one, [word]) for one in sentences for word in one])
 
@@ -122,7 +122,7 @@ def test_the_search_for_recurrences_agrees_with_its_twin():
         stands_alone(text[first:start], *pair) or stands_alone(text[stop:last], *pair)
         for first, start, stop, last, *pair in searches
     ]
-    recurrences.find_recurrences(text, searches, found := np.empty(500, np.uint8))
+    contexts.find_recurrences(text, searches, found := np.empty(500, np.uint8))
     assert found.tolist() == expected and 100 < sum(expected) < 450
 
 
@@ -196,7 +196,7 @@ def test_the_kernels_that_compile_ahead_are_those_that_run(parsed_model, monkeyp
     calls = []
     monkeypatch.setattr(context_phase, "compile_ahead", lambda *some: calls.extend(some))
     context_phase.start_compiling(learns_vectors=True)
-    kernels = skipgram.train_contexts, means.add_contexts, recurrences.find_recurrences
+    kernels = skipgram.train_contexts, contexts.add_contexts, contexts.find_recurrences
     assert tuple(kernel for kernel, _ in calls) == kernels
     for kernel, arguments in calls:
         assert list(kernel.dispatchers) == [signature_of(arguments)]

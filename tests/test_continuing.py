@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.latent.lsa_options import Options
-from fastajl.model import ready
-from fastajl.model.scorer import unit
+from fastajl.models import ready
+from fastajl.models.lsa import Options
+from fastajl.models.scorer import unit
 from fastajl.training.loop import Limits
 from fastajl.training.settings import Settings
 from tests.conftest import write

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.support import hdf5
+from fastajl.io import hdf5
 from tests.conftest import ROOT, write
 from tests.test_resilience import CHECKPOINT, stopped
 

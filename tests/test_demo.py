@@ -1,6 +1,6 @@
 import numpy as np
 
-from fastajl.phrases import kinds
+from fastajl.lang import kinds
 
 IDIOMS = ["take place", "take advantage", "pay tribute", "give rise", "take part", "give birth"]
 IDIOMS += ["make use", "play role", "pay attention", "lose sight", "change hand", "lay foundation"]

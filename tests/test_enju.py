@@ -6,8 +6,8 @@ from collections import Counter
 import conllu
 import pytest
 
-from fastajl.reading.enju import as_conllu
-from fastajl.support.textfiles import Block
+from fastajl.io.enju import as_conllu
+from fastajl.io.files import Block
 from tests.conftest import CASES, write
 from tests.test_tables import EXPECTED, rows_of
 
@@ -129,8 +129,8 @@ def test_any_graph_gives_a_tree():
 
 
 def test_fragments_and_small_blocks(cli, monkeypatch):
-    monkeypatch.setattr("fastajl.support.textfiles.FIRST_BLOCK", 200)
-    monkeypatch.setattr("fastajl.support.textfiles.BLOCK", 200)
+    monkeypatch.setattr("fastajl.io.files.FIRST_BLOCK", 200)
+    monkeypatch.setattr("fastajl.io.files.BLOCK", 200)
     fragment = "\nROOT\tROOT\tROOT\tROOT\t-1\tROOT\tROOT\tx\tx\tNN\tNN\t20\nThe\t"
     assert cli("extract", write("input", ENJU.replace("\nThe\t", fragment))).out == EXPECTED
 

@@ -6,8 +6,8 @@ from scipy.stats import spearmanr
 
 import fastajl
 from fastajl.evaluation import metrics
-from fastajl.evaluation.lists import read_phrases
-from fastajl.evaluation.ratings import read_ratings
+from fastajl.io.lists import read_phrases
+from fastajl.io.ratings import read_ratings
 from tests.conftest import SHARED, write
 from tests.planted import IDIOMS
 

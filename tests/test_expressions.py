@@ -9,7 +9,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import fastajl
-from fastajl.phrases import kinds
+from fastajl.lang import kinds
 from tests.conftest import write
 from tests.planted_parses import IDIOMS, LITERAL, planted_parse
 

@@ -8,9 +8,9 @@ import pytest
 
 import fastajl
 from fastajl import FastajlError
-from fastajl.reading import frames
-from fastajl.reading.options import Reading
-from fastajl.reading.tally import Tally
+from fastajl.io.options import Reading
+from fastajl.io.tuples import readers
+from fastajl.io.tuples.table import Tally
 from tests.conftest import CASES
 from tests.test_tables import COUNTS, EXPECTED, PLAIN
 
@@ -20,7 +20,7 @@ PANDAS = pd.DataFrame(TABLE.to_dict(as_series=False))
 
 def counted(value, **options):
     tally = Tally(Reading(**options), "the table")
-    (frames.read_frame if frames.is_frame(value) else frames.read_tuples)(value, tally)
+    (readers.read_frame if readers.is_frame(value) else readers.read_tuples)(value, tally)
     return "".join(tally.finish().lines()), tally.skipped
 
 
@@ -48,7 +48,7 @@ def counted(value, **options):
     ids=lambda value: type(value).__name__,
 )
 def test_tuples_in_memory_equal_the_file(value, monkeypatch):
-    monkeypatch.setattr(frames, "CHUNK", 5)
+    monkeypatch.setattr(readers, "CHUNK", 5)
     assert counted(value)[0].replace("xnull", "null") == EXPECTED
 
 
@@ -80,7 +80,7 @@ def test_unclear_columns_are_refused(columns):
     ],
 )
 def test_a_bad_row_is_named_or_counted(row, message, monkeypatch):
-    monkeypatch.setattr(frames, "CHUNK", 2)
+    monkeypatch.setattr(readers, "CHUNK", 2)
     rows = [("cat", "eat", "fish", 1)] * 3 + [row]
     for value in [rows] + [pd.DataFrame(rows[: len(row)])] * (len(row) == 4):
         with pytest.raises(FastajlError, match=f"the table, row 3 .*: {message}"):
@@ -90,7 +90,7 @@ def test_a_bad_row_is_named_or_counted(row, message, monkeypatch):
 
 
 def test_other_values_are_not_frames():
-    assert not any(map(frames.is_frame, ("a.csv", [], {"verb": []}, TABLE["verb"], PANDAS.verb)))
+    assert not any(map(readers.is_frame, ("a.csv", [], {"verb": []}, TABLE["verb"], PANDAS.verb)))
 
 
 def test_a_counter_keeps_its_counts():

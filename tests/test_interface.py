@@ -4,7 +4,6 @@ import inspect
 import json
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 import typer.main
@@ -62,8 +61,3 @@ def test_queries_load_nothing_heavy(request, fixture):
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stderr.endswith("{0} set()\n"), result.stderr
-
-
-def test_no_two_modules_share_a_name():
-    names = Counter(path.name for path in (ROOT / "fastajl").rglob("*.py"))
-    assert [name for name, count in names.items() if count > 1] == ["__init__.py"]

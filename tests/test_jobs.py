@@ -12,7 +12,7 @@ import pytest
 
 from fastajl.cluster.jobs import Placement, run_pieces
 from fastajl.support.errors import FastajlError, SettingError, Stopped
-from fastajl.support.processes import in_processes
+from fastajl.support.parallel import in_processes
 from tests.conftest import ROOT, write
 from tests.test_cluster import have_ended
 from tests.test_resilience import wait_for

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastajl.phrases.key_index import KeyIndex
+from fastajl.phrases.keys import KeyIndex
 
 TABLES = st.lists(st.tuples(*[st.integers(-2, 4)] * 3), max_size=200)
 

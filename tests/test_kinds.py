@@ -2,10 +2,10 @@
 
 import pytest
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.phrases import kinds
+from fastajl.io.options import Reading
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
 from fastajl.phrases.extractor import Extractor
-from fastajl.reading.options import Reading
 from tests.conftest import write
 from tests.trees import parse, phrases_in, sentences_in, tuples_in
 

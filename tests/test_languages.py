@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fastajl.reading.languages import language_name, language_of
+from fastajl.lang.identify import language_name, language_of
 from tests.conftest import SHARED
 
 SAMPLES = [

@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.latent.composition import similarity
-from fastajl.latent.counting import Windows, weighting, word_spans
-from fastajl.latent.finding import find_phrases
-from fastajl.latent.lsa_options import Options
-from fastajl.latent.space import LatentSpace
-from fastajl.latent.tokens import read_text
-from fastajl.model.scorer import KINDS
+from fastajl.lang.kinds import KINDS
+from fastajl.models.lsa import LatentSpace, Options, similarity
+from fastajl.training.lsa.decomposition import Windows, weighting, word_spans
+from fastajl.training.lsa.finding import find_phrases
+from fastajl.training.lsa.tokens import read_text
 from fastajl.training.threads import Threads
 from tests.conftest import CASES, SHARED, write
 from tests.planted import IDIOMS
@@ -173,7 +171,7 @@ def test_tagged_text_is_read_as_its_lemmas(monkeypatch):
     tagged = (CASES.parent / "faults" / "treetagger.txt").read_text()
     tagged = f"<s>\n{tagged}</s>\nZork\tNP\t<unknown>\nran\tVVD\trun\n" * 40
     for name in ("FIRST_BLOCK", "BLOCK"):
-        monkeypatch.setattr(f"fastajl.support.textfiles.{name}", 100)
+        monkeypatch.setattr(f"fastajl.io.files.{name}", 100)
     lemmas = "the dog chase a cat\n" + "zork run the dog chase a cat\n" * 39 + "zork run\n"
     ours, its = (read_text([write("text", text)], Options(), 1) for text in (tagged, lemmas))
     assert ours.words == its.words

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import fastajl
-from fastajl.reading.sentences import spell
+from fastajl.io.sentences import spell
 from tests.conftest import CASES, SHARED, write
 from tests.test_tables import EXPECTED, rows_of
 from tests.trees import described, parse, sentences_in
@@ -121,7 +121,7 @@ def threads(request, monkeypatch):
     """With blocks that end anywhere."""
     size, threads = request.param
     for name in ("FIRST_BLOCK", "BLOCK"):
-        monkeypatch.setattr(f"fastajl.support.textfiles.{name}", size)
+        monkeypatch.setattr(f"fastajl.io.files.{name}", size)
     return threads
 
 
@@ -136,8 +136,8 @@ def test_blocks_may_end_anywhere(cli, threads):
 
 
 def test_the_first_error_is_reported_whichever_thread_meets_it(cli, threads, monkeypatch):
-    monkeypatch.setattr("fastajl.reading.conllu.TRIAL_BYTES", 1000)
-    monkeypatch.setattr("fastajl.reading.conllu.MAX_SENTENCE", 2000)
+    monkeypatch.setattr("fastajl.io.conllu.TRIAL_BYTES", 1000)
+    monkeypatch.setattr("fastajl.io.conllu.MAX_SENTENCE", 2000)
     write("input", f"{UD}bad\n\n{UD[:300]}\n\n" + "#\n" * 2000)
     outcome = cli("extract", "input", "--format", "conllu", "--threads", threads)
     assert outcome.status == 1 and outcome.err.count("line") == 1
@@ -178,7 +178,7 @@ PROSE = "The farmer grows wheat.\nThe talks were\nled by diplomats.\n"
 
 @pytest.mark.spacy
 def test_raw_text_is_parsed_across_processes_and_saved(cli, monkeypatch):
-    monkeypatch.setattr("fastajl.reading.text.BATCH", 400)
+    monkeypatch.setattr("fastajl.io.text.BATCH", 400)
     options = "--spacy-model", "en_core_web_sm", "--save-parse", "saved.conllu"
     outcome = cli("extract", write("input", PROSE * 40), *options)
     assert rows_of(outcome) == [

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastajl import FastajlError
-from fastajl.evaluation.lists import read_phrases
-from fastajl.evaluation.ratings import read_ratings
-from fastajl.model.scorer import KINDS
-from fastajl.support.delimited import safe_csv, unguarded
+from fastajl.io.lists import read_phrases
+from fastajl.io.ratings import read_ratings
+from fastajl.io.tables import safe_csv, unguarded
+from fastajl.lang.kinds import KINDS
 from tests.conftest import ROOT, SHARED, write
 
 FAULTS = ROOT / "tests" / "faults"

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import fastajl
 from fastajl import FastajlError
-from fastajl.reading import pipelines, text
-from fastajl.reading.passages import passages
-from fastajl.reading.spacy_docs import docbin_as_conllu, documents_as_conllu, is_docbin
-from fastajl.support.textfiles import blocks
+from fastajl.io import pipelines, text
+from fastajl.io.files import blocks
+from fastajl.io.passages import passages
+from fastajl.io.spacy_docs import docbin_as_conllu, documents_as_conllu, is_docbin
 from tests.conftest import ROOT, SHARED, write
 
 MODEL = "en_core_web_sm"

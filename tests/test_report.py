@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.evaluation.lists import read_phrases
-from fastajl.model.browsing import nearest_rows
-from fastajl.model.sentence_model import SentenceModel
+from fastajl.io.lists import read_phrases
+from fastajl.io.tables import safe_csv
+from fastajl.models.browsing import nearest_rows
+from fastajl.models.expression_model import SentenceModel
 from fastajl.phrases.typed import lemma_options
-from fastajl.reporting import charts, entries
-from fastajl.support.delimited import safe_csv
+from fastajl.report import charts, entries
 from tests.conftest import ROOT, write
 from tests.planted import IDIOMS
 

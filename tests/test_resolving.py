@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fastajl.kernels.reading import grammar as g
+from fastajl.lang import grammar as g
 from fastajl.phrases.resolving import Resolver
 from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import Vocabulary

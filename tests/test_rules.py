@@ -8,10 +8,10 @@ from collections import Counter
 import pytest
 
 import fastajl
-from fastajl.kernels.reading import grammar as g
-from fastajl.phrases import kinds
+from fastajl.io.options import Reading
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
 from fastajl.phrases.extractor import Extractor
-from fastajl.reading.options import Reading
 from fastajl.support.errors import FastajlError
 from tests import plain_rules
 from tests.conftest import write
@@ -60,7 +60,7 @@ def random_tree(labels, rng):
 @pytest.mark.parametrize("labels", LABELS)
 @pytest.mark.parametrize(("interpreted", "count"), [(0, 2000), (10**9, 300)])
 def test_random_trees_give_what_the_plain_rules_give(labels, interpreted, count, monkeypatch):
-    monkeypatch.setattr("fastajl.phrases.extractor.INTERPRETED", interpreted)
+    monkeypatch.setattr("fastajl.kernels.plain.LITTLE", interpreted)
     monkeypatch.setattr("fastajl.phrases.extractor.JOINING", ())
     rng = random.Random(count)
     text = "".join(parse(random_tree(LABELS[labels], rng)) + "\n" for _ in range(count))

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastajl
-from fastajl.reading import codebook, tally
-from fastajl.reading.table import HEADER, sort_rows
-from fastajl.support import textfiles
+from fastajl.io import files as textfiles
+from fastajl.io.tuples import codebook
+from fastajl.io.tuples.table import HEADER, sort_rows
 from tests.conftest import CASES, ROOT, command, write
 from tests.planted import planted_rows
 
@@ -219,7 +219,7 @@ def test_line_numbers_and_counts_survive_blocks_and_merges(cli, monkeypatch):
     whole = cli("extract", write("input", "".join(rows))).out
     monkeypatch.setattr(textfiles, "FIRST_BLOCK", 999)
     monkeypatch.setattr(textfiles, "BLOCK", 999)
-    monkeypatch.setattr(tally, "MERGE_AFTER", 50)
+    monkeypatch.setattr("fastajl.io.tuples.table.MERGE_AFTER", 50)
     assert cli("extract", "input").out == whole
     assert "line 3003:" in cli("extract", write("input", "".join(rows) + "\n\nx y\n")).err
 

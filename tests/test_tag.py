@@ -168,7 +168,7 @@ def test_a_missing_parser_is_named(english, monkeypatch):
 @needs_spacy
 @pytest.mark.parametrize("batch", [10, 50_000])
 def test_raw_text_comes_back_as_it_was(english, capsys, monkeypatch, batch):
-    monkeypatch.setattr("fastajl.reading.verbatim.BATCH", batch)
+    monkeypatch.setattr("fastajl.io.text.BATCH", batch)
     fastajl.tag(write("a.txt.gz", gzip.compress(UNTIDY.encode())), english, "-", threads=1)
     printed = capsys.readouterr().out
     assert "[[paved the\r\nway" in printed and "[[took place]]" in printed

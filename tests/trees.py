@@ -2,8 +2,8 @@
 
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
-from fastajl.reading.options import Reading
-from fastajl.reading.sentences import spell
+from fastajl.io.options import Reading
+from fastajl.io.sentences import spell
 from tests.conftest import write
 
 CLASSES = {

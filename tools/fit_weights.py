@@ -19,17 +19,17 @@ from scipy.optimize import minimize
 
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
-from fastajl.evaluation.marked import marked_expressions
 from fastajl.evaluation.metrics import auc
-from fastajl.evaluation.ratings import read_ratings
-from fastajl.evaluation.uses import read_uses
-from fastajl.model.expression_table import STEP
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.model.verdicts import CLASSES, NEVER
-from fastajl.phrases.kinds import COMPOUNDS, NAMES, VERB_OBJECT
+from fastajl.io.cupt import marked_expressions
+from fastajl.io.inputs import open_source
+from fastajl.io.options import Reading
+from fastajl.io.ratings import read_ratings
+from fastajl.io.uses import read_uses
+from fastajl.lang.kinds import COMPOUNDS, NAMES, VERB_OBJECT
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.expression_table import STEP
+from fastajl.models.verdicts import CLASSES, NEVER
 from fastajl.phrases.typed import Typed
-from fastajl.reading.inputs import open_source
-from fastajl.reading.options import Reading
 from fastajl.tagging import use_evidence
 from fastajl.tagging.scoring_uses import evidence_of
 from fastajl.tagging.tagger import Tagger

@@ -15,12 +15,12 @@ import warnings
 from pathlib import Path
 
 import fastajl
-from fastajl.evaluation.lists import read_phrases
-from fastajl.evaluation.ratings import read_ratings
-from fastajl.evaluation.uses import is_uses_table, read_uses
-from fastajl.reading.frames import read_tuples
-from fastajl.reading.options import Reading
-from fastajl.reading.tally import Tally
+from fastajl.io.lists import read_phrases
+from fastajl.io.options import Reading
+from fastajl.io.ratings import read_ratings
+from fastajl.io.tuples.readers import read_tuples
+from fastajl.io.tuples.table import Tally
+from fastajl.io.uses import is_uses_table, read_uses
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 RATINGS = [

@@ -18,17 +18,16 @@ import numpy as np
 
 import fastajl
 from fastajl.corpus.pairs import Pairs
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.expression_table import Expressions
-from fastajl.model.parameters import Parameters
-from fastajl.model.ready import ENGLISH_FILE
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.model.stored import Contents
-from fastajl.model.words import TRAITS, Words, quantised
-from fastajl.phrases import kinds
+from fastajl.io import hdf5
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.expression_table import Expressions
+from fastajl.models.ready import ENGLISH_FILE
+from fastajl.models.stored import Contents, Parameters
+from fastajl.models.words import TRAITS, Words, quantised
 from fastajl.phrases import wording as w
 from fastajl.phrases.vocabulary import Vocabulary
-from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError
 
 MAX_BYTES = 10_000_000

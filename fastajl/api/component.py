@@ -12,8 +12,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import minibatch
 
-from fastajl.model import ready
-from fastajl.support.outputs import Location
+from fastajl.io.outputs import Location
+from fastajl.models import ready
 
 if TYPE_CHECKING:
     from fastajl.tagging.tagger import Tagger
@@ -71,7 +71,7 @@ class Component:
     def tagger(self) -> "Tagger":
         from fastajl.api.expression_lists import one_model
         from fastajl.api.marking import chosen_classes
-        from fastajl.reading.sentences import Lexicon
+        from fastajl.io.sentences import Lexicon
         from fastajl.tagging.stream import PATIENCE
         from fastajl.tagging.tagger import MARKED, Tagger
 
@@ -82,7 +82,7 @@ class Component:
         else:
             model = one_model(self.stored)
         tagger = Tagger(model, Lexicon(), chosen_classes(self.classes) or MARKED)
-        tagger.extractor.patience = PATIENCE
+        tagger.extractor.kernel.patience = PATIENCE
         return tagger
 
     def __call__(self, doc: Doc) -> Doc:
@@ -95,7 +95,7 @@ class Component:
             yield from some
 
     def _mark(self, docs: list[Doc]) -> None:
-        from fastajl.reading.pipelines import parser_labels
+        from fastajl.io.pipelines import parser_labels
         from fastajl.tagging.in_docs import expressions_in
 
         found = expressions_in(docs, self.tagger, parser_labels(self.nlp), self.all)

@@ -14,21 +14,20 @@ from typing import Any, BinaryIO
 
 from fastajl.cluster.jobs import MAX_PIECES, Placement
 from fastajl.cluster.shards import read_sharded
-from fastajl.corpus.build import build_corpus
-from fastajl.corpus.gathering import Gathered
+from fastajl.corpus.gathering import Gathered, build_corpus
 from fastajl.corpus.parsed import PARSE_HEADER, ParsedInputs
-from fastajl.evaluation.lists import read_lists
+from fastajl.io import hdf5, outputs
+from fastajl.io.files import as_list
+from fastajl.io.inputs import Source, files_among, name_of, sources_of
+from fastajl.io.lists import read_lists
+from fastajl.io.options import Reading
+from fastajl.io.outputs import Location
+from fastajl.io.tables import quoted_for_tabs
+from fastajl.io.tuples.table import HEADER, TupleTable
 from fastajl.phrases.typed import Typed
-from fastajl.reading.inputs import Source, files_among, name_of, sources_of
-from fastajl.reading.options import Reading
-from fastajl.reading.table import HEADER, TupleTable
-from fastajl.support import hdf5, outputs
-from fastajl.support.delimited import quoted_for_tabs
 from fastajl.support.errors import FastajlError, SettingError, check_range
 from fastajl.support.machine import thread_count
-from fastajl.support.outputs import Location
 from fastajl.support.parallel import in_order
-from fastajl.support.textfiles import as_list
 
 log = logging.getLogger(__name__)
 
@@ -88,8 +87,7 @@ class _Job:
         return gathered, table
 
     def occurrences(self) -> Iterator[dict[str, Any]]:
-        from fastajl.phrases.extractor import Extracted, Extractor
-        from fastajl.phrases.listing import occurrence_rows
+        from fastajl.phrases.extractor import Extracted, Extractor, occurrence_rows
 
         if self.shards or not self.placement.is_here:
             raise SettingError(
@@ -117,7 +115,7 @@ def report_skipped(skipped: Counter[str]) -> None:
 
 
 def _occurrence_lines(rows: Iterable[dict[str, Any]], as_json: bool) -> Iterator[str]:
-    from fastajl.phrases.listing import COLUMNS
+    from fastajl.phrases.extractor import COLUMNS
 
     yield "[" if as_json else "\t".join(COLUMNS) + "\n"
     for at, row in enumerate(rows):

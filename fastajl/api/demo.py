@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import fastajl
-from fastajl.model.ready import ENGLISH_FILE
-from fastajl.phrases import kinds
-from fastajl.support import outputs
+from fastajl.io import outputs
+from fastajl.lang import kinds
+from fastajl.models.ready import ENGLISH_FILE
 from fastajl.support.machine import thread_count
 from fastajl.training import precompile
 from fastajl.training.settings import Settings

@@ -8,15 +8,15 @@ from typing import Any
 
 from fastajl.api.queries import Models, load, texts_of
 from fastajl.corpus.corpus import load_corpus
-from fastajl.model import idiom_list, ready
-from fastajl.model.ensemble import members_of
-from fastajl.model.model import Model
-from fastajl.model.scorer import KINDS
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.model.verdicts import CLASSES
-from fastajl.reading.inputs import is_stored, sources_of
-from fastajl.reading.options import Reading
-from fastajl.support import hdf5
+from fastajl.io import hdf5
+from fastajl.io.inputs import is_stored, sources_of
+from fastajl.io.options import Reading
+from fastajl.lang.kinds import KINDS
+from fastajl.models import idiom_list, ready
+from fastajl.models.ensemble import members_of
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.tuple_model import Model
+from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
 from fastajl.tagging import comparing

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from fastajl.cluster.jobs import MAX_PIECES, Placement, run_pieces
-from fastajl.latent.lsa_options import Options
-from fastajl.support import hdf5, outputs
+from fastajl.io import hdf5, outputs
+from fastajl.io.outputs import Location
+from fastajl.models.lsa import Options
 from fastajl.support.errors import check_range
 from fastajl.support.machine import thread_count
-from fastajl.support.outputs import Location
 from fastajl.training.run import train_model
 from fastajl.training.settings import Settings, choose
 from fastajl.training.sweep import Trial, conclude
@@ -250,6 +250,6 @@ def lsa(
         encoding: Of the text files.
     """
     options = Options(**_fields_of(Options, locals()))
-    from fastajl.latent.decomposition import build_space  # scikit-learn loads slowly
+    from fastajl.training.lsa.decomposition import build_space
 
     return build_space(inputs, output, phrases, options, thread_count(threads))

@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Any
 
 from fastajl.api.expression_lists import chosen_among, one_model
 from fastajl.api.queries import Models, texts_of
-from fastajl.evaluation.lists import read_phrases
-from fastajl.evaluation.uses import is_uses_table, read_uses
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.model.verdicts import CLASSES
-from fastajl.reading.inputs import Source, files_among, name_of, open_source, sources_of
-from fastajl.reading.options import Reading
-from fastajl.support import outputs
+from fastajl.io import outputs
+from fastajl.io.files import STDIN
+from fastajl.io.inputs import Source, files_among, name_of, open_source, sources_of
+from fastajl.io.lists import read_phrases
+from fastajl.io.options import Reading
+from fastajl.io.outputs import Location
+from fastajl.io.uses import is_uses_table, read_uses
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError, SettingError, check_choice
 from fastajl.support.machine import thread_count
-from fastajl.support.outputs import Location
-from fastajl.support.textfiles import STDIN
 from fastajl.tagging import copies, cupt, records
 from fastajl.tagging.listed import ListTagger
 from fastajl.tagging.stream import Batch, MakeTagger, string_source, tagged

@@ -5,23 +5,24 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from fastajl.evaluation import evaluate as evaluation
-from fastajl.evaluation.lists import read_lists
-from fastajl.evaluation.ratings import read_ratings
-from fastajl.evaluation.uses import is_uses_table, read_uses
-from fastajl.latent.fitting import fit_and_report
-from fastajl.latent.space import LatentSpace
-from fastajl.model import browsing, idiom_list, ready
-from fastajl.model.ensemble import Ensemble
-from fastajl.model.scorer import KINDS, PAIR, VERB_OBJECT, Score, Scorer, as_lemmas
-from fastajl.model.sentence_model import SentenceModel, open_model
-from fastajl.reading.conll_dialects import looks_like_conllu
-from fastajl.reading.inputs import peek
-from fastajl.support import hdf5
+from fastajl.evaluation import marking
+from fastajl.evaluation import ratings as evaluation
+from fastajl.evaluation.fitting import fit_and_report
+from fastajl.io import hdf5
+from fastajl.io.conll_dialects import looks_like_conllu
+from fastajl.io.files import STDIN, as_list
+from fastajl.io.inputs import peek
+from fastajl.io.lists import read_lists
+from fastajl.io.outputs import Location
+from fastajl.io.ratings import read_ratings
+from fastajl.io.uses import is_uses_table, read_uses
+from fastajl.lang.kinds import KINDS, PAIR, VERB_OBJECT
+from fastajl.models import browsing, idiom_list, ready
+from fastajl.models.ensemble import Ensemble
+from fastajl.models.expression_model import SentenceModel, open_model
+from fastajl.models.lsa import LatentSpace
+from fastajl.models.scorer import Score, Scorer, as_lemmas
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
-from fastajl.support.outputs import Location
-from fastajl.support.textfiles import STDIN, as_list
-from fastajl.tagging import judging
 from fastajl.tagging.scoring_uses import score_uses
 
 log = logging.getLogger(__name__)
@@ -267,9 +268,9 @@ def evaluate(
     for source, task, file in zip(sources, tasks, files, strict=True):
         if file is None:
             results.append(
-                judging.judge_uses(scorer, source, encoding, rival)
+                marking.judge_uses(scorer, source, encoding, rival)
                 if task == "uses"
-                else judging.judge_marking(scorer, source, encoding)
+                else marking.judge_marking(scorer, source, encoding)
             )
             continue
         results.append(evaluation.evaluate(scorer, file, aggregate, rival))

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fastajl.api.queries import Models, load
-from fastajl.evaluation.ratings import read_ratings
-from fastajl.model import browsing
-from fastajl.model import export as formats
-from fastajl.model.scorer import Scorer, Space
-from fastajl.support import outputs
+from fastajl.io import outputs
+from fastajl.io.files import as_list
+from fastajl.io.outputs import Location
+from fastajl.io.ratings import read_ratings
+from fastajl.models import browsing
+from fastajl.models import export as formats
+from fastajl.models.scorer import Scorer, Space
 from fastajl.support.errors import FastajlError, check_choice
-from fastajl.support.outputs import Location
-from fastajl.support.textfiles import as_list
 
 
 def export(
@@ -74,7 +74,7 @@ def report(
         phrases: The verb-object phrases whose scores are drawn epoch by epoch.
         encoding: The encoding of the ratings files.
     """
-    from fastajl.reporting.page import PAGE_START, render
+    from fastajl.report.page import PAGE_START, render
 
     scorer, files = load(model), [read_ratings(source, encoding) for source in as_list(ratings)]
     with outputs.claim(output, "report", outputs.starts_with(PAGE_START)) as file:

@@ -1,12 +1,6 @@
 """Every command, in the order that --help lists them."""
 
-from fastajl.cli import (
-    corpus_commands,
-    learning_commands,
-    list_commands,
-    query_commands,
-    tag_commands,
-)
+from fastajl.cli import corpus_commands, learning_commands, query_commands, text_commands
 from fastajl.cli.app import Command, app
 
 __all__ = ["app"]
@@ -16,9 +10,9 @@ for _command in (
     corpus_commands.extract,
     corpus_commands.preprocess,
     learning_commands.train,
-    list_commands.idioms,
-    list_commands.compare,
-    tag_commands.tag,
+    text_commands.idioms,
+    text_commands.compare,
+    text_commands.tag,
     query_commands.evaluate,
     query_commands.score,
     query_commands.rank,

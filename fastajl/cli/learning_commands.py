@@ -9,8 +9,7 @@ from typer import Argument, BadParameter, Option
 import fastajl
 from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, Threads, output, placement, with_options
-from fastajl.cli.console import stop
-from fastajl.cli.streams import can_highlight, highlighted
+from fastajl.cli.console import can_highlight, highlighted, stop
 
 
 def _seconds(text: str) -> float:

@@ -16,8 +16,7 @@ from types import FrameType
 from typing import NoReturn
 
 from fastajl.cli.commands import app
-from fastajl.cli.console import console, printable, stop
-from fastajl.cli.streams import prepare_streams
+from fastajl.cli.console import console, prepare_streams, printable, stop
 from fastajl.support.errors import FastajlError, SettingError, Stopped
 from fastajl.support.stopping import exit_at_once, training_under_way
 

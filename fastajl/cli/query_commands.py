@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 import fastajl
 from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, output, with_options
-from fastajl.support.textfiles import STDIN
+from fastajl.io.files import STDIN
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ def score(
     **options: Any,
 ) -> None:
     """Show how literal each phrase is, from 0 (an idiom) to 1."""
-    from fastajl.evaluation.lists import read_lines
+    from fastajl.io.lists import read_lines
 
     if not phrases and not uses:
         raise BadParameter("name a phrase, or a table with --uses")
@@ -105,7 +105,7 @@ def rank(
     **options: Any,
 ) -> None:
     """List the phrases from most idiomatic to most literal."""
-    from fastajl.model.export import as_csv as to_csv
+    from fastajl.models.export import as_csv as to_csv
 
     rows = fastajl.rank(**options)
     if as_csv and not as_json:

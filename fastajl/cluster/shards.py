@@ -16,11 +16,11 @@ from fastajl.cluster.jobs import Placement, run_pieces
 from fastajl.corpus.corpus import table_contents
 from fastajl.corpus.gathering import Gathered
 from fastajl.corpus.parsed import PARSE_HEADER
-from fastajl.reading.inputs import Source, files_among
-from fastajl.reading.options import Reading
-from fastajl.support import hdf5, outputs
+from fastajl.io import hdf5, outputs
+from fastajl.io.files import STDIN
+from fastajl.io.inputs import Source, files_among
+from fastajl.io.options import Reading
 from fastajl.support.errors import SettingError
-from fastajl.support.textfiles import STDIN
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastajl.phrases import kinds
+from fastajl.io.hdf5 import Stored
+from fastajl.io.sentences import Lexicon
+from fastajl.lang import kinds
 from fastajl.phrases.resolving import Resolver
 from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import vocabulary_of
-from fastajl.reading.sentences import Lexicon
-from fastajl.support.hdf5 import Stored
 
 if TYPE_CHECKING:
     from fastajl.phrases.phrase_counts import PhraseCounts

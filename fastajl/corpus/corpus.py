@@ -9,17 +9,10 @@ import numpy as np
 
 from fastajl.corpus.candidates import Candidates
 from fastajl.corpus.pairs import Pairs
-from fastajl.reading.table import (
-    ABSENT,
-    MAX_OCCURRENCES,
-    NOUN,
-    PREPOSITION,
-    VERB,
-    TupleTable,
-)
-from fastajl.support import hdf5
+from fastajl.io import hdf5
+from fastajl.io.outputs import Location
+from fastajl.io.tuples.table import ABSENT, MAX_OCCURRENCES, NOUN, PREPOSITION, VERB, TupleTable
 from fastajl.support.errors import FastajlError
-from fastajl.support.outputs import Location
 
 TRAINING, DEVELOPMENT, TEST = range(3)
 VOCABULARIES = ("nouns", "verbs", "prepositions")

@@ -3,26 +3,29 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from fastajl.corpus.corpus import load_table
+from fastajl.corpus.candidates import choose_candidates
+from fastajl.corpus.corpus import Corpus, fingerprint, load_table, split_of
+from fastajl.corpus.pairs import Pairs, count_pairs
 from fastajl.corpus.parsed import PARSE_HEADER, ParsedInputs
 from fastajl.corpus.stored_sentences import SentenceWriter, stored_sentences
-from fastajl.reading import frames, inputs, layout
-from fastajl.reading.inputs import Opened, Source
-from fastajl.reading.options import Reading
-from fastajl.reading.sentences import Sentences
-from fastajl.reading.table import SLOTS
-from fastajl.reading.tally import Tally
-from fastajl.reading.tuple_files import read_rows
-from fastajl.support import hdf5
+from fastajl.io import hdf5, inputs
+from fastajl.io.files import STDIN
+from fastajl.io.inputs import Opened, Source
+from fastajl.io.options import Reading
+from fastajl.io.sentences import Sentences
+from fastajl.io.tuples import layout, readers
+from fastajl.io.tuples.readers import read_rows
+from fastajl.io.tuples.table import SLOTS, Tally, TupleTable
+from fastajl.phrases.typed import Speller
 from fastajl.support.errors import FastajlError
 from fastajl.support.parallel import behind, in_order
-from fastajl.support.textfiles import STDIN
 
 if TYPE_CHECKING:
     from fastajl.phrases.extractor import Extracted
@@ -94,7 +97,7 @@ class Gathered:
         opened = source if isinstance(source, Opened) else inputs.open_source(source, self.reading)
         tally, how = Tally(self.reading, opened.name), "a table"
         if opened.format in ("frame", "tuples"):
-            (frames.read_frame if opened.format == "frame" else frames.read_tuples)(
+            (readers.read_frame if opened.format == "frame" else readers.read_tuples)(
                 opened.content, tally
             )
         elif opened.lines:
@@ -181,3 +184,68 @@ def _say(name: str, how: str, tuples: int, sample: Iterable[str] | None) -> None
     example = " ".join(f"{slot}={word}" for slot, word in slots if word)
     found = f"{tuples:,} tuples" + f", such as {example}" * bool(example) if tuples else "no tuples"
     log.info(f"read {name} as {how}: {found}")
+
+
+FEW_PHRASES = 200
+
+
+def build_corpus(
+    gathered: Gathered, table: TupleTable, threshold: int, listed: list[str], made: dict[str, Any]
+) -> Corpus:
+    candidates = None
+    if gathered.counts and gathered.sizes:
+        candidates, listed = choose_candidates(
+            gathered.lexicon, gathered.type_counts, gathered.counts, threshold, listed
+        )
+    with ThreadPoolExecutor(1) as pool:
+        splitting = pool.submit(split_of, table)
+        pairs = count_pairs(table, threshold, _listed_pairs(table, listed, not candidates))
+        identity = fingerprint(table, pairs.phrases)
+        split = splitting.result()
+    sizes = [int(np.count_nonzero(split == part)) for part in range(3)]
+    if not all(sizes):
+        raise FastajlError(
+            f"{len(split):,} distinct tuples are too few to split into training, development "
+            "and test parts; add more text"
+        )
+    if len(candidates.keys if candidates else pairs.phrases) < FEW_PHRASES:
+        log.warning(_few_phrases(pairs, threshold, bool(candidates)))
+    svo = int(pairs.counts.sum())
+    summary = {
+        "svo_tuples": svo,
+        "svopn_tuples": int(table.counts.sum()) - svo,
+        "nouns": len(table.nouns),
+        "verbs": len(table.verbs),
+        "prepositions": len(table.prepositions),
+        "phrases": len(pairs.phrases),
+        "distinct_tuples": dict(zip(("training", "development", "test"), sizes, strict=True)),
+        "fingerprint": identity,
+        **(gathered.facts() | {"kinds": candidates.by_kind()} if candidates else {}),
+        "skipped": dict(gathered.tally.skipped),
+        "preprocessing": made,
+    }
+    return Corpus(table, split, pairs, [], summary, candidates)
+
+
+def _listed_pairs(table: TupleTable, listed: list[str], warn: bool) -> np.ndarray:
+    if not listed:
+        return np.zeros((0, 2), np.int32)
+    seen = count_pairs(table, 0, np.zeros((0, 2), np.int32))
+    speller = Speller.for_pairs(table.verbs, table.nouns, seen.count)
+    pairs = np.array([speller.pair(phrase).ids for phrase in listed], np.int32)
+    unseen = [listed[at] for at in np.flatnonzero(seen.count_of(pairs) == 0)]
+    if unseen and warn:
+        log.warning(
+            f"{len(unseen):,} listed phrase(s) are in no SVO tuple: {', '.join(unseen[:5])}"
+        )
+    return pairs
+
+
+def _few_phrases(pairs: Pairs, threshold: int, parsed: bool) -> str:
+    note = f"only {len(pairs.phrases)} verb-object candidate(s) at --phrase-threshold {threshold}"
+    ranked = np.sort(pairs.counts)[::-1][:FEW_PHRASES]
+    lower = max(1, int(ranked[-1]) - 1) if len(ranked) else threshold
+    if lower < threshold and (gained := int((pairs.counts > lower).sum())) > len(pairs.phrases):
+        note += f"; --phrase-threshold {lower} would give {gained:,}"
+    remedy = "; for a small English corpus, use `fastajl train --from en`" * parsed
+    return f"{note}. Useful scores need about a million tuples{remedy}"

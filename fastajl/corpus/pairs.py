@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.reading.table import ABSENT, OBJECT, PREPOSITION, VERB, TupleTable
-from fastajl.support.hdf5 import Stored
+from fastajl.io.hdf5 import Stored
+from fastajl.io.tuples.table import ABSENT, OBJECT, PREPOSITION, VERB, TupleTable
 
 FEATURES = ("frequency", "pmi")
 

@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from fastajl.corpus.stored_sentences import stored_sentences
-from fastajl.reading import inputs
-from fastajl.reading.conll_dialects import DECLARATION, STANDARD
-from fastajl.reading.inputs import Opened, Source
-from fastajl.reading.options import Reading
-from fastajl.reading.sentences import Lexicon, Sentences
-from fastajl.support import hdf5
+from fastajl.io import hdf5, inputs
+from fastajl.io.conll_dialects import DECLARATION, STANDARD
+from fastajl.io.files import Block, joined
+from fastajl.io.inputs import Opened, Source
+from fastajl.io.options import Reading
+from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.support.errors import FastajlError, bad_line
 from fastajl.support.parallel import ahead
-from fastajl.support.textfiles import Block, joined
 
 if TYPE_CHECKING:
-    from fastajl.reading.conllu import Parse, ParseReader
+    from fastajl.io.conllu import Parse, ParseReader
 
 JOINED = 4  # blocks, so that each thread works for longer without the interpreter's lock
 PARSE_HEADER = f"{DECLARATION} = {' '.join(STANDARD)}\n# generator = fastajl\n"
@@ -33,7 +32,7 @@ class ParsedInputs:
 
     @cached_property
     def _reader(self) -> "ParseReader":
-        from fastajl.reading.conllu import ParseReader  # tables are read without Numba
+        from fastajl.io.conllu import ParseReader
 
         return ParseReader(self.lexicon, self.threads)
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fastajl.kernels.reading.grammar import MAX_TOKENS
-from fastajl.reading.sentences import SENTENCE_COLUMNS, TOKEN_COLUMNS, Lexicon, Sentences
-from fastajl.support import hdf5
-from fastajl.support.outputs import Location
+from fastajl.io import hdf5
+from fastajl.io.outputs import Location
+from fastajl.io.sentences import SENTENCE_COLUMNS, TOKEN_COLUMNS, Lexicon, Sentences
+from fastajl.kernels.plain import PlainKernel
+from fastajl.lang.grammar import MAX_TOKENS
 
 HELD = 1 << 20  # tokens that wait to be written
 STRINGS_HELD = 50_000
@@ -70,7 +71,7 @@ def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences
                 ("words", "labels", "sources"), _STRINGS, adders, strict=True
             )
         }
-        count, token = stored.json("summary")["sentences"], 0
+        count, token, checking = stored.json("summary")["sentences"], 0, _are_trees.runner()
         for first in range(0, count, READ):
             columns = {
                 name: stored.part(f"sentences/{name}", dtype, first, min(first + READ, count))
@@ -85,7 +86,8 @@ def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences
             for name, own in numbers.items():
                 stored.require(0 <= columns[name].min() <= columns[name].max() < len(own), name)
                 columns[name] = own.take(columns[name]).astype(_COLUMNS[name], copy=False)
-            stored.require(_are_trees(columns["heads"], starts), "sentences/heads")
+            trees = columns["heads"], starts, np.empty(MAX_TOKENS + 1, np.int32)
+            stored.require(checking.for_text(starts, *trees)(*trees), "sentences/heads")
             for start in range(0, len(lengths), BATCH):
                 rows = slice(start, min(start + BATCH, len(lengths)))
                 tokens = slice(starts[rows.start], starts[rows.stop])
@@ -95,10 +97,17 @@ def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences
                 )
 
 
-def _are_trees(heads: np.ndarray, starts: np.ndarray) -> bool:
-    """The extractor would leave its arrays for a head outside the sentence, and hang on a cycle."""
-    from fastajl.kernels.reading.interpreted import interpreted
-    from fastajl.kernels.reading.scanning import are_trees
-
-    kernel = interpreted(are_trees) if len(heads) < 20_000 else are_trees
-    return kernel(heads.astype(np.int32)[:, None], starts, np.empty(MAX_TOKENS + 1, np.int32))
+@PlainKernel
+def _are_trees(heads: np.ndarray, starts: np.ndarray, visits: np.ndarray) -> bool:
+    """A kernel would leave its arrays for a head outside the sentence, and hang on a cycle."""
+    for sentence in range(len(starts) - 1):
+        before, size = starts[sentence] - 1, starts[sentence + 1] - starts[sentence]
+        for word in range(1, size + 1):
+            visits[word] = 0
+        for first in range(1, size + 1):
+            word = first
+            while 0 < word <= size and not visits[word]:
+                visits[word], word = first, heads[before + word]
+            if not 0 <= word <= size or (word and visits[word] == first):
+                return False
+    return True

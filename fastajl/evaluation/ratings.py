@@ -1,195 +1,188 @@
-"""Ratings files: a user's own tables, and the published ones."""
+"""A scorer's agreement with one ratings file."""
 
-import logging
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastajl.evaluation import columns
-from fastajl.evaluation.published import (
-    Judgement,
-    dataset_named,
-    published_judgements,
-    rating_in,
-    with_header_restored,
-)
-from fastajl.evaluation.small_tables import Row, SmallTable, number, read_table
-from fastajl.model.scorer import VERB_OBJECT, exact
-from fastajl.support.delimited import SPACE
-from fastajl.support.errors import FastajlError, bad_line
-from fastajl.support.outputs import Location
-from fastajl.support.textfiles import normal
+from fastajl.evaluation import metrics
+from fastajl.io.ratings import Ratings
+from fastajl.lang.kinds import VERB_OBJECT
+from fastajl.models.ensemble import members_of
+from fastajl.models.scorer import Scorer, cosines
+from fastajl.models.tuple_model import Model
+from fastajl.phrases.typed import Typed
+from fastajl.support.errors import FastajlError
 
-log = logging.getLogger(__name__)
-
-MAX_CELLS = 20_000_000  # items times raters
-_MISSING = ("", "na", "n/a", "nan", "-", "–", "?", ".", "#n/a", "null", "none")
+DISAGREEMENTS = 5
 
 
-@dataclass(frozen=True)
-class Ratings:
-    dataset: str
-    items: list[tuple[str, ...]]
+class Predictions(NamedTuple):
+    values: np.ndarray  # for each item, with the scorer's fallback where it knows too little
+    covered: np.ndarray
+    unknown: list[str]
+    changed: int
     kinds: list[str | None]
-    table: np.ndarray  # [item, rater]; NaN where missing
-    raters_known: bool
-    row_items: np.ndarray  # every single rating's item
-    row_ratings: np.ndarray
-
-    @property
-    def task(self) -> str:
-        return "compositionality" if len(self.items[0]) == 1 else "similarity"
-
-    def gold(self, aggregate: str = "mean") -> np.ndarray:
-        order = np.argsort(self.row_items, kind="stable")
-        groups = np.split(self.row_ratings[order], np.cumsum(np.bincount(self.row_items))[:-1])
-        return np.array([getattr(np, aggregate)(group) for group in groups])
 
 
-def rows_under_header(table: SmallTable, phrase: list[int]) -> list[Row]:
-    """Each row, at least as wide as the header. `phrase` is the phrase's column, or its words'."""
-    rows, width = [], len(table.titles)
-    for line, cells in table.rows:
-        extra = len(cells) - width
-        if extra > 0 and len(phrase) == 1 and (table.separator == SPACE or width == 1):
-            # The phrase's own spaces, or its commas, cut it up.
-            start, end, joint = phrase[0], phrase[0] + extra + 1, f"{table.separator} ".lstrip()
-            cells = [*cells[:start], (joint or " ").join(cells[start:end]), *cells[end:]]
-        rows.append(Row(line, cells + [""] * -extra))
-    return rows
-
-
-def _headed(table: SmallTable) -> Iterator[Judgement]:
-    header = table.header
-    sides = columns.compared_columns(header) or [columns.phrase_columns(header)]
-    words = [at for side in sides for at in side]
-    raters = [at for at, name in enumerate(header) if name.removesuffix("id") in columns.RATER]
-    table = table._replace(rows=rows_under_header(table, words))
-    chosen = columns.rating_columns(table, words + raters)
-    log.info(f"{table.name}: ratings from {', '.join(header[at] for at in chosen)}")
-    rated = [
-        row for row in table.rows if any(row.cells[at].lower() not in _MISSING for at in chosen)
-    ]
-    if len(rated) < len(table.rows):
-        log.warning(f"{table.name}: skipped {len(table.rows) - len(rated):,} row(s) with no rating")
-    for row, kind in zip(rated, columns.kinds_of(table, rated, sides[0]), strict=True):
-        if len(row.cells) > len(header):
-            problem = "more cells than the header has; quote a cell that holds the separator"
-            raise bad_line(table.name, row.line, problem)
-        item = tuple(
-            exact([normal(row.cells[at]) for at in side if row.cells[at]]) for side in sides
+def predict(scorer: Scorer, ratings: Ratings) -> Predictions:
+    sides = list(zip(*ratings.items, strict=True))
+    if ratings.task == "compositionality":
+        scores = scorer.score([*map(Typed, sides[0], ratings.kinds)])
+        return Predictions(
+            np.array([score.score for score in scores]),
+            np.array([score.covered for score in scores]),
+            sorted({word for score in scores for word in score.unknown}),
+            sum(score.changed for score in scores),
+            [kind or score.kind for kind, score in zip(ratings.kinds, scores, strict=True)],
         )
-        rater = row.cells[raters[0]] if raters else None
-        ratings = [(header[at] if len(chosen) > 1 else rater, row.cells[at]) for at in chosen]
-        yield from _judged(table, row, item, kind, ratings)
-
-
-def _judged(
-    table: SmallTable,
-    row: Row,
-    item: tuple[str, ...],
-    kind: str | None,
-    ratings: list[tuple[str | None, str]],
-) -> Iterator[Judgement]:
-    given = [(rater, cell) for rater, cell in ratings if cell.lower() not in _MISSING]
-    if not given or not all(map(columns.is_phrase, item)):
-        expected = f"a phrase of 2 to {columns.MAX_WORDS} words and its rating"
-        raise bad_line(table.name, row.line, f"expected {expected}, such as: bear fruit,1")
-    for rater, cell in given:
-        yield Judgement(item, kind, rater, rating_in(table, row, cell))
-
-
-def _leading_words(cells: list[str]) -> int:
-    return next((at for at, cell in enumerate(cells) if number(cell) is not None), len(cells))
-
-
-def _headless(table: SmallTable, usual_kind: str | None) -> Iterator[Judgement]:
-    """Words, then ratings. Six words in every row are two SVO phrases, as in KS'13."""
-    rows = table.rows
-    titles = next(
-        (at for at, row in enumerate(rows[:5]) if _leading_words(row.cells) < len(row.cells)), 0
-    )
-    if titles:
-        log.info(f"{table.name}: skipped {titles} line(s) above the first rating")
-    rows = rows[titles:]
-    widths = Counter(_leading_words(row.cells) for row in rows)
-    usual_width = widths.most_common(1)[0][0]
-    raters = Counter(len(cells) - _leading_words(cells) for _, cells in rows).most_common(1)[0][0]
-    sixes = sum(len(" ".join(cells[:-1]).split()) == 6 for _, cells in rows)
-    # Between spaces, a phrase's length may vary from row to row. A table of tuples has one width.
-    varies = table.separator == SPACE and len(widths) > 1 and raters > 0
-    for row in rows:
-        width = _leading_words(row.cells) if varies else usual_width
-        cells = [normal(cell) for cell in row.cells[:width]]
-        ratings: list[tuple[str | None, str]] = [
-            *zip(map(str, range(len(row.cells))), row.cells[width:], strict=False)
-        ]
-        if raters == 1 and sixes > len(rows) / 2:
-            if len(words := " ".join(row.cells[:-1]).split()) != 6:
-                raise bad_line(
-                    table.name, row.line, "expected six words and a rating; mend the row"
-                )
-            item = exact([*map(normal, words[:3])]), exact([*map(normal, words[3:])])
-            yield Judgement(item, None, None, rating_in(table, row, row.cells[-1]))
-            continue
-        kind = columns.kind_named(cells[-1]) if columns.is_phrase(exact(cells[:-1])) else None
-        cells = cells[:-1] if kind else cells
-        cells = [" ".join(cells)] if varies and len(cells) > 2 else cells
-        if len(cells) > 2 or (table.separator in (",", SPACE) and len(ratings) > raters):
-            problem = "the columns are unclear; add a header such as: phrase,rating"
-            raise bad_line(table.name, row.line, problem)
-        is_pair = len(cells) == 2 and all(" " in cell for cell in cells)
-        phrases = tuple(cells) if is_pair else (exact(cells),)
-        yield from _judged(table, row, phrases, kind or usual_kind, ratings)
-
-
-def _judgements(table: SmallTable) -> tuple[str, list[Judgement]]:
-    table, known = with_header_restored(table), dataset_named(table)
-    if published := published_judgements(table):
-        return published
-    judgements = _headed(table) if table.titles else _headless(table, known and VERB_OBJECT)
-    return known or Path(table.name).name, list(judgements)
-
-
-def ratings_in(table: SmallTable) -> Ratings:
-    if not table.rows:
-        raise FastajlError(f"{table.name} holds no ratings; expected rows such as: bear fruit,1")
-    dataset, judgements = _judgements(table)
-    items = {item: at for at, item in enumerate(dict.fromkeys(j.item for j in judgements))}
-    if len(items) < 3 or len({len(item) for item in items}) > 1:
-        raise FastajlError(
-            f"{table.name}: a correlation needs three or more rated items of one shape"
-        )
-    # Where raters are not named, an item's ratings fill its columns in order.
-    seen: Counter[int] = Counter()
-    raters: dict[str | int, int] = {}
-    places = []
-    for judgement in judgements:
-        seen[at := items[judgement.item]] += 1
-        places.append((at, raters.setdefault(judgement.rater or seen[at], len(raters))))
-    if len(items) * len(raters) > MAX_CELLS:
-        raise FastajlError(
-            f"{table.name}: items times raters is over {MAX_CELLS:,}; split the file"
-        )
-    rows, rater_columns = np.transpose(places)
-    by_rater = np.full((len(items), len(raters)), np.nan)
-    by_rater[rows, rater_columns] = values = np.array(
-        [judgement.rating for judgement in judgements]
-    )
-    kinds = list({judgement.item: judgement.kind for judgement in judgements}.values())
-    return Ratings(
-        dataset, list(items), kinds, by_rater, judgements[0].rater is not None, rows, values
+    left, right = map(scorer.embed, sides)
+    unknown = [one + other for one, other in zip(left.unknown, right.unknown, strict=True)]
+    return Predictions(
+        scorer.similarity(*sides),
+        np.array([not words for words in unknown]),
+        sorted(set(itertools.chain(*unknown))),
+        sum(any(scorer.spell(p) != tuple(p.split()) for p in item) for item in ratings.items),
+        ratings.kinds,
     )
 
 
-def read_ratings(source: Location, encoding: str = "utf-8") -> Ratings:
-    """The rated phrases of a file, or its rated pairs of phrases.
+def correlation(values: np.ndarray, gold: np.ndarray, name: str, dataset: str) -> float:
+    if (rho := metrics.spearman(values, gold)) is not None:
+        return rho
+    if np.ptp(gold) == 0:
+        raise FastajlError(f"{dataset}: every rating is the same, so there is no correlation")
+    raise FastajlError(
+        f"{name} gives every item of {dataset} the same score, so there is no correlation; "
+        "it may know none of these phrases, or its α may be fixed (train with --alpha learned)"
+    )
 
-    Args:
-        source: A published data set, or a table of phrases and their ratings.
-        encoding: The file's encoding.
+
+def difference(
+    values: np.ndarray,
+    other: np.ndarray,
+    gold: np.ndarray,
+    items: np.ndarray,
+    name: str,
+    dataset: str,
+) -> dict[str, Any]:
+    """How much better `values` agree with people than `other`, which are the scorer `name`'s."""
+    ours, theirs = (correlation(one, gold, name, dataset) for one in (values, other))
+    bounds, p = metrics.paired_test(values, other, gold, items)
+    return {"model": name, "difference": ours - theirs, "interval": bounds, "p": p}
+
+
+def by_kind(kinds: list[str | None], rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Those of `rows` that have each kind, if there are several."""
+    labels = np.array([kind or "" for kind in kinds])[rows]
+    groups = {kind: rows[labels == kind] for kind in sorted(set(labels.tolist()) - {""})}
+    return groups if len(groups) > 1 else {}
+
+
+def evaluate(
+    scorer: Scorer, ratings: Ratings, aggregate: str = "mean", against: Scorer | None = None
+) -> dict[str, Any]:
+    predicted, averaged = predict(scorer, ratings), ratings.gold(aggregate)
+    # KS'13 and ML'10 have a rating a row, and count each. GS'11 is reported averaged.
+    per_row = ratings.dataset in ("KS'13", "ML'10") or (
+        ratings.task == "similarity" and not ratings.raters_known
+    )
+    everything = np.arange(len(averaged))
+    items, gold = (ratings.row_items, ratings.row_ratings) if per_row else (everything, averaged)
+    values = predicted.values[items]
+    rho = correlation(values, gold, scorer.name, ratings.dataset)
+    result: dict[str, Any] = {
+        "dataset": ratings.dataset,
+        "task": ratings.task,
+        "spearman": rho,
+        "interval": metrics.interval(values, gold, items),
+        "items": len(items),
+        "covered": int(predicted.covered[items].sum()),
+        "averaged": metrics.spearman(predicted.values, averaged),
+        "per_rating": metrics.spearman(predicted.values[ratings.row_items], ratings.row_ratings),
+        "unknown_words": predicted.unknown,
+        "changed": predicted.changed,
+        "supervised": bool(scorer.summary.get("supervised")),
+        "test_accuracy": scorer.summary.get("test_accuracy"),
+        "raters": {
+            "spearman": metrics.mean_spearman(ratings.table) if ratings.raters_known else None,
+            "krippendorff": metrics.krippendorff(ratings.table),
+        },
+        "auc": metrics.auc(values, gold == gold.max()) if len(set(gold)) == 2 else None,
+        "by_kind": {
+            kind: metrics.spearman(predicted.values[rows], averaged[rows])
+            for kind, rows in by_kind(predicted.kinds, everything).items()
+        },
+    }
+    if ratings.task == "similarity":  # the paper's own measure
+        plain = cosines(scorer, *zip(*ratings.items, strict=True))
+        result["cosine"] = {
+            "averaged": metrics.spearman(plain, averaged),
+            "per_rating": metrics.spearman(plain[ratings.row_items], ratings.row_ratings),
+        }
+    models = [member for member in members_of(scorer) if isinstance(member, Model)]
+    verbal = predicted.kinds.count(VERB_OBJECT) > len(predicted.kinds) / 2
+    if models and verbal and ratings.task == "compositionality":
+        baselines = baseline_scores(models, [phrase for (phrase,) in ratings.items])
+        result["baselines"] = {name: metrics.spearman(v, gold) for name, v in baselines.items()}
+    if len(members_of(scorer)) > 1:
+        result["ensemble"] = _members(members_of(scorer), ratings, items, gold)
+    if against:
+        other = predict(against, ratings).values[items]
+        result["against"] = difference(values, other, gold, items, against.name, ratings.dataset)
+    return result
+
+
+def _members(
+    members: list[Scorer], ratings: Ratings, items: np.ndarray, gold: np.ndarray
+) -> dict[str, Any]:
+    values = np.array([predict(member, ratings).values for member in members])
+    widest = np.argsort(-np.ptp(values, axis=0), kind="stable")[:DISAGREEMENTS]
+    return {
+        "members": [
+            {"model": member.name, "spearman": metrics.spearman(row[items], gold)}
+            for member, row in zip(members, values, strict=True)
+        ],
+        "correlation": metrics.mean_spearman(values.T),
+        "disagreements": [
+            {
+                "item": " / ".join(ratings.items[at]).replace("\t", " "),
+                "scores": values[:, at].tolist(),
+            }
+            for at in widest
+        ],
+    }
+
+
+def halves(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The odd rows, counting from 1, and the even ones."""
+    return np.arange(0, count, 2), np.arange(1, count, 2)
+
+
+def classify(
+    values: np.ndarray, gold: np.ndarray, groups: dict[str, np.ndarray], cutoff: float
+) -> tuple[float, dict[str, Any]]:
+    """Ratings up to `cutoff` are non-compositional. The odd rows set the threshold."""
+    odd, actual = halves(len(gold))[0], gold <= cutoff
+    if actual[odd].all() or not actual[odd].any():
+        raise FastajlError(f"the odd rows' ratings are all on one side of {cutoff:g}; set --cutoff")
+    threshold = metrics.best_threshold(values[odd], actual[odd])
+    return threshold, {
+        kind: metrics.classification(values[rows] <= threshold, actual[rows])
+        for kind, rows in groups.items()
+    }
+
+
+def baseline_scores(models: Sequence[Model], phrases: Sequence[str]) -> dict[str, np.ndarray]:
+    """Frequency, PMI and the verb's frequency, negated so that higher means more literal.
+
+    Several models' values are averaged.
     """
-    return ratings_in(read_table(source, encoding, columns.is_header))
+    tables = []
+    for model in models:
+        pairs = np.array([model.speller.pair(phrase).ids for phrase in phrases])
+        verbs = np.zeros(len(model.contents.verbs) + 1)  # the last is for an unknown verb
+        verbs[: len(model.pairs.totals[0])] = model.pairs.totals[0]
+        tables.append([*model.pairs.raw_features(pairs).T, np.log1p(verbs[pairs[:, 0]])])
+    return dict(zip(("frequency", "pmi", "verb_rarity"), -np.mean(tables, axis=0), strict=True))

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,6 +18,8 @@ from fastajl.kernels import internals
 from fastajl.kernels.simd import processor
 
 _config: Any = numba.config
+_IMPORT = re.compile(r"(?m)^from (fastajl[\w.]*) import (\([^)]*\)|.*)")
+_COMPILING = ("jit.py", "internals.py", "simd/flat.py")  # which shape every kernel
 
 
 class CacheEntry:
@@ -73,19 +76,22 @@ class CacheEntry:
 
 
 def _sources(file: Path) -> list[Path]:
-    """What a kernel in this file can call: its own group, and the toolkit that all groups share."""
-    kernels = Path(__file__).parent
-    if not file.is_relative_to(kernels):
-        return [file, *sorted(kernels.rglob("*.py"))]
-    folders = {kernels, kernels / "simd", file.parent}
-    return sorted(source for folder in folders for source in folder.glob("*.py"))
+    """What a kernel in this file can call or read: the package's modules that it imports."""
+    root, found = Path(__file__).parent.parent, [file]
+    for source in found:
+        for module, names in _IMPORT.findall(source.read_text("utf-8")):
+            home = root.joinpath(*module.split(".")[1:])
+            for one in (home, *(home / name for name in re.findall(r"\w+", names))):
+                if (path := one.with_suffix(".py")) not in found and path.is_file():
+                    found.append(path)
+    return sorted({*found, *map((root / "kernels").joinpath, _COMPILING)})
 
 
 @functools.cache
 def _build(file: Path) -> str:
     compiler = numba.__version__, sys.version, internals.USED, _config.BOUNDSCHECK
     cpu = processor.NAME, processor.FEATURES, processor.LANES
-    digest = hashlib.sha256(repr((compiler, cpu, str(file.parent))).encode())
+    digest = hashlib.sha256(repr((compiler, cpu, str(file))).encode())
     for source in _sources(file):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

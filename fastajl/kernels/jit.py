@@ -55,6 +55,10 @@ class Kernel:
         """The machine code for such arguments. It checks no types, so it barely holds the GIL."""
         return self.compiled(signature_of(arguments))
 
+    def is_built_for(self, *arguments: Any) -> bool:
+        """Whether the cache holds that code."""
+        return CacheEntry(self.function, signature_of(arguments)).is_sound()
+
     def compiled(self, signature: Signature) -> Function:
         with _compiling:
             if signature not in self.dispatchers:
@@ -107,3 +111,15 @@ def say_compiling() -> None:
 @functools.cache
 def _say_once(message: str) -> None:
     log.info(message)
+
+
+def bound(kernel: Kernel) -> Callable[..., Any]:
+    """Every call must pass the types and the numbers of columns that the first one did."""
+    compiled = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or kernel.compiled_for(*arguments)
+        return compiled(*arguments)
+
+    return call

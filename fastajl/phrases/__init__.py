@@ -1,1 +1,1 @@
-"""From sentences to the occurrences of phrases, and from typed words to a phrase."""
+"""Phrases in sentences: the extractor proposes them, and the matcher finds known ones."""

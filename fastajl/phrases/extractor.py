@@ -2,28 +2,21 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fastajl.kernels.cache import CacheEntry
-from fastajl.kernels.jit import signature_of
-from fastajl.kernels.reading import extraction as x
-from fastajl.kernels.reading import grammar as g
-from fastajl.kernels.reading.binding import bound
-from fastajl.kernels.reading.interpreted import interpreted
-from fastajl.kernels.reading.links import STACK
-from fastajl.phrases import kinds
-from fastajl.reading.options import Reading
-from fastajl.reading.sentences import Lexicon, Sentences
+from fastajl.io.options import Reading
+from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.phrases import rules as x
+from fastajl.phrases.links import STACK
 
-INTERPRETED = 3000  # tokens, below which plain Python is done before compiled code has loaded
-SHORT = 200  # tokens in a sentence; some rules take the square of its length
 # These write a separable verb as one word where it is not separated: "stellt ein", "einstellen".
 JOINING = ("de", "nl", "af", "hu")
-_extract = bound(x.extract)
 OVERFULL = f"sentences with over {g.MAX_FOUND:,} tuples or phrases"
 _SKIPPED = {
     x.TOO_MANY: OVERFULL,
@@ -60,8 +53,7 @@ class Extractor:
     """Any number of threads may call one at once."""
 
     def __init__(self, lexicon: Lexicon, reading: Reading, with_tuples: bool = False) -> None:
-        self.lexicon, self.reading, self.tokens = lexicon, reading, 0
-        self.patience = 0  # tokens to interpret, rather than wait for a first compiling
+        self.lexicon, self.reading, self.kernel = lexicon, reading, x.extract.runner()
         self._threads = threading.local()
         barred = g.NAME * (not reading.proper_nouns) | g.PERSONAL * (not reading.pronouns)
         table = [
@@ -115,16 +107,6 @@ class Extractor:
         )
         return Extracted(sentences, traits, occurrences, keys, words[:, : x.PARTICLE], skipped)
 
-    def _kernel_for(self, parsed: x.Parsed, *others: Any) -> Callable[..., int]:
-        self.tokens += len(parsed.heads)
-        longest = np.diff(parsed.starts).max(initial=0)
-        little = self.tokens < INTERPRETED and longest <= SHORT
-        if not little and self.tokens < self.patience and longest <= 5 * SHORT:
-            signature = signature_of((parsed, *others))
-            little = not CacheEntry(x.extract.function, signature).is_sound()
-            self.patience *= little
-        return interpreted(x.extract) if little else _extract
-
     def _run(self, parsed: x.Parsed) -> x.Found:
         own = self._threads
         if not hasattr(own, "scratch"):
@@ -134,7 +116,7 @@ class Extractor:
         tables = [np.empty((room, width), np.int32) for width in (g.OCCURRENCE_COLUMNS, 5, 8)]
         counts, done = np.zeros(6, np.int64), 0
         found = x.Found._make([*tables, counts])
-        kernel = self._kernel_for(parsed, done, self.rules, own.scratch, found)
+        kernel = self.kernel.for_text(parsed.starts, parsed, done, self.rules, own.scratch, found)
         while (done := kernel(parsed, done, self.rules, own.scratch, found)) < len(
             parsed.starts
         ) - 1:
@@ -188,3 +170,26 @@ class _Naming:
             whole = verb if verb.startswith((f"{particle}_", f"{particle}|")) else particle + verb
             words.append(whole if joins else f"{verb} {particle}")
         verbs[rows], particles[rows] = self.lexicon.lemmas.add(words), -1
+
+
+COLUMNS = ("phrase", "kind", "sentence", "positions", "source")
+
+
+def occurrence_rows(stream: Iterable[Extracted], lexicon: Lexicon) -> Iterator[dict[str, Any]]:
+    """Sentences count from 1 across all inputs, and positions from 1 in each, as CoNLL-U's do."""
+    before = 0
+    for found in stream:
+        sentences, spelled = found.sentences, lexicon.lemmas.strings
+        starts, numbers = sentences.starts.tolist(), found.occurrences[:, g.SENTENCE].tolist()
+        places = [*map(lexicon.place, sentences.sources.tolist(), sentences.lines.tolist())]
+        for row, (key, sentence) in enumerate(zip(found.keys.tolist(), numbers, strict=True)):
+            words = [spelled[lemma] for lemma in kinds.words_of(key)]
+            yield {
+                "phrase": " ".join(words),
+                "words": words,
+                "kind": kinds.NAMES[key[kinds.KEY_KIND]],
+                "sentence": before + sentence + 1,
+                "positions": [token - starts[sentence] + 1 for token in found.positions(row)],
+                "source": places[sentence],
+            }
+        before += len(places)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastajl.kernels.reading.binding import bound
-from fastajl.kernels.reading.counters import COUNT, tally_keys
-from fastajl.phrases.kinds import HEAD, KEY_KIND, PARTICLE
+from fastajl.kernels.counters import COUNT, tally_keys
+from fastajl.kernels.jit import bound
+from fastajl.lang.kinds import HEAD, KEY_KIND, PARTICLE
 
 KIND_BITS = 5
 _tally = bound(tally_keys)

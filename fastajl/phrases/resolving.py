@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.phrases import kinds
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.lang.tagsets import FORMS_OF_BE, LEMMA_FLAGS
 from fastajl.phrases.typed import (
     FILLERS,
     MAX_WORDS,
@@ -17,7 +18,6 @@ from fastajl.phrases.typed import (
     typed_words,
 )
 from fastajl.phrases.vocabulary import CONTENT, Vocabulary
-from fastajl.reading.tagsets import FORMS_OF_BE, LEMMA_FLAGS
 from fastajl.support.errors import FastajlError
 
 MAX_CHOSEN, MAX_SKIPPED = 5, 2  # of the typed words: those in a phrase, and content words left out

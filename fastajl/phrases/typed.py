@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from fastajl.phrases.inflection import dictionary_forms
+from fastajl.io.files import normal
+from fastajl.io.tuples.table import ABSENT
+from fastajl.lang.en import dictionary_forms
 from fastajl.phrases.vocabulary import Vocabulary
-from fastajl.reading.table import ABSENT
 from fastajl.support.errors import FastajlError
-from fastajl.support.textfiles import normal
 
 FILLERS = frozenset(
     "a an the my your his her its our their one's someone's somebody's one’s someone’s".split()

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.reading.sentences import Lexicon
-from fastajl.support.hdf5 import Stored
-from fastajl.support.textfiles import normal
+from fastajl.io.files import normal
+from fastajl.io.hdf5 import Stored
+from fastajl.io.sentences import Lexicon
+from fastajl.lang import grammar as g
 
 USUAL = 0.05  # the share from which a class or a form is a lemma's own, and no parser's slip
 CONTENT = g.NOUN | g.NAME | g.VERB | g.ADJECTIVE | g.ADVERB

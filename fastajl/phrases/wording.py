@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.phrases import kinds
-from fastajl.phrases.key_index import KeyIndex
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.vocabulary import Vocabulary
 
 # A noun's frame is its article and its number. FIRST and SECOND are the language's two commonest

@@ -1,1 +1,1 @@
-"""What every other package needs: errors, files, progress and the size of the job."""
+"""Errors, progress, threads and the limits of the machine."""

@@ -3,12 +3,12 @@
 import contextlib
 import os
 import threading
+from pathlib import Path
 from typing import NoReturn
-
-from fastajl.support.outputs import discard_unfinished
 
 # Set while a request to stop will be answered with a checkpoint, and is worth waiting for.
 training_under_way = threading.Event()
+unfinished: set[Path] = set()  # files that are being written
 
 
 def exit_at_once(status: int) -> NoReturn:
@@ -18,5 +18,7 @@ def exit_at_once(status: int) -> NoReturn:
     for child in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error):
             child.kill()
-    discard_unfinished()
+    for partial in list(unfinished):
+        with contextlib.suppress(OSError):
+            partial.unlink()
     os._exit(status)

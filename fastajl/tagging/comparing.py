@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fastajl.corpus.pairs import Pairs
-from fastajl.model import verdicts
-from fastajl.model.model import Model
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.phrases import kinds
-from fastajl.reading.languages import language_name
+from fastajl.lang import kinds
+from fastajl.lang.identify import language_name
+from fastajl.models import verdicts
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.tuple_model import Model
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.inventory import Inventory
 

@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from fastajl.model.verdicts import CLASSES
-from fastajl.reading.verbatim import Written
+from fastajl.io.text import Written
+from fastajl.models.verdicts import CLASSES
 from fastajl.tagging.marks import KIND_NAMES
 from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from fastajl.evaluation.marked import COLUMN
-from fastajl.kernels.reading import grammar as g
-from fastajl.reading.conll_dialects import DECLARATION, STANDARD
-from fastajl.reading.verbatim import Written
-from fastajl.support import outputs
+from fastajl.io import outputs
+from fastajl.io.conll_dialects import DECLARATION, STANDARD
+from fastajl.io.cupt import COLUMN
+from fastajl.io.text import Written
+from fastajl.lang import grammar as g
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.marks import PAIR
 from fastajl.tagging.spans import with_text
 from fastajl.tagging.stream import Batch
 
 if TYPE_CHECKING:
-    from fastajl.reading.conllu import Parse
+    from fastajl.io.conllu import Parse
 
 log = logging.getLogger(__name__)
 

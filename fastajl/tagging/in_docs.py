@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastajl.model.verdicts import CLASSES
-from fastajl.reading.doc_columns import columns_of
-from fastajl.reading.pipelines import language_code
-from fastajl.reading.schemes import scheme_of
+from fastajl.io.pipelines import language_code
+from fastajl.io.spacy_docs import columns_of
+from fastajl.lang.schemes import scheme_of
+from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.marks import KIND_NAMES
 from fastajl.tagging.tagger import Tagger

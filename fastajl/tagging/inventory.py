@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from fastajl.model import verdicts
-from fastajl.model.scorer import Score
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.reading.sentences import spell
+from fastajl.io.sentences import spell
+from fastajl.models import verdicts
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.scorer import Score
 from fastajl.tagging.marks import KIND_NAMES
 
 if TYPE_CHECKING:

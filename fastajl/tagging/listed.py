@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.model import verdicts
-from fastajl.model.sentence_model import SentenceModel
+from fastajl.io.sentences import Growing, Lexicon
+from fastajl.lang import grammar as g
+from fastajl.models import verdicts
+from fastajl.models.expression_model import SentenceModel
 from fastajl.phrases.extractor import Extracted
 from fastajl.phrases.resolving import Word
 from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import CONTENT
-from fastajl.reading.sentences import Growing, Lexicon
 from fastajl.tagging import use_evidence
 from fastajl.tagging.locating import Located, Pattern
 from fastajl.tagging.marks import KIND_NAMES, WIDEST, Marks

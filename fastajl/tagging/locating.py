@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.sentence_model import SentenceModel
+from fastajl.io.files import normal
+from fastajl.lang import grammar as g
+from fastajl.models.expression_model import SentenceModel
 from fastajl.phrases.resolving import Word
 from fastajl.phrases.typed import FILLERS, PLACEHOLDERS
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.errors import FastajlError
-from fastajl.support.textfiles import normal
 
 ARTICLES = frozenset(["a", "an", "the"])
 _TOKEN = re.compile(

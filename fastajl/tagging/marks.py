@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from fastajl.kernels.reading.grammar import PARTICLE_OF, VERB
-from fastajl.model import verdicts
-from fastajl.phrases import kinds
+from fastajl.lang import kinds
+from fastajl.lang.grammar import PARTICLE_OF, VERB
+from fastajl.models import verdicts
 
 WIDEST = 12  # tokens of an expression
 PAIR = len(kinds.NAMES)  # the kind of a listed phrase that fits none

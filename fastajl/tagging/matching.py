@@ -6,12 +6,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
+from fastajl.io.files import normal
+from fastajl.io.sentences import Lexicon
+from fastajl.lang import grammar as g
 from fastajl.phrases.extractor import Extracted
 from fastajl.phrases.resolving import Word
 from fastajl.phrases.typed import FILLERS
-from fastajl.reading.sentences import Lexicon
-from fastajl.support.textfiles import normal
 from fastajl.tagging.locating import ARTICLES, Located, Pattern, tokens_of
 
 OWNER_REACH = 4  # tokens before its noun at which a possessive may stand

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.model.verdicts import CLASSES
-from fastajl.reading.verbatim import Written
-from fastajl.support.delimited import safe_csv
+from fastajl.io.tables import safe_csv
+from fastajl.io.text import Written
+from fastajl.models.verdicts import CLASSES
 from fastajl.tagging.marks import KIND_NAMES
 from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.evaluation.uses import Use
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.ensemble import members_of
-from fastajl.model.scorer import Scorer
-from fastajl.model.sentence_model import SentenceModel
+from fastajl.io.files import normal
+from fastajl.io.uses import Use
+from fastajl.lang import grammar as g
+from fastajl.models.ensemble import members_of
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.scorer import Scorer
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.errors import FastajlError, bad_line
-from fastajl.support.textfiles import normal
 from fastajl.tagging import use_evidence
 from fastajl.tagging.locating import Pattern, tokens_of
 from fastajl.tagging.marks import WIDEST

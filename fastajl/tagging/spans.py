@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.reading.sentences import Growing, Lexicon, Sentences
-from fastajl.reading.verbatim import Written
+from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.io.text import Written
 from fastajl.tagging.stream import Batch
 
 _WIDE = f"utf-32-{sys.byteorder[0]}e", "surrogatepass"  # a character is an int32

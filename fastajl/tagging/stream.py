@@ -9,21 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastajl.corpus.parsed import ParsedInputs
-from fastajl.model.sentence_model import SentenceModel
+from fastajl.io import inputs, spacy_docs
+from fastajl.io import text as verbatim
+from fastajl.io.files import BLOCK, STDIN
+from fastajl.io.inputs import InMemory, Opened, Source
+from fastajl.io.options import Reading
+from fastajl.io.pipelines import batches
+from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.io.text import Written
+from fastajl.models.expression_model import SentenceModel
 from fastajl.phrases.extractor import OVERFULL
-from fastajl.reading import inputs, spacy_docs, verbatim
-from fastajl.reading.inputs import InMemory, Opened, Source
-from fastajl.reading.options import Reading
-from fastajl.reading.pipelines import batches
-from fastajl.reading.sentences import Lexicon, Sentences
-from fastajl.reading.verbatim import Written
 from fastajl.support.parallel import in_order
-from fastajl.support.textfiles import BLOCK, STDIN
 from fastajl.tagging.marks import Marks
 from fastajl.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
-    from fastajl.reading.conllu import Parse
+    from fastajl.io.conllu import Parse
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def tagged(
         number, (sentences, parse, written) = item
         return Batch(tagger, number, sentences, tagger(sentences), parse, written)
 
-    tagger.extractor.patience = PATIENCE
+    tagger.extractor.kernel.patience = PATIENCE
     language = model.summary.get("language")
     items = (
         (number, read)

@@ -11,13 +11,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from fastajl.evaluation.marked import marked_expressions
-from fastajl.evaluation.uses import Use
-from fastajl.kernels.reading.grammar import VERB
-from fastajl.model.parameters import sigmoid
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.model.verdicts import CLASSES
-from fastajl.phrases import kinds
+from fastajl.io.cupt import marked_expressions
+from fastajl.io.uses import Use
+from fastajl.lang import kinds
+from fastajl.lang.grammar import VERB
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.stored import sigmoid
+from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError
 from fastajl.tagging import use_evidence
 from fastajl.tagging.marks import Marks

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.model import evidence, verdicts
-from fastajl.model.expression_table import SHARE
-from fastajl.model.sentence_model import SentenceModel
-from fastajl.phrases import kinds
+from fastajl.io.options import Reading
+from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.lang.identify import language_name
+from fastajl.models import evidence, verdicts
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.expression_table import SHARE
 from fastajl.phrases import wording as w
 from fastajl.phrases.extractor import OVERFULL, Extracted, Extractor
-from fastajl.phrases.key_index import KeyIndex
+from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.vocabulary import CONTENT
-from fastajl.reading.languages import language_name
-from fastajl.reading.options import Reading
-from fastajl.reading.sentences import Growing, Lexicon, Sentences
 from fastajl.tagging import use_evidence
 from fastajl.tagging.marks import Marks, in_order, without_parts
 from fastajl.tagging.scoring_uses import genitive_of

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fastajl.model.parameters import sigmoid
-from fastajl.model.words import Words
+from fastajl.models.stored import sigmoid
+from fastajl.models.words import Words
 
 REACH = 12  # tokens on each side of a use that are its context
 WEIGHTS_FILE = Path(__file__).parent.parent / "data" / "use_weights.json"

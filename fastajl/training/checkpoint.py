@@ -4,14 +4,16 @@ The generators are counters keyed by seed, epoch and position, so those three ar
 """
 
 import dataclasses
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fastajl.io import hdf5
+from fastajl.io.outputs import Location
 from fastajl.kernels.tuples.batch import SUMS, VALUE
-from fastajl.support import hdf5
 from fastajl.support.errors import FastajlError
 from fastajl.training.settings import UNBUNCHED, Settings
 from fastajl.training.tuple_task import TupleTask
@@ -109,3 +111,40 @@ def restore(path: Path, task: TupleTask, state: State) -> None:
             outputs = stored.array("contexts/outputs", np.float32, *inputs.shape)
             place = stored.array("contexts/place", np.int64, 2)
             state.contexts = {"inputs": inputs, "outputs": outputs, "place": place}
+
+
+log = logging.getLogger(__name__)
+
+ANOTHER_RUN = (
+    "is a finished model of another run, with no checkpoint to resume: {}. "
+    "Choose another output name, or leave out --resume to replace it"
+)
+
+
+def finished_summary(
+    corpus: Location,
+    model: Location,
+    settings: Settings,
+    base: str = "",
+    problem: str = ANOTHER_RUN,
+) -> dict[str, Any] | None:
+    """The summary of `model` if it was trained on `corpus` with `settings`, from this `base`.
+
+    `base` is what a base adds to a fingerprint.
+
+    None if there is no model, or a damaged one. Any other model is an error, whose text is
+    `problem` with the differences filled in.
+    """
+    if not Path(model).is_file() or not Path(model).stat().st_size:
+        return None
+    if hdf5.is_damaged(model, "model"):
+        log.warning(f"{model} is damaged, and will be trained anew")
+        return None
+    summary = hdf5.summary(model, "model")
+    source = hdf5.summary(corpus, "corpus")
+    found = differences(summary, settings, source["fingerprint"] + base)
+    if summary.get("sentences_checksum") != source.get("sentences_checksum"):
+        found.append("the sentences differ")
+    if found:
+        raise FastajlError(f"{model} {problem.format('; '.join(found))}")
+    return summary

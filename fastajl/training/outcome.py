@@ -1,16 +1,21 @@
 """What a finished run of the tuple model leaves in the model file."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 import numpy as np
 
-from fastajl.model.stored import Contents
-from fastajl.reading.table import SUBJECT
+from fastajl.corpus.corpus import Corpus
+from fastajl.io.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
+from fastajl.kernels.tuples.overlap import RARITY, context_overlap
+from fastajl.models.scorer import ENOUGH, count_trend
+from fastajl.models.stored import Contents
+from fastajl.support.errors import FastajlError
 from fastajl.training.checkpoint import State
 from fastajl.training.continuing import joined_tuples
 from fastajl.training.continuing.base_model import Base
-from fastajl.training.cues import weighted_cues
+from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
 
 
@@ -50,3 +55,73 @@ def contents_of(
         _summary(task, state, base),
     )
     return joined_tuples.with_counts_of(base.contents, contents) if base else contents
+
+
+# Two signs of literalness in the counts, which a score adds to the gate's logit.
+#
+# Overlap: a literal phrase keeps the company that its verb keeps elsewhere.
+# Directness: a noun that mostly follows prepositions (place, way, hand) makes idioms as an object.
+# Both are standardised over the candidates and weigh the same; no rating enters. They are added
+# after training, since a gate that sees them learns to cancel them.
+
+LEAST_SPREAD = 0.5  # of directness, so that mere noise is not blown up into a signal
+SMOOTHING = 5  # occurrences added to both sides of a noun's ratio
+
+
+def weighted_cues(task: TupleTask, alphas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Overlap for each candidate and directness for each noun, on the scale of the gate's logit."""
+    corpus, settings = task.corpus, task.settings
+    if not settings.cue_weight or settings.fixed_alpha is not None or task.phrases < ENOUGH:
+        return np.zeros(task.phrases, np.float32), np.zeros(task.nouns, np.float32)
+    counts, phrases = corpus.pairs.count_of(corpus.pairs.phrases), corpus.pairs.phrases
+    weights = np.sqrt(counts + 1)
+
+    def centre_and_spread(values: np.ndarray) -> tuple[float, float]:
+        mean = np.average(values, weights=weights)
+        return mean, np.sqrt(np.average((values - mean) ** 2, weights=weights))
+
+    def scaled(values: np.ndarray, of_phrases: np.ndarray, least: float) -> np.ndarray:
+        mean, spread = centre_and_spread(of_phrases)
+        return (np.clip((values - mean) / max(spread, least), -2, 2) * scale).astype(np.float32)
+
+    alphas = alphas.astype(float).clip(1e-3, 1 - 1e-3)
+    scale = settings.cue_weight * centre_and_spread(np.log(alphas / (1 - alphas)))[1]
+    cosines = overlap(corpus, task.slot_counts, task.cuts, task.threads)
+    cosines -= count_trend(cosines, counts)(counts)
+    as_object, as_noun = task.slot_counts[[OBJECT, NOUN], 1 : task.nouns + 1] + SMOOTHING
+    # The ratio says nothing where objects and the nouns of prepositions are different words.
+    comparable = np.mean(as_noun[phrases[:, 1]] > SMOOTHING) > 0.5
+    directness = np.log(as_object / as_noun) * comparable
+    return scaled(cosines, cosines, 1e-6), scaled(
+        directness, directness[phrases[:, 1]], LEAST_SPREAD
+    )
+
+
+def overlap(corpus: Corpus, slots: np.ndarray, cuts: np.ndarray, threads: Threads) -> np.ndarray:
+    """For each candidate. `slots` counts words by slot, and `cuts` divides the rows by verbs."""
+    table, pairs, nouns = corpus.table, corpus.pairs, len(corpus.table.nouns)
+    sizes = {SUBJECT: nouns, NOUN: nouns, PREPOSITION: len(table.prepositions)}
+    totals = np.concatenate([slots[slot, 1 : size + 1] for slot, size in sizes.items()]) + 1.0
+    order = np.lexsort(pairs.phrases.T[::-1])
+    verbs, objects = pairs.phrases[order].T
+    cosines, scratch = np.zeros(len(order)), {}
+
+    def work(thread: int, piece: tuple[int, int]) -> None:
+        rows = table.rows[slice(*piece)]
+        some = slice(*np.searchsorted(verbs, [rows[0, VERB], rows[-1, VERB] + 1]))
+        if thread not in scratch:
+            scratch[thread] = np.zeros((len(totals), 3)), np.zeros(2 * len(totals) + 1, np.int32)
+            scratch[thread][0][:, RARITY] = totals.sum() / totals
+        keys = (rows[:, VERB].astype(np.int64) << 32) + rows[:, OBJECT]
+        starts = np.searchsorted(keys, (verbs[some].astype(np.int64) << 32) + objects[some])
+        if not np.array_equal(
+            rows[:, VERB : OBJECT + 1][starts % len(rows)], pairs.phrases[order[some]]
+        ):
+            raise FastajlError("the corpus is damaged: a phrase has no tuples; make it anew")
+        context_overlap(
+            rows, table.counts[slice(*piece)], nouns, *scratch[thread], starts, cosines[some]
+        )
+
+    threads.share(work, list(itertools.pairwise(cuts)))
+    cosines[order] = cosines.copy()
+    return cosines

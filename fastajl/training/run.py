@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from fastajl.corpus.corpus import TEST, Corpus, load_corpus
-from fastajl.model.model import Model
-from fastajl.model.stored import frequent_svo
-from fastajl.support import hdf5
+from fastajl.io import hdf5
+from fastajl.io.outputs import Location
+from fastajl.models.stored import frequent_svo
+from fastajl.models.tuple_model import Model
 from fastajl.support.machine import require_memory
-from fastajl.support.outputs import Location
 from fastajl.support.stopping import training_under_way
 from fastajl.training import checkpoint, precompile
+from fastajl.training.checkpoint import finished_summary
 from fastajl.training.continuing import joined_tuples
 from fastajl.training.continuing.base_model import Base, open_base
 from fastajl.training.expressions import context_phase
-from fastajl.training.finished import finished_summary
 from fastajl.training.loop import ABOVE_CHANCE, Limits, Run
 from fastajl.training.outcome import contents_of
 from fastajl.training.settings import Settings

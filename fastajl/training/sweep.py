@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fastajl.support import hdf5, outputs
-from fastajl.training.finished import finished_summary
+from fastajl.io import hdf5, outputs
+from fastajl.training.checkpoint import finished_summary
 from fastajl.training.run import RESULTS, train_model
 from fastajl.training.settings import Settings
 

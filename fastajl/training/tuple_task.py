@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fastajl.corpus.corpus import DEVELOPMENT, TEST, TRAINING, Corpus
+from fastajl.io.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import aligned_zeros, padded
 from fastajl.kernels.tuples.adagrad import Held, Step, hot_rows, new_held
@@ -24,8 +25,7 @@ from fastajl.kernels.tuples.corruption import (
 from fastajl.kernels.tuples.ordering import Stream, lay_out
 from fastajl.kernels.tuples.planning import new_lexicon
 from fastajl.kernels.tuples.step import count_correct, train_tuples
-from fastajl.model.parameters import GATE_FEATURES, Parameters
-from fastajl.reading.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
+from fastajl.models.stored import GATE_FEATURES, Parameters
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
 from fastajl.training.settings import Settings

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from fastajl.corpus.corpus import Corpus
-from fastajl.model import ready
-from fastajl.model.expression_table import Expressions
-from fastajl.model.stored import Contents
-from fastajl.reading.languages import language_name
-from fastajl.reading.table import VERB
-from fastajl.support import hdf5
+from fastajl.io import hdf5
+from fastajl.io.outputs import Location
+from fastajl.io.tuples.table import VERB
+from fastajl.lang.identify import language_name
+from fastajl.models import ready
+from fastajl.models.expression_table import Expressions
+from fastajl.models.stored import Contents
 from fastajl.support.errors import FastajlError, SettingError
-from fastajl.support.outputs import Location
 from fastajl.training.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.model import evidence
-from fastajl.model.examples import joined_examples
-from fastajl.model.expression_table import ARRAYS, SHARE, STEP, Expressions, content_words
-from fastajl.phrases import kinds
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.models import evidence
+from fastajl.models.examples import joined_examples
+from fastajl.models.expression_table import ARRAYS, SHARE, STEP, Expressions, content_words
 from fastajl.phrases import wording as w
-from fastajl.phrases.key_index import KeyIndex
+from fastajl.phrases.keys import KeyIndex
 from fastajl.training.expressions.growing import Grown, fragments, nouns_of
 from fastajl.training.expressions.observing import Observed
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from fastajl.corpus.corpus import VOCABULARIES, Corpus
 from fastajl.corpus.pairs import Pairs
+from fastajl.io.tuples.table import ABSENT, SORT_ORDER, TupleTable, sort_rows
 from fastajl.kernels.tuples.batch import SUMS, VALUE
-from fastajl.model.parameters import pick
-from fastajl.model.stored import MAX_FREQUENT, Contents
-from fastajl.reading.table import ABSENT, SORT_ORDER, TupleTable, sort_rows
+from fastajl.models.stored import MAX_FREQUENT, Contents, pick
 from fastajl.training.tuple_task import TupleTask
 
 # A model file has no AdaGrad sums, so each of its words is given this much for every use.

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastajl.model.scorer import unit
-from fastajl.model.words import TRAITS, Words
+from fastajl.models.scorer import unit
+from fastajl.models.words import TRAITS, Words
 from fastajl.training.expressions.measuring import word_contexts
 from fastajl.training.expressions.observing import MIN_COUNT
 from fastajl.training.expressions.word_vectors import ContentText

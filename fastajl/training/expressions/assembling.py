@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastajl.model import evidence
-from fastajl.model.evidence import Facts, mean_of
-from fastajl.model.expression_table import SHARE, STEP, Expressions, content_words
-from fastajl.model.model import Model
-from fastajl.model.verdicts import fitted_weights
-from fastajl.model.words import Words, quantised
-from fastajl.phrases import kinds
+from fastajl.lang import kinds
+from fastajl.models import evidence
+from fastajl.models.evidence import Facts, mean_of
+from fastajl.models.expression_table import SHARE, STEP, Expressions, content_words
+from fastajl.models.tuple_model import Model
+from fastajl.models.verdicts import fitted_weights
+from fastajl.models.words import Words, quantised
 from fastajl.phrases import wording as w
 from fastajl.training.continuing import joined_rows
 from fastajl.training.continuing.joined_words import with_words_of

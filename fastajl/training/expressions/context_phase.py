@@ -5,13 +5,12 @@ import logging
 
 import numpy as np
 
+from fastajl.io.outputs import Location
 from fastajl.kernels.background import compile_ahead
-from fastajl.kernels.contexts.means import add_contexts
-from fastajl.kernels.contexts.recurrences import find_recurrences
-from fastajl.kernels.contexts.skipgram import train_contexts
-from fastajl.model.expression_table import Expressions
-from fastajl.model.model import Model
-from fastajl.support.outputs import Location
+from fastajl.kernels.contexts import add_contexts, find_recurrences
+from fastajl.kernels.skipgram import train_contexts
+from fastajl.models.expression_table import Expressions
+from fastajl.models.tuple_model import Model
 from fastajl.training.continuing.joined_words import placed_by_contexts
 from fastajl.training.expressions.assembling import assemble
 from fastajl.training.expressions.observing import observe

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.phrases import kinds
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
 from fastajl.phrases import wording as w
-from fastajl.phrases.key_index import KeyIndex
+from fastajl.phrases.keys import KeyIndex
 from fastajl.training.expressions.observing import Observed
 
 MOSTLY = 0.55  # of a pair's occurrences that no longer expression has taken

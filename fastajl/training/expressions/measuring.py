@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fastajl.kernels.contexts import means
-from fastajl.kernels.contexts.skipgram import END
-from fastajl.kernels.reading import grammar as g
+from fastajl.kernels import contexts
 from fastajl.kernels.simd.vectors import Table
-from fastajl.phrases import kinds
+from fastajl.kernels.skipgram import END
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
 from fastajl.phrases import wording as w
 from fastajl.training.expressions.growing import Grown, histogram, nouns_of
 from fastajl.training.expressions.observing import Observed
@@ -45,8 +45,8 @@ def context_sums(
 
     def work(_thread: int, job: tuple[np.ndarray, int]) -> None:  # no two threads share an owner
         mentions, part = job
-        own = mentions.compress(mentions[:, means.OWNER] // 16 % threads.count == part, axis=0)
-        means.add_contexts(table, text.words, own, sums, counts)
+        own = mentions.compress(mentions[:, contexts.OWNER] // 16 % threads.count == part, axis=0)
+        contexts.add_contexts(table, text.words, own, sums, counts)
 
     for mentions in pieces:
         threads.share(work, [(mentions, part) for part in range(threads.count)])
@@ -69,8 +69,8 @@ def word_contexts(
         for words, sentences in word_mentions(text, CONTEXTS):
             mentions = np.empty((len(words), 6), np.int32)
             mentions[:] = words[:, None]
-            mentions[:, means.START] = text.starts[sentences]
-            mentions[:, means.STOP] = text.starts[sentences + 1] - 1
+            mentions[:, contexts.START] = text.starts[sentences]
+            mentions[:, contexts.STOP] = text.starts[sentences + 1] - 1
             yield mentions
 
     return context_sums(vectors, text, pieces(), len(vectors), threads)
@@ -144,8 +144,8 @@ class Measuring:
         )
         own = np.column_stack([self.keys[:, kinds.HEAD], self.keys[:, kinds.DEPENDENT], added])
         mentions = np.empty((len(some), 6), np.int32)
-        mentions[:, means.OWNER], mentions[:, means.FIRST_WORD :] = rows, own[rows]
-        mentions[:, means.START], mentions[:, means.STOP] = (
+        mentions[:, contexts.OWNER], mentions[:, contexts.FIRST_WORD :] = rows, own[rows]
+        mentions[:, contexts.START], mentions[:, contexts.STOP] = (
             text.starts[sentences],
             text.starts[sentences + 1] - 1,
         )

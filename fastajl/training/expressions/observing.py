@@ -6,19 +6,19 @@ import numpy as np
 
 from fastajl.corpus.corpus import Corpus
 from fastajl.corpus.stored_sentences import stored_sentences
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.expression_table import Expressions
-from fastajl.phrases import kinds
+from fastajl.io.options import Reading
+from fastajl.io.outputs import Location
+from fastajl.io.sentences import SENTENCE_COLUMNS, Lexicon, Sentences
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.models.expression_table import Expressions
 from fastajl.phrases.extractor import Extractor
-from fastajl.phrases.key_index import KeyIndex
+from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.phrase_counts import PhraseCounts
 from fastajl.phrases.vocabulary import Vocabulary, vocabulary_of
 from fastajl.phrases.wording import article_classes, wording_of
-from fastajl.reading.options import Reading
-from fastajl.reading.sentences import SENTENCE_COLUMNS, Lexicon, Sentences
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
-from fastajl.support.outputs import Location
 from fastajl.support.parallel import in_order
 from fastajl.support.progress import Meter
 from fastajl.training.continuing.joined_lemmas import joined_vocabulary

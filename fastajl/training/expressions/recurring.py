@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.contexts import recurrences
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.expression_table import content_words
-from fastajl.model.words import Words
+from fastajl.kernels import contexts
+from fastajl.lang import grammar as g
+from fastajl.models.expression_table import content_words
+from fastajl.models.words import Words
 from fastajl.support.parallel import in_order
 from fastajl.training.expressions.measuring import Measuring, word_mentions
 from fastajl.training.expressions.word_vectors import ContentText
@@ -64,11 +64,11 @@ class Recurring:
         def search(start: int) -> tuple[np.ndarray, np.ndarray]:
             some = slice(start, start + _PIECE)
             searches = np.hstack([self.places.take(sentences[some], axis=0), pairs[some]])
-            recurrences.find_recurrences(
+            contexts.find_recurrences(
                 self.text.words, searches, found := np.empty(len(searches), np.uint8)
             )
-            before, _, after = np.diff(searches[:, : recurrences.WORD]).T
-            return found, -np.expm1(-(before + after) * self.shares[searches[:, recurrences.WORD]])
+            before, _, after = np.diff(searches[:, : contexts.WORD]).T
+            return found, -np.expm1(-(before + after) * self.shares[searches[:, contexts.WORD]])
 
         firsts = range(0, max(len(owners), 1), _PIECE)
         pieces = in_order(search, firsts, self.measuring.threads.count)

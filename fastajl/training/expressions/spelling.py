@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.examples import SPANS, Examples
-from fastajl.phrases import kinds
+from fastajl.io.sentences import Numbering
+from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.models.examples import SPANS, Examples
 from fastajl.phrases import wording as w
-from fastajl.reading.sentences import Numbering
 from fastajl.support.parallel import in_order
 from fastajl.training.expressions.measuring import Measuring, sample
 

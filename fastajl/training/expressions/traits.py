@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from fastajl.kernels.reading import grammar as g
-from fastajl.model.words import LONGEST, SHORTEST
+from fastajl.lang import grammar as g
+from fastajl.models.words import LONGEST, SHORTEST
 from fastajl.phrases.vocabulary import Vocabulary
 
 COMMONEST = 20_000  # lemmas from which the direction of learned words is drawn

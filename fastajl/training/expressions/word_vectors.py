@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.contexts import skipgram
-from fastajl.kernels.contexts.skipgram import END, TARGETS, WINDOW, Embedding, Window
-from fastajl.kernels.reading import grammar as g
+from fastajl.kernels import skipgram
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import Table, aligned_zeros
-from fastajl.model.scorer import unit
+from fastajl.kernels.skipgram import END, TARGETS, WINDOW, Embedding, Window
+from fastajl.lang import grammar as g
+from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.progress import Meter
 from fastajl.training.expressions.observing import MIN_COUNT, Observed

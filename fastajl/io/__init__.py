@@ -1,0 +1,1 @@
+"""Files in and out: texts, parses, tables, lists and ratings, stored files and safe outputs."""

@@ -1,0 +1,297 @@
+"""fastajl's stored files: versioned HDF5, checked as it is read."""
+
+import contextlib
+import io
+import json
+import operator
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+
+from fastajl.io import outputs
+from fastajl.io.outputs import Location
+from fastajl.support.errors import Damaged, FastajlError
+
+VERSIONS = {"corpus": 2, "model": 2, "checkpoint": 2, "lsa": 2}
+CHUNK = 1 << 20  # bytes under one checksum
+COLUMN_CHUNK = 1 << 16  # values
+_MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_HEAD = 4096  # bytes, among which every format names its kind
+_FAILED_CHECKS = (
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    AttributeError,
+    OverflowError,
+)
+
+
+def claim(
+    location: Location, kind: str, inputs: Iterable[Location] = ()
+) -> contextlib.AbstractContextManager[BinaryIO]:
+    def is_kind(path: Path) -> bool:
+        try:
+            with read(path, kind):
+                return True
+        except Damaged:
+            return _marked_kind(path) == kind
+        except FastajlError:
+            return False
+
+    return outputs.claim(location, f"{kind} file", is_kind, inputs)
+
+
+def clear_way(location: Location, kind: str, inputs: Iterable[Location]) -> None:
+    """Check now that a file could be written later, and remove what a killed job left of it."""
+    with contextlib.suppress(InterruptedError), claim(location, kind, inputs):
+        raise InterruptedError
+
+
+class _Sink(io.RawIOBase):
+    """Keeps a write error for later, since HDF5 cannot close a file after one."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = io.FileIO(file.fileno(), "r+", closefd=False)
+        self.error: OSError | None = None
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self.file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        return self.file.readinto(buffer) or 0
+
+    def truncate(self, size: int | None = None) -> int:
+        return size or 0 if self.error else self.file.truncate(size)
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        try:
+            while rest and not self.error:
+                rest = rest[self.file.write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+
+class Writer:
+    """A file that is being written. Every array carries a checksum."""
+
+    def __init__(self, root: h5py.File, sink: _Sink, compress: bool) -> None:
+        self.root, self.sink = root, sink
+        self.filters = {"compression": "gzip", "compression_opts": 9, "shuffle": True}
+        self.filters = self.filters if compress else {}
+
+    def update(self, contents: Mapping[str, Any]) -> None:
+        """Store arrays as they are, and anything else as UTF-8 JSON in an array of bytes."""
+        for name, value in contents.items():
+            if not isinstance(value, np.ndarray):
+                text = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+                value = np.frombuffer(text, np.uint8)
+            if value.size:
+                rows = min(len(value), max(1, CHUNK // value[:1].nbytes))
+                chunks = (rows, *value.shape[1:])
+                data = self.root.create_dataset(
+                    name, data=value, chunks=chunks, fletcher32=True, **self.filters
+                )
+                data.attrs["blank_chunks"] = _blank_chunks(value, rows)
+            else:
+                self.root[name] = value
+
+    def append(self, name: str, values: np.ndarray) -> None:
+        """Add to a compressed column that is too long to hold in memory."""
+        from isal import isal_zlib  # several times as fast as HDF5's own filters
+
+        if name not in self.root:
+            filters = {"compression": "gzip", "shuffle": True}  # a zlib stream has a checksum
+            self.root.create_dataset(
+                name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **filters
+            )
+        column = self.root[name]
+        start, size = len(column) // COLUMN_CHUNK * COLUMN_CHUNK, len(column) + len(values)
+        padding = np.zeros(-size % COLUMN_CHUNK, values.dtype)
+        values = np.concatenate([column[start:], values, padding])
+        column.resize((size,))
+        for at, chunk in enumerate(values.reshape(-1, COLUMN_CHUNK)):
+            shuffled = chunk.view(np.uint8).reshape(COLUMN_CHUNK, -1).T.copy()
+            place = (start + at * COLUMN_CHUNK,)
+            column.id.write_direct_chunk(place, isal_zlib.compress(shuffled.data, 1))
+        if self.sink.error:
+            raise self.sink.error
+
+
+@contextlib.contextmanager
+def writing(file: BinaryIO, kind: str, compress: bool = False) -> Iterator[Writer]:
+    sink = _Sink(file)
+    with h5py.File(sink, "w", libver=("v110", "v110")) as root:  # which checksums its structures
+        root.attrs.update(format=np.bytes_(f"fastajl {kind}"), version=VERSIONS[kind])
+        yield Writer(root, sink, compress)
+    if sink.error:
+        raise sink.error
+
+
+def write(file: BinaryIO, kind: str, contents: Mapping[str, Any], compress: bool = False) -> None:
+    with writing(file, kind, compress) as writer:
+        writer.update(contents)
+
+
+class Stored:
+    """An open file. Any failed check is reported as damage by `read`."""
+
+    def __init__(self, root: h5py.File, kind: str) -> None:
+        self.root, self.kind = root, kind
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.root
+
+    def json(self, name: str) -> Any:
+        return json.loads(self.root[name][()].tobytes())
+
+    def words(self, name: str) -> list[str]:
+        words = self.json(name)
+        self.require(isinstance(words, list) and set(map(type, words)) <= {str}, name)
+        return words
+
+    def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
+        data = self.root[name]
+        fits = len(data.shape) == len(shape) and all(
+            wanted in (None, size) for wanted, size in zip(shape, data.shape, strict=True)
+        )
+        self.require(fits and data.dtype == dtype, name)
+        array = _checked_values(name, data)
+        if array.dtype.kind == "f" and array.size:
+            self.require(np.isfinite([array.min(), array.max()]).all(), name)
+        return array
+
+    def part(self, name: str, dtype: Any, start: int, stop: int) -> np.ndarray:
+        """Some values of a long column."""
+        values = self.root[name][start:stop]
+        self.require(values.shape == (stop - start,) and values.dtype == dtype, name)
+        return values
+
+    def ids(self, name: str, *ranges: tuple[int, int]) -> np.ndarray:
+        """A table whose columns index other arrays: low <= value < high in each."""
+        table = self.array(name, np.int32, None, len(ranges))
+        # Folding many rows into one lets NumPy use whole SIMD registers.
+        whole = len(table) // 64 * 64
+        folded = table[:whole].reshape(-1, 64, len(ranges))
+        extremes = [table[whole:]] + ([folded.min(axis=0), folded.max(axis=0)] if whole else [])
+        (low, high), values = np.transpose(ranges), np.concatenate(extremes)
+        self.require(((low <= values) & (values < high)).all(), name)
+        return table
+
+    def require(self, holds: Any, name: str) -> None:
+        if not holds:
+            raise ValueError(f"{name} has the wrong shape, type or values")
+
+
+@contextlib.contextmanager
+def read(location: Location, *kinds: str) -> Iterator[Stored]:
+    """Open a file of one of these kinds, or of any kind if none is named."""
+    wanted = kinds[0] if kinds else "corpus"
+    remedy = f"make a {wanted} file with `fastajl {_MADE_BY[wanted]}`"
+    if not Path(location).is_file():
+        raise FastajlError(f"{location}: no such file; check the name, or {remedy}")
+    try:
+        # Given a name, HDF5 takes locks, which fail on network mounts, and shares the file with
+        # any other handle that this process has on it.
+        with open(location, "rb", buffering=0) as file:
+            if not _resembles(start := file.read(len(_SIGNATURE)), _SIGNATURE):
+                if start and _SIGNATURE.startswith(start):
+                    raise ValueError("it ends in its header")
+                raise FastajlError(f"{location} is not a fastajl file; {remedy}")
+            with h5py.File(file, "r") as root:
+                kind = _kind(location, root)
+                if kind is None:
+                    raise FastajlError(f"{location} is not a fastajl file; {remedy}")
+                if kinds and kind not in kinds:
+                    raise FastajlError(f"{location} is a {kind} file, not a {wanted}; {remedy}")
+                if (version := root.attrs["version"]) > VERSIONS[kind]:
+                    raise FastajlError(
+                        f"{location} has {kind} format {version}, newer than this release reads "
+                        f"({VERSIONS[kind]}); upgrade fastajl"
+                    )
+                yield Stored(root, kind)
+    except PermissionError:
+        raise FastajlError(f"cannot read {location}: permission denied") from None
+    except _FAILED_CHECKS as error:
+        raise _damage(location, error) from None
+
+
+def _kind(location: Location, root: h5py.File) -> str | None:
+    if "format" not in root.attrs:
+        if _marked_kind(location):
+            raise ValueError("its header is incomplete")
+        return None
+    # Format 1 keeps this string in a heap without a checksum, where damage can hang HDF5.
+    if root.attrs.get("version") == 1 and (marked := _marked_kind(location)):
+        return marked
+    kind = str(np.array(root.attrs["format"], str)).removeprefix("fastajl ")
+    return kind if kind in VERSIONS else None
+
+
+def _marked_kind(location: Location) -> str | None:
+    """The kind that the first bytes name, whether or not HDF5 can still read them."""
+    with open(location, "rb") as file:
+        head = file.read(_HEAD)
+    for kind in VERSIONS:
+        mark = f"fastajl {kind}".encode()
+        if any(_resembles(head[at : at + len(mark)], mark) for at in range(len(head))):
+            return kind
+    return None
+
+
+def _resembles(found: bytes, expected: bytes) -> bool:
+    """Whether they differ in one byte at most."""
+    return len(found) == len(expected) and sum(map(operator.ne, found, expected)) <= 1
+
+
+def _damage(location: Location, error: Exception) -> Damaged:
+    kind = _marked_kind(location)
+    remedy = "remove it and make it anew"
+    if kind:
+        remedy = f"make it anew with `fastajl {_MADE_BY[kind]}`"
+    if kind == "checkpoint":
+        remedy = "remove it to train afresh"
+    return Damaged(f"{location} is truncated or damaged ({error}); copy it again, or {remedy}")
+
+
+def is_damaged(location: Location, kind: str) -> bool:
+    """Whether a file of this kind is there, and reading the whole of it fails a check."""
+    try:
+        with read(location, kind) as stored:
+            stored.root.visititems(_read_through)
+    except Damaged:
+        return _marked_kind(location) == kind
+    return False
+
+
+def _read_through(name: str, data: Any) -> None:
+    if isinstance(data, h5py.Dataset):
+        _checked_values(name, data)
+
+
+def _checked_values(name: str, data: h5py.Dataset) -> np.ndarray:
+    values = data[()]
+    blank = _blank_chunks(values, data.chunks[0]) if data.chunks else 0
+    if blank and blank != data.attrs.get("blank_chunks", blank):
+        raise ValueError(f"part of {name} is overwritten with zeros")
+    return values
+
+
+def _blank_chunks(values: np.ndarray, rows: int) -> int:
+    """Zeros have a checksum of zero, so HDF5 misses a hole that takes a whole chunk."""
+    chunks = (values[at : at + rows] for at in range(0, len(values), rows))
+    return sum(not chunk[:16].tobytes().strip(b"\0") and not chunk.any() for chunk in chunks)
+
+
+def summary(location: Location, *kinds: str) -> dict[str, Any]:
+    with read(location, *kinds) as stored:
+        return {"kind": stored.kind, "format": int(stored.root.attrs["version"])} | stored.json(
+            "summary"
+        )

@@ -1,0 +1,188 @@
+"""Parsed text as integer arrays, and the lexicon that gives the numbers their meaning."""
+
+import itertools
+import threading
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastajl.io.files import normal
+from fastajl.lang import grammar as g
+from fastajl.lang import tagsets
+from fastajl.lang.schemes import roles_of
+from fastajl.support.errors import FastajlError
+
+MAX_TYPES = 60_000_000  # a lemma's number must fit in 26 bits
+MAX_LABELS = 30_000
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """Some whole sentences. Words, labels and sources are numbers in a `Lexicon`."""
+
+    words: np.ndarray  # for each token, its word type: form, lemma, tags and features
+    heads: np.ndarray  # from 1 within the sentence; 0 is the root
+    labels: np.ndarray
+    spaces: np.ndarray  # whether a space follows
+    lengths: np.ndarray  # for each sentence
+    sources: np.ndarray
+    lines: np.ndarray  # in the source; 0 if it has none
+    new_documents: np.ndarray
+
+    @property
+    def starts(self) -> np.ndarray:
+        starts = np.zeros(len(self.lengths) + 1, np.int64)
+        np.cumsum(self.lengths, out=starts[1:])
+        return starts
+
+
+TOKEN_COLUMNS = {"words": np.int32, "heads": np.int16, "labels": np.int16, "spaces": np.uint8}
+SENTENCE_COLUMNS = {
+    "lengths": np.int16,
+    "sources": np.int32,
+    "lines": np.uint32,
+    "new_documents": np.uint8,
+}
+
+
+class Numbering:
+    """Strings, numbered in the order of their first appearance."""
+
+    def __init__(self) -> None:
+        self.strings: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self._adding, self._is_behind = threading.Lock(), False
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        if self._is_behind:
+            self._numbers, self._is_behind = dict(zip(self.strings, itertools.count())), False
+        return self._numbers
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def add(self, strings: Sequence[str]) -> np.ndarray:
+        with self._adding:
+            numbers, known = self.numbers, len(self.strings)
+            found = [numbers.setdefault(string, len(numbers)) for string in strings]
+            self.strings += list(itertools.islice(reversed(numbers), len(numbers) - known))[::-1]
+        return np.array(found, np.int32)
+
+    def add_new(self, strings: Sequence[str]) -> np.ndarray:
+        """`add` for distinct strings that are not here yet, which needs no look-up."""
+        self.strings += strings
+        self._is_behind = True
+        return np.arange(len(self.strings) - len(strings), len(self.strings), dtype=np.int32)
+
+
+class Growing:
+    """An array with room to spare. A view that was taken earlier stays valid."""
+
+    def __init__(self, *shape: int) -> None:
+        self._rows, self._size = np.zeros((16, *shape), np.int32), 0
+
+    @property
+    def array(self) -> np.ndarray:
+        size = self._size  # before the rows, which another thread may be replacing
+        return self._rows[:size]
+
+    def extend(self, rows: np.ndarray) -> None:
+        end = self._size + len(rows)
+        if end > len(self._rows):
+            larger = np.zeros((2 * end, *self._rows.shape[1:]), np.int32)
+            larger[: self._size] = self.array
+            self._rows = larger
+        self._rows[self._size : end] = rows
+        self._size = end
+
+
+class Lexicon:
+    """One thread adds to it, while others read what was there when their sentences were."""
+
+    def __init__(self) -> None:
+        self.types, self.lemmas = Numbering(), Numbering()  # a type is five columns, with tabs
+        self.labels, self.sources = Numbering(), Numbering()  # scheme and label; language and name
+        self._traits, self._roles = Growing(4), Growing(g.CLASSES)
+
+    @property
+    def traits(self) -> np.ndarray:
+        """For each word type: a row with the columns that `grammar` names."""
+        return self._traits.array
+
+    def add_types(self, types: Sequence[str], are_new: bool = False) -> np.ndarray:
+        known, numbers = len(self.types), (self.types.add_new if are_new else self.types.add)(types)
+        if len(self.types) > MAX_TYPES:
+            raise FastajlError(f"the text has over {MAX_TYPES:,} different words; use a part of it")
+        for start in range(known, len(self.types), 50_000):
+            self._describe(self.types.strings[start : start + 50_000])
+        return numbers
+
+    def _describe(self, types: list[str]) -> None:
+        """Works a column at a time, since a tuple for each type would busy the collector."""
+        cells = "\t".join(types).split("\t")
+        if len(cells) != 5 * len(types):
+            raise ValueError("a word type has not five columns")
+        forms, lemmas, traits = (
+            cells[::5],
+            _normal(cells[1::5]),
+            np.empty((len(types), 4), np.int32),
+        )
+        for at in [at for at, lemma in enumerate(lemmas) if lemma in tagsets.PLACEHOLDERS]:
+            lemmas[at] = normal(forms[at]) or lemmas[at] or "_"
+        tagged = map(tagsets.class_and_flags, cells[2::5], cells[3::5], cells[4::5])
+        pairs = np.fromiter(itertools.chain.from_iterable(tagged), np.int32)
+        traits[:, g.CLASS], traits[:, g.FLAGS] = pairs[::2], pairs[1::2]
+        traits[:, g.CLASS_NUMBER] = np.bitwise_count(pairs[::2] - 1)
+        traits[:, g.LEMMA] = self.lemmas.add(lemmas)
+        flags = np.fromiter(map(tagsets.LEMMA_FLAGS.get, lemmas, itertools.repeat(0)), np.int32)
+        flags[np.array([form[:1].isupper() for form in forms])] |= g.CAPITALISED
+        for at in np.flatnonzero(traits[:, g.LEMMA] == self.lemmas.numbers.get("be", -1)).tolist():
+            flags[at] |= g.ENGLISH_BE * (forms[at].lower() in tagsets.FORMS_OF_BE)
+        for at in np.flatnonzero(traits[:, g.FLAGS] & g.UNNUMBERED).tolist():
+            flags[at] |= g.PLURAL * (forms[at].lower() != lemmas[at])  # or inflected in some way
+        traits[:, g.FLAGS] |= flags
+        self._traits.extend(traits)
+
+    def add_labels(self, labels: Sequence[str]) -> np.ndarray:
+        known, numbers = len(self.labels), self.labels.add(labels)
+        if len(self.labels) > MAX_LABELS:
+            raise FastajlError(f"the parse has over {MAX_LABELS:,} labels; check its DEPREL column")
+        for label in self.labels.strings[known:]:
+            self._roles.extend(np.array([roles_of(*label.split("\t")) or [0] * g.CLASSES]))
+        return numbers
+
+    def roles(self, labels: np.ndarray, traits: np.ndarray) -> np.ndarray:
+        """The role of each token, from its label and its row of `traits`."""
+        return self._roles.array.take(labels * np.intp(g.CLASSES) + traits[:, g.CLASS_NUMBER])
+
+    def form(self, word: int) -> str:
+        return self.types.strings[word].partition("\t")[0]
+
+    def language(self, source: int) -> str | None:
+        return self.sources.strings[source].partition("\t")[0] or None
+
+    def place(self, source: int, line: int) -> str:
+        """Where a sentence comes from, such as "novel.txt:12"."""
+        return self.sources.strings[source].partition("\t")[2] + (f":{line}" if line else "")
+
+
+def spell(forms: Iterable[str], spaces: Iterable[int]) -> tuple[str, list[list[int]]]:
+    """Some tokens as their source had them, and where each starts and ends in that text."""
+    text, spans, spaced = "", list[list[int]](), False
+    for form, space in zip(forms, spaces, strict=True):
+        if form:
+            text += " " * spaced + form
+            spans.append([len(text) - len(form), len(text)])
+            spaced = False
+        else:  # a later word of a multiword token
+            spans.append(spans[-1] if spans else [0, 0])
+        spaced |= bool(space)
+    return text, spans
+
+
+def _normal(words: Sequence[str]) -> list[str]:
+    """`textfiles.normal` for many words at once."""
+    return [*map(str.strip, unicodedata.normalize("NFC", "\t".join(words).lower()).split("\t"))]

@@ -1,0 +1,1 @@
+"""Tables of tuples, in files or in memory, as counted rows of integers."""

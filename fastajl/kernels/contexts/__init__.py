@@ -1,1 +1,0 @@
-"""Kernels over the words around an occurrence."""

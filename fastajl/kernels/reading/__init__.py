@@ -1,1 +1,0 @@
-"""Kernels that read parses, and find and count the phrases in them."""

@@ -1,0 +1,1 @@
+"""What fastajl knows of grammar, and of each language."""

@@ -1,1 +1,0 @@
-"""The count-based model of Almić and Šnajder (2014)."""

@@ -1,0 +1,65 @@
+"""From a phrase's evidence to its score, its confidence and its class."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fastajl.lang import kinds
+from fastajl.models.stored import sigmoid
+
+CLASSES = ("idiom", "light verb", "phrasal verb", "collocation", "free")
+IDIOM, LIGHT_VERB, PHRASAL_VERB, COLLOCATION, FREE = range(5)
+SURE, LIKELY = 0.6, 0.2  # the confidence of an idiom, and of any other expression
+LIGHT = 0.2  # the chance, by the weights for light verbs, from which a phrase counts as one
+
+# By "score", "confidence" or "light"; then by kind or "any"; then by piece or "bias".
+Weights = dict[str, dict[str, dict[str, float]]]
+NEVER = {"any": {"bias": -20.0}}
+
+
+def fitted_weights() -> Weights:
+    """From tools/fit_weights.py. A model keeps the weights that it was made with."""
+    return json.loads((Path(__file__).parent.parent / "data" / "weights.json").read_text())
+
+
+def matrix_of(weights: dict[str, dict[str, float]], pieces: list[str]) -> np.ndarray:
+    """[kind, piece], with the bias in a last column."""
+    columns = [*pieces, "bias"]
+    rows = [[weights.get(kind, weights["any"]).get(x, 0) for x in columns] for kind in kinds.NAMES]
+    return np.array(rows, np.float32)
+
+
+def logits(matrix: np.ndarray, evidence: np.ndarray, kind_numbers: np.ndarray) -> np.ndarray:
+    return (evidence @ matrix[:, :-1].T + matrix[:, -1])[np.arange(len(evidence)), kind_numbers]
+
+
+class Verdicts(NamedTuple):
+    scores: np.ndarray
+    confidences: np.ndarray
+    classes: np.ndarray
+
+
+def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.ndarray) -> Verdicts:
+    """`evidence` has a row for each key, and a column for each of `pieces`."""
+    kind_numbers = keys[:, kinds.KEY_KIND]
+    scores, confidences, lightness = (
+        sigmoid(logits(matrix_of(weights.get(name, NEVER), pieces), evidence, kind_numbers))
+        for name in ("score", "confidence", "light")
+    )
+    of = dict(zip(pieces, evidence.T, strict=True))
+    ordinary, sure = of["name"] < 1, (confidences >= SURE) & (scores < 0.5)
+    # A light verb's noun names an action, and is worded freely. "Take place" has neither sign.
+    frozen = (of["modifiers"] < 0) & (of["odd_wording"] > 0.5) | (of.get("action_noun", 0) < -0.5)
+    light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & ~(sure & frozen)
+    phrasal = (kind_numbers == kinds.NAMES.index("verb-particle")) & (confidences >= LIKELY)
+    bound = (of["attraction"] > 1) & (of["stand_ins"] < -0.5) & (of["thin_evidence"] < 1)
+    # Short, everyday words raise the confidence, and alone they make no collocation: "buy a car".
+    likely = (confidences >= LIKELY) & (of["attraction"] - of["stand_ins"] > 0.5)
+    classes = np.select(
+        [phrasal, light, sure, likely | (confidences >= SURE) | (bound & ordinary)],
+        [PHRASAL_VERB, LIGHT_VERB, IDIOM, COLLOCATION],
+        FREE,
+    )
+    return Verdicts(scores, confidences, classes)

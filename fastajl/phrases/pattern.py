@@ -1,0 +1,170 @@
+"""The one pattern type. A learned expression, an entry, a listed line and a typed phrase are one.
+
+    add fuel to the fire/flames        a choice
+    have a whale of a (good) time      an optional word
+    pull someone's leg                 a slot
+
+A pattern is held as its wordings: the plain sequences of words that it can stand for.
+"""
+
+import functools
+import itertools
+import re
+from typing import NamedTuple
+
+from fastajl.lang.language import FILLER, OWNER, SELF, Language, plain
+from fastajl.support.errors import FastajlError
+
+MAX_WORDS = 40
+MAX_OPTIONAL = 5  # groups, each of which doubles the wordings
+
+# What stands before a word, as bits: a slot, a possessive or a comma.
+AFTER_SLOT, AFTER_OWNER, AFTER_PAUSE = 1, 2, 4
+IS_FILLER = 8  # the word itself fills a slot, as "herself" does
+
+_GROUP = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_HYPHEN = re.compile(r"(?<=\w)[-‐‑–](?=\w)")
+_ELIDED = re.compile(r"(\w+')(\w.*)")
+_GAPS = ("…", "...")
+_MARKS = '.,;:!?¿¡"“”„«»*—–-'
+
+
+class BadPattern(FastajlError):
+    """A phrase that could never match."""
+
+
+class Word(NamedTuple):
+    choices: tuple[str, ...]
+    article: str = ""  # or the possessive that was written before it
+    marks: int = 0
+
+
+Wording = tuple[Word, ...]
+
+
+class Pattern(NamedTuple):
+    text: str  # as it was written
+    wordings: tuple[Wording, ...]  # the first has every optional word, and is cut up finest
+    kind: str | None = None  # where its source says
+    ends_in_slot: bool = False
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Those of its first wording, without articles and slots, and the first of each choice."""
+        return tuple(word.choices[0] for word in self.wordings[0] if not word.marks & IS_FILLER)
+
+
+def pattern_of(text: str, language: Language, kind: str | None = None) -> Pattern:
+    """Read a phrase as a person, a dictionary or a model writes it.
+
+    Args:
+        text: The phrase, with any choices, optional words and slots.
+        language: Says which words are articles and slots, and how contractions are cut.
+        kind: Its kind, if that is known. A "verb-particle" then needs a real particle.
+
+    Raises:
+        BadPattern: If no text could match it.
+    """
+    written, wordings, ends_in_slot = plain(text).replace("_", " "), dict[Wording, None](), False
+    for variant in _variants(written):
+        for sequence in _sequences([_cuts(one, language) for one in variant.split()]):
+            wording, is_open = _wording(sequence, language)
+            ends_in_slot |= is_open and not wordings
+            if wording:
+                wordings[wording] = None
+    if not wordings:
+        raise BadPattern(f"{text[:60]!r} has no words; write a phrase such as: bear fruit")
+    if len(next(iter(wordings))) > MAX_WORDS:
+        raise BadPattern(f"{text[:60]!r} has over {MAX_WORDS} words; put each phrase on a line")
+    return Pattern(" ".join(text.split()), tuple(wordings), kind, ends_in_slot)
+
+
+def _variants(text: str) -> list[str]:
+    """With and without each optional group, the fullest first."""
+    parts = _GROUP.split(text) if "(" in text or "[" in text else [text]
+    if any(bracket in part for part in parts[::2] for bracket in "()[]"):
+        raise BadPattern(f"{text[:60]!r} has an unpaired bracket; write an (optional) word so")
+    if len(parts) > 2 * MAX_OPTIONAL + 1:
+        raise BadPattern(f"{text[:60]!r} has over {MAX_OPTIONAL} optional parts; make it two lines")
+    options = [(part, "") if at % 2 else (part,) for at, part in enumerate(parts)]
+    variants = map("".join, itertools.product(*options))
+    return [re.sub(r"\s*/\s*", "/", one) if "/" in one else one for one in variants]
+
+
+@functools.lru_cache(1 << 17)
+def _cuts(typed: str, language: Language) -> tuple[tuple[str, ...], ...]:
+    """The ways in which a parser may cut one written word, the finest first."""
+    if typed in _GAPS:
+        return ((_GAPS[0],),)
+    word, pause = typed.strip(_MARKS), (",",) * typed.endswith((",", ";", ":", "—"))
+    word = word.strip("'") if word.startswith("'") and word.endswith("'") else word
+    if not any(map(str.isalnum, word)) and word not in ("&", "%"):
+        return ((",",),)
+    if word in language.slots:
+        return ((word, *pause),)
+    if "/" in word:
+        options = [_cuts(one, language)[0] for one in word.split("/") if one]
+        if len({one[1:] for one in options}) == 1:  # "cat's/dog's"
+            return (("/".join(one[0] for one in options), *options[0][1:], *pause),)
+        return tuple((*one, *pause) for one in options)
+    finest = tuple(piece for part in _HYPHEN.split(word) for piece in _pieces(part, language))
+    ways = [finest, tuple(_HYPHEN.split(word)), (word,)]
+    if typed.rstrip(",").endswith(".") and "." in word:  # "a.m."
+        ways.append((f"{word}.",))
+    return tuple((*way, *pause) for way in dict.fromkeys(ways))
+
+
+def _pieces(word: str, language: Language) -> tuple[str, ...]:
+    if word in language.contractions:
+        return language.contractions[word]
+    for ending, meant in language.clitics.items():
+        if word.endswith(ending) and len(word) > len(ending):
+            return word.removesuffix(ending), meant
+    elided = _ELIDED.fullmatch(word)
+    return elided.groups() if elided else (word,)
+
+
+def _sequences(cuts: list[tuple[tuple[str, ...], ...]]) -> list[list[str]]:
+    """A parser cuts all words of a phrase in one way, so the ways are not mixed."""
+    return [
+        [piece for ways in cuts for piece in ways[min(way, len(ways) - 1)]]
+        for way in range(max(map(len, cuts), default=0))
+    ]
+
+
+@functools.lru_cache(1 << 17)
+def _read(piece: str, language: Language) -> tuple[tuple[str, ...], int, bool]:
+    """Its choices; the slot that it is, or 0; and whether it is an article or a possessive."""
+    options = tuple(piece.split("/"))
+    slot = FILLER if piece == _GAPS[0] else language.slots.get(options[0], 0)
+    determiners = language.articles | language.possessives
+    return options, slot, all(one in determiners and one[0] != "'" for one in options)
+
+
+def _wording(pieces: list[str], language: Language) -> tuple[Wording, bool]:
+    """Also whether it ends in a slot."""
+    read = [_read(piece, language) for piece in pieces]
+    own = sum(not (slot or soft or options == (",",)) for options, slot, soft in read)
+    # Beside a single word, "something" is a word too: "or something".
+    keeps_slots = own > 1 or sum(slot > 0 for _, slot, _ in read) > 1
+    words, article, marks = list[Word](), "", 0
+    for at, (options, slot, is_determiner) in enumerate(read):
+        is_last = at == len(read) - 1
+        if options == (",",):
+            marks |= AFTER_PAUSE
+        elif slot == SELF:
+            words.append(Word(tuple(sorted(language.reflexives)), "", marks | IS_FILLER))
+            article, marks = "", 0
+        elif slot == OWNER and (own < 2 and not words):  # "one's own" is nothing without it
+            words.append(Word(tuple(sorted(language.possessives)), "", IS_FILLER))
+        elif slot == OWNER or (slot and (keeps_slots or options == _GAPS[:1])):
+            marks |= AFTER_OWNER if slot == OWNER else AFTER_SLOT
+        elif is_determiner and own > 1 and not (article or is_last):
+            article = "/".join(options)
+            marks |= AFTER_OWNER * (options[0] in language.possessives)
+        else:
+            words.append(Word(options, article, marks))
+            article, marks = "", 0
+    if not own and len(words) < 2:
+        return (), False
+    return tuple(words), marks & (AFTER_SLOT | AFTER_OWNER) > 0

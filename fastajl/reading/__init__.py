@@ -1,1 +1,0 @@
-"""Text in, one table of counted tuples out."""

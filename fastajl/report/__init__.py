@@ -1,0 +1,1 @@
+"""The HTML page in which to search, read and mark a model's expressions."""

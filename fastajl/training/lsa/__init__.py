@@ -1,0 +1,1 @@
+"""Builds the count-based model, by latent semantic analysis."""
