@@ -74,8 +74,14 @@ def report(
         phrases: The verb-object phrases whose scores are drawn epoch by epoch.
         encoding: The encoding of the ratings files.
     """
+    from fastajl.evaluation.ratings import evaluate, predict
+    from fastajl.report.charts import against_ratings
     from fastajl.report.page import PAGE_START, render
 
     scorer, files = load(model), [read_ratings(source, encoding) for source in as_list(ratings)]
     with outputs.claim(output, "report", outputs.starts_with(PAGE_START)) as file:
-        file.write(render(scorer, files, list(phrases)).encode())
+        rated = [
+            against_ratings(one, predict(scorer, one).values, evaluate(scorer, one))
+            for one in files
+        ]
+        file.write(render(scorer, rated, list(phrases)).encode())

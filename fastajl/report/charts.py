@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastajl.evaluation.ratings import evaluate, predict
 from fastajl.io.ratings import Ratings
 from fastajl.lang import kinds
 from fastajl.lang.kinds import VERB_OBJECT
 from fastajl.models import evidence, verdicts
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.scorer import Scorer, as_lemmas
+from fastajl.models.scorer import as_lemmas
 from fastajl.models.stored import sigmoid
 from fastajl.models.tuple_model import Model
 from fastajl.report.entries import without_folders
@@ -143,8 +142,8 @@ def training(models: list[Model]) -> list[Chart]:
     return charts
 
 
-def against_ratings(scorer: Scorer, file: Ratings) -> Chart:
-    result = evaluate(scorer, file)
+def against_ratings(file: Ratings, scores: np.ndarray, result: dict[str, Any]) -> Chart:
+    """`scores` are the model's for the file's items, and `result` is their evaluation."""
     label = SCORE if file.task == "compositionality" else "similarity (1 is the same meaning)"
     caption = (
         "{name}: ρ {spearman:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f}), with "
@@ -154,7 +153,7 @@ def against_ratings(scorer: Scorer, file: Ratings) -> Chart:
     ).format(name=without_folders(result["dataset"]), **result)
     if (rarity := result.get("baselines", {}).get("verb_rarity")) is not None:
         caption += f" The verb’s rarity alone gives {rarity:.3f}."
-    return Chart(scatter(file.gold(), predict(scorer, file).values, label), caption)
+    return Chart(scatter(file.gold(), scores, label), caption)
 
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")

@@ -4,7 +4,6 @@ import base64
 import hashlib
 from pathlib import Path
 
-from fastajl.io.ratings import Ratings
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
 from fastajl.models import browsing
 from fastajl.models.ensemble import members_of
@@ -37,13 +36,13 @@ def _corpus_key(scorer: Scorer) -> str:
     return summary.get("fingerprint") or f"{summary['tokens']}-{summary['words']}"
 
 
-def render(scorer: Scorer, files: list[Ratings], followed: list[str]) -> str:
+def render(scorer: Scorer, rated: list[charts.Chart], followed: list[str]) -> str:
     jinja2, members = import_extra("jinja2", "report"), members_of(scorer)
     models = [member for member in members if isinstance(member, Model)]
     following = charts.following(models[0], followed, len(members) == 1) if models else []
     sections = {
         "Training": charts.training(models) + following,
-        "Against human ratings": [charts.against_ratings(scorer, file) for file in files],
+        "Against human ratings": rated,
     }
     scores, vectors, total = entries.listed(scorer)
     kinds, classes = {one.kind for one in scores}, {one.details["class"] for one in scores}
