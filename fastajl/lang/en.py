@@ -2,7 +2,7 @@
 
 import re
 
-from fastajl.lang.language import FILLER, OWNER, SELF, Language, choices, words
+from fastajl.lang.language import FILLER, OWNER, SELF, Language, choices, table, words
 
 _IRREGULAR_VERBS = """
 arise arose arisen; awake awoke awoken; bear bore borne born; beat beaten; become became;
@@ -114,14 +114,10 @@ LANGUAGE = Language(
         can could will would shall should may might must some any
     """),
     stand_ins=choices("a/an")
-    | {
-        word: tuple(others)
-        for line in (
-            "not n't never nt; is 's; are 're; am 'm; have 've; has 's; had 'd; will 'll wo; "
-            "would 'd; can ca could; be 're 'm; 's '; ' 's; and & 'n'; them 'em; upon on"
-        ).split(";")
-        for word, *others in [line.split()]
-    },
+    | table("""
+        not n't never nt; is 's; are 're; am 'm; have 've; has 's; had 'd; will 'll wo; would 'd;
+        can ca could; be 're 'm; 's '; ' 's; and & 'n'; them 'em; upon on
+    """),
     contractions={"can't": ("can", "not"), "cannot": ("can", "not"), "won't": ("will", "not")}
     | {"shan't": ("shall", "not"), "let's": ("let", "'s"), "gonna": ("gon", "na")}
     | {f"{word}'s": (word, "is") for word in words("it that there here what who he she how where")},
@@ -130,6 +126,12 @@ LANGUAGE = Language(
     spellings=spellings,
     dictionary_forms=dictionary_forms,
     fixed_order=True,
+    cited_slots={FILLER: "someone", OWNER: "one's", SELF: "oneself"},
+    copulas=words("be"),
+    agent_markers=words("by"),
+    directions=words("up down out off away back over around along apart aside together forward"),
+    adverbial_nouns=words("time way day reason place moment year week month night minute hour"),
+    subject_keepers=words("promise"),
     concrete=words("""
         table chair door window floor wall roof box bag bottle cup plate knife hammer rope stone
         wood metal glass cloth paper sand mud water grass tree leaf flower dog horse cow bird fish

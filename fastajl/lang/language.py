@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 # What a slot stands for: any noun phrase, a possessive, or a reflexive pronoun.
 FILLER, OWNER, SELF = 1, 2, 3
+_SEPARATING = ("af", "hu", "nl")  # have separable verbs, and no module yet
 
 
 def words(text: str) -> frozenset[str]:
@@ -19,6 +20,11 @@ def choices(text: str) -> dict[str, tuple[str, ...]]:
     """From "grey/gray; axe/ax", each word with the others of its group."""
     groups = [group.strip().split("/") for group in text.split(";")]
     return {word: tuple(x for x in group if x != word) for group in groups for word in group}
+
+
+def table(text: str) -> dict[str, tuple[str, ...]]:
+    """From "zum zu dem; im in dem", the first word of each group with the rest."""
+    return {first: tuple(rest) for first, *rest in map(str.split, text.split(";"))}
 
 
 def plain(text: str) -> str:
@@ -51,6 +57,21 @@ class Language:
     # From a word and "verb" or "noun" to itself and the lemmas that it may be a form of.
     dictionary_forms: Callable[[str, str], list[str]] = lambda word, _: [word]
     fixed_order: bool = False  # whether a word's place, and not its ending, shows its role
+    drops_subjects: bool = False  # whether a finite verb may stand without one
+    separable_verbs: bool = False  # "stellt ein" is a form of "einstellen"
+    # How a dictionary cites an expression: the order, each slot, and a verb with its reflexive.
+    citation: str = "{verb} {rest}"
+    cited_slots: Mapping[int, str] = field(default_factory=dict)
+    reflexive_citation: Callable[[str, str], str] | None = None
+    capital_nouns: bool = False  # whether a capital is no sign of a name
+    # Lemmas that the extractor's rules single out.
+    copulas: frozenset[str] = frozenset()  # verbs that make no phrase
+    agent_markers: frozenset[str] = frozenset()  # prepositions, as in "eaten by wolves"
+    oblique_markers: frozenset[str] = frozenset()  # prepositions that no direct object has
+    passive_auxiliaries: frozenset[str] = frozenset()  # where the labels do not show a passive
+    directions: frozenset[str] = frozenset()  # particles that parsers often call adverbs
+    adverbial_nouns: frozenset[str] = frozenset()  # no object of their clause: "the way he won"
+    subject_keepers: frozenset[str] = frozenset()  # "promise her to go": the subject goes
     # Seeds, between whose vectors the direction of concreteness runs.
     concrete: frozenset[str] = frozenset()
     abstract: frozenset[str] = frozenset()
@@ -60,6 +81,18 @@ class Language:
         """Every word that is no content word."""
         return self.function_words | self.articles | self.possessives | self.reflexives
 
+    def cite(self, verb: str, rest: str, reflexive: bool = False) -> str:
+        """A verbal expression in a dictionary's order.
+
+        Args:
+            verb: Its verb's lemma.
+            rest: Its other words, as a text has them, but for the verb's reflexive pronoun.
+            reflexive: Whether the verb has one, as in "darse cuenta".
+        """
+        if reflexive and self.reflexive_citation:
+            return " ".join(self.reflexive_citation(verb, rest).split())
+        return self.citation.format(verb=verb, rest=rest).strip()
+
 
 @functools.cache
 def language_for(code: str | None) -> Language:
@@ -67,4 +100,4 @@ def language_for(code: str | None) -> Language:
     module = f"{__package__}.{code}"
     if code and len(code) == 2 and code.isalpha() and importlib.util.find_spec(module):
         return importlib.import_module(module).LANGUAGE
-    return Language(code)
+    return Language(code, separable_verbs=code in _SEPARATING)

@@ -1,0 +1,63 @@
+"""German."""
+
+from fastajl.lang.language import FILLER, OWNER, SELF, Language, table, words
+
+_ENDINGS = ("", "e", "em", "en", "er", "es")
+
+
+def spellings(word: str) -> list[str]:
+    """With ß and with ss, as before and after the reform of 1996, and in Switzerland."""
+    return list(dict.fromkeys([word, word.replace("ß", "ss"), word.replace("ss", "ß")]))
+
+
+LANGUAGE = Language(
+    code="de",
+    articles=words("der die das dem den des ein eine einem einen einer eines"),
+    possessives=frozenset(
+        stem + ending for stem in "mein dein sein ihr unser eur".split() for ending in _ENDINGS
+    )
+    ^ words("eur euer"),
+    reflexives=words("sich mich mir dich dir uns euch"),
+    slots=dict.fromkeys(
+        words("jemand jemanden jemandem jdn jdm jd jmd jmdn jmdm etwas etw irgendwo"), FILLER
+    )
+    | dict.fromkeys(words("jemandes jds jmds"), OWNER)
+    | {"sich": SELF},
+    function_words=words("""
+        ab an auf aus außer bei bis durch für gegen hinter in mit nach neben ohne seit über um unter
+        von vor während wegen zu zwischen am ans aufs beim im ins vom zum zur
+        und oder aber denn sondern dass daß ob wenn weil als wie so da doch auch noch nur schon
+        ich du er sie es wir ihn ihm ihnen man dies diese dieser dieses diesem diesen was wer wo
+        nicht kein keine keinen keinem keiner ist sind war waren werden wird wurde
+        können müssen sollen wollen dürfen mögen
+    """),
+    contractions=table("""
+        am an dem; ans an das; aufs auf das; beim bei dem; durchs durch das; fürs für das;
+        hinterm hinter dem; hinters hinter das; im in dem; ins in das; überm über dem;
+        übers über das; ums um das; unterm unter dem; unters unter das; vom von dem; vorm vor dem;
+        vors vor das; zum zu dem; zur zu der
+    """),
+    clitics={"'s": "es"},
+    spellings=spellings,
+    separable_verbs=True,
+    citation="{rest} {verb}",
+    cited_slots={FILLER: "jemanden", OWNER: "jemandes", SELF: "sich"},
+    reflexive_citation=lambda verb, rest: f"sich {rest} {verb}",
+    capital_nouns=True,
+    copulas=words("sein"),
+    passive_auxiliaries=words("werden"),
+    subject_keepers=words("versprechen"),
+    concrete=words("""
+        tisch stuhl tür fenster boden wand dach kiste tasche flasche tasse teller messer hammer seil
+        stein holz eisen glas tuch papier sand wasser gras baum blatt blume hund pferd kuh vogel
+        fisch apfel brot fleisch ei schuh mantel hut finger knie hals boot wagen rad straße fluss
+        küche nass hölzern gelb
+    """),
+    abstract=words("""
+        idee theorie begriff glaube meinung grundsatz politik gerechtigkeit freiheit wahrheit
+        vernunft zweck bedeutung einfluss verantwortung möglichkeit haltung ansatz situation frage
+        entscheidung erfolg bemühung strategie argument kritik befugnis verhältnis tendenz annahme
+        absicht konsequenz gelegenheit schwierigkeit reform wirtschaft politisch wirtschaftlich
+        moralisch wesentlich erwägen bedeuten rechtfertigen erreichen
+    """),
+)
