@@ -37,6 +37,11 @@ def pytest_runtest_setup(item):
             (pytest.fail if required else pytest.skip)(f"needs {name}")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _own_receipts(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(autouse=True)
 def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -197,7 +197,7 @@ def test_tables_and_cupt_from_raw_text(english):
         fastajl.tag(text=UNTIDY, model=english, output=f"a.{suffix}")
     lines = Path("a.jsonl").read_text("utf-8").splitlines()
     assert [*map(json.loads, lines)] == fastajl.tag(text=UNTIDY, model=english)
-    rows = list(csv.DictReader(io.StringIO(Path("a.csv").read_text("utf-8"))))
+    rows = list(csv.DictReader(io.StringIO(Path("a.csv").read_text("utf-8-sig"))))
     assert [row["phrase"] for row in rows] == ["pave way", "give up", "take place"]
     assert rows[1]["text"].startswith("'=1+1") and rows[2]["spans"] == "[[10, 20]]"
     first = conllu.parse(Path("a.cupt").read_text("utf-8"))[0]

@@ -23,7 +23,7 @@ from fastajl.io.lists import read_lists
 from fastajl.io.options import Reading
 from fastajl.io.outputs import Location
 from fastajl.io.tables import quoted_for_tabs
-from fastajl.io.tuples.table import HEADER, TupleTable
+from fastajl.io.tuples.table import TupleTable
 from fastajl.phrases.typed import Typed
 from fastajl.support.errors import FastajlError, SettingError, check_range
 from fastajl.support.machine import thread_count
@@ -166,13 +166,13 @@ def extract(
     reading = Reading(format, columns, encoding, skip_bad_rows, *rules, spacy_model)
     placement = Placement(cluster, jobs, threads, slurm)
     job = _Job(sources_of(inputs), reading, save_parse, shards, placement)
-    suffix = Path(re.sub(r"\.(gz|xz|bz2|zst)$", "", str(output or "").lower())).suffix
+    suffix = outputs.format_of(output or "")
     if suffix in (".cupt", ".conllu", ".conll", ".h5"):
         raise SettingError(
             f"extract writes a table, not a {suffix} file; name it .tsv. For .cupt use `fastajl "
             "tag`, for a parse --save-parse, and for a corpus `fastajl preprocess`"
         )
-    if Path(output or "").suffix.lower() in (".csv", ".xlsx", ".gz", ".xz", ".bz2", ".zst"):
+    if suffix in (".csv", ".xlsx"):
         log.warning(f"{output} will hold plain text with tabs or JSON, whatever its name says")
     if (as_json := as_json or suffix == ".json") and not occurrences:
         raise SettingError("JSON is for --occurrences; tuples are written as a table")
@@ -181,11 +181,8 @@ def extract(
     with contextlib.ExitStack() as stack:
         file, count = None, -1 - occurrences
         if output is not None and output != "-":
-            is_ours = outputs.starts_with(
-                rf'{HEADER}|phrase\tkind\tsentence|\[(\]|{{"phrase)'.encode()
-            )
-            claim = outputs.claim(output, "tuple table", is_ours, files_among(job.sources))
-            file = stack.enter_context(claim)
+            kind = "list of occurrences" if occurrences else "tuple table"
+            file = stack.enter_context(outputs.write(output, kind, files_among(job.sources)))
         table = None if occurrences else job.gather(output)[1]
         for text in table.lines() if table else _occurrence_lines(job.occurrences(), as_json):
             file.write(text.encode(errors="replace")) if file else sys.stdout.write(text)

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import logging
 import os
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -35,12 +34,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FORMATS = ("auto", "conllu", "enju", "text")
-_IS_OURS = {
-    ".cupt": cupt.is_ours,
-    ".jsonl": records.is_our_json,
-    ".json": records.is_our_json,
-    ".csv": outputs.starts_with(",".join(records.COLUMNS).encode()),
-    ".html": outputs.starts_with(re.escape(copies.PAGE_START.encode())),
+_OUTPUTS = {
+    ".cupt": "cupt file",
+    ".jsonl": "JSON file of marks",
+    ".json": "JSON file of marks",
+    ".csv": "table of marks",
+    ".html": "marked page",
 }
 
 
@@ -135,10 +134,10 @@ def tag(
     """
     check_choice("format", format, FORMATS)
     is_file = output is not None and output != STDIN
-    suffix = Path(output or "").suffix.lower()
-    if is_file and suffix not in _IS_OURS:
+    suffix = outputs.format_of(output or "")
+    if is_file and suffix not in _OUTPUTS:
         raise SettingError(
-            f"cannot tell a format from the name {output}; end it with {', '.join(_IS_OURS)}, or "
+            f"cannot tell a format from the name {output}; end it with {', '.join(_OUTPUTS)}, or "
             "leave out -o for a marked copy of the text"
         )
     classes = chosen_classes(class_) or (MARKED if phrases is None else CLASSES)
@@ -159,8 +158,7 @@ def tag(
 
     with contextlib.ExitStack() as stack:
         if output is not None and is_file:
-            claim = outputs.claim(output, f"{suffix} file", _IS_OURS[suffix], files)
-            file = stack.enter_context(claim)
+            file = stack.enter_context(outputs.write(output, _OUTPUTS[suffix], files))
         learned = _learned(learn, own, reading, threads, Tagger) if learn else None
         make = functools.partial(make, weights=learned.weights if learned else None)
         stream = stack.enter_context(
@@ -174,7 +172,6 @@ def tag(
         pieces: Iterator[str]
         if suffix == ".cupt":
             file.writelines(cupt.as_cupt(batches, supervised, all))
-            cupt.sign(file)
             pieces = iter(())
         elif suffix == ".html":
             legend = [*classes, *["literal"] * with_literal]

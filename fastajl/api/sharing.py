@@ -1,7 +1,6 @@
 """A model's results as files for other people and tools."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from fastajl.api.queries import Models, load
 from fastajl.io import outputs
@@ -22,22 +21,20 @@ def export(
     Args:
         output: The file.
         model: As for `load`.
-        format: By default it follows the name (.bin, .csv).
+        format: By default it follows the name (.bin, .csv), which may end in .gz.
         what: The vectors of "all", "nouns" or "phrases", in the tuple model's space; or of
             "contexts", which are all words and phrases in the space of the word vectors.
     """
-    format = format or {".bin": "binary", ".csv": "csv"}.get(Path(output).suffix.lower(), "text")
+    format = format or {".bin": "binary", ".csv": "csv"}.get(outputs.format_of(output), "text")
     check_choice("format", format, ("text", "binary", "csv"))
     check_choice("what", what, ("all", "nouns", "phrases", "contexts"))
     scorer = load(model)
     if format == "csv":
-        with outputs.claim(
-            output, "score table", outputs.starts_with(formats.SCORES_START)
-        ) as file:
+        with outputs.write(output, "score table") as file:
             rows = [one.as_json() for one in browsing.ranked(scorer.candidates(explain=True))]
-            file.write(formats.as_csv(rows).encode("utf-8-sig"))  # Excel needs the mark
+            file.write(formats.as_csv(rows).encode())
         return len(rows)
-    with outputs.claim(output, "vector file", outputs.starts_with(formats.VECTORS_START)) as file:
+    with outputs.write(output, "vector file") as file:
         return formats.write_vectors(file, _spaces(scorer, what), format == "binary")
 
 
@@ -76,10 +73,10 @@ def report(
     """
     from fastajl.evaluation.ratings import evaluate, predict
     from fastajl.report.charts import against_ratings
-    from fastajl.report.page import PAGE_START, render
+    from fastajl.report.page import render
 
     scorer, files = load(model), [read_ratings(source, encoding) for source in as_list(ratings)]
-    with outputs.claim(output, "report", outputs.starts_with(PAGE_START)) as file:
+    with outputs.write(output, "report", as_list(ratings)) as file:
         rated = [
             against_ratings(one, predict(scorer, one).values, evaluate(scorer, one))
             for one in files

@@ -17,6 +17,7 @@ from typing import NoReturn
 
 from fastajl.cli.commands import app
 from fastajl.cli.console import console, prepare_streams, printable, stop
+from fastajl.io.outputs import noting_redirection
 from fastajl.support.errors import FastajlError, SettingError, Stopped
 from fastajl.support.stopping import exit_at_once, training_under_way
 
@@ -85,9 +86,10 @@ def main() -> NoReturn:
             signal.signal(getattr(signal, name), on_signal)
     statuses: list[int] = []
     thread = threading.Thread(target=lambda: statuses.append(run(sys.argv[1:])), daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(0.1)
+    with noting_redirection():
+        thread.start()
+        while thread.is_alive():
+            thread.join(0.1)
     gc.freeze()  # or Python would spend its last tenth of a second sweeping up
     status = statuses[0] if statuses else FAILED
     sys.exit(INTERRUPTED if status == RESUMABLE and signal.SIGINT in received else status)

@@ -9,6 +9,7 @@ import fastajl
 from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, output, with_options
 from fastajl.io.files import STDIN
+from fastajl.io.outputs import print_csv
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ def rank(
 
     rows = fastajl.rank(**options)
     if as_csv and not as_json:
-        print(to_csv(rows), end="")
+        print_csv(to_csv(rows))
     else:
         printing.show(rows, as_json, printing.ranking)
 

@@ -11,6 +11,7 @@ from fastajl.cli.app import Encoding, Json, Threads, output
 from fastajl.cli.console import can_highlight, highlighted
 from fastajl.cli.corpus_commands import Inputs
 from fastajl.cli.query_commands import Models
+from fastajl.io.outputs import print_csv
 from fastajl.support import progress
 from fastajl.support.errors import check_range
 
@@ -114,7 +115,7 @@ def idioms(
         threads=threads,
     )
     if as_csv and not as_json:
-        print(to_csv(rows), end="")
+        print_csv(to_csv(rows))
     else:
         printing.show(rows, as_json, printing.expressions)
 
@@ -152,6 +153,6 @@ def compare(
     if as_csv and not as_json:
         columns = ["phrase", "kind", "class", "expression", "count_a", "count_b", "log_ratio"]
         columns += ["log_likelihood", "score_a", "score_b"]
-        print(safe_csv(map(printing.by_side, rows), columns), end="")
+        print_csv(safe_csv(map(printing.by_side, rows), columns))
     else:
         printing.show(rows, as_json, lambda rows: printing.comparison(rows, (a, b), top or 15))

@@ -12,12 +12,8 @@ from fastajl.models.scorer import Space
 
 log = logging.getLogger(__name__)
 
-# The formats have no room for a signature. A zero before the count changes nothing for a reader,
-# and tells our files from other people's vectors, which must never be replaced.
-VECTORS_START = rb"0\d+ \d+\n"
 COLUMNS = ("phrase", "kind", "score", "basis", "count")
 OPTIONAL = "phrases spread keeps form subjects examples class confidence expression".split()
-SCORES_START = rb"\xef\xbb\xbf" + ",".join(COLUMNS).encode()
 
 
 def _keys(entries: list[tuple[str, ...]]) -> list[str]:
@@ -39,6 +35,7 @@ def _keys(entries: list[tuple[str, ...]]) -> list[str]:
 def write_vectors(file: BinaryIO, spaces: Sequence[Space], binary: bool) -> int:
     keys = _keys([words for space in spaces for words in space.words])
     vectors = np.vstack([space.vectors for space in spaces]).astype("<f4")
+    # The leading zero changes nothing for a reader, and tells our files from other people's.
     file.write(f"0{len(keys)} {vectors.shape[1]}\n".encode())
     numbers = " ".join(["%.7g"] * vectors.shape[1])
     for key, vector in zip(keys, vectors, strict=True):

@@ -13,7 +13,6 @@ from fastajl.models.verdicts import CLASSES
 from fastajl.report import charts, entries
 from fastajl.support.errors import import_extra
 
-PAGE_START = rb'<!doctype html>\s*<html lang="en">\s*<meta name="generator" content="fastajl">'
 _SCRIPTS = ("search.js", "marks.js", "views.js", "controls.js")
 _FACTS = {
     "tokens": "words and punctuation marks in the corpus",

@@ -1,16 +1,12 @@
 """Marks in PARSEME's format: CoNLL-U with one more column."""
 
-import contextlib
 import itertools
 import logging
-import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastajl.io import outputs
 from fastajl.io.conll_dialects import DECLARATION, STANDARD
 from fastajl.io.cupt import COLUMN
 from fastajl.io.text import Written
@@ -26,27 +22,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LITERAL = "NotMWE"  # PARSEME's category for a use that only looks like an expression
-_GENERATOR, _ATTRIBUTE = "# generator = fastajl tag", "user.fastajl.tag"
+_GENERATOR = "# generator = fastajl tag"
 _TAB, _NEWLINE, _SPACE, _HASH, _STAR = b"\t\n #*"
 _UNMARKED = b"\xff"  # in no UTF-8 text, so it can stand for the end of a row
-
-
-def _signature(status: os.stat_result) -> bytes:
-    """A file that is corrected or overwritten in place keeps its attributes, but not this."""
-    return f"{status.st_size} {status.st_mtime_ns}".encode()
-
-
-def sign(file: BinaryIO) -> None:
-    """A copy of the user's parse gets no comment of ours, so its attributes say who wrote it."""
-    file.flush()
-    with contextlib.suppress(OSError, AttributeError):  # not every system has them
-        os.setxattr(file.fileno(), _ATTRIBUTE, _signature(os.fstat(file.fileno())))
-
-
-def is_ours(path: Path) -> bool:
-    with contextlib.suppress(OSError, AttributeError):
-        return os.getxattr(path, _ATTRIBUTE) == _signature(path.stat())
-    return outputs.starts_with(f"{DECLARATION} .*\n{_GENERATOR}".encode())(path)
 
 
 def as_cupt(batches: Iterable[Batch], supervised: bool, name_literal: bool) -> Iterator[bytes]:

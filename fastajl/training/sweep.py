@@ -61,7 +61,6 @@ def conclude(trials: list[Trial], folder: Path) -> list[dict[str, Any]]:
     writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
     writer.writeheader()
     writer.writerows(row | {"model": Path(row["model"]).name} for row in rows)
-    is_table = outputs.starts_with(",".join(GRID).encode())
-    with outputs.claim(folder / "results.csv", "sweep table", is_table) as file:
+    with outputs.write(folder / "results.csv", "sweep table") as file:
         file.write(text.getvalue().encode())
     return rows
