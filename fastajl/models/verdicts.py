@@ -11,6 +11,13 @@ from fastajl.models.stored import sigmoid
 
 CLASSES = ("idiom", "light verb", "phrasal verb", "collocation", "free")
 IDIOM, LIGHT_VERB, PHRASAL_VERB, COLLOCATION, FREE = range(5)
+EXPLAINED = {
+    "idiom": "The meaning does not follow from the words.",
+    "light verb": "The noun carries the meaning, and the verb adds little.",
+    "phrasal verb": "A verb and a particle act as one verb.",
+    "collocation": "The words habitually go together, and mostly keep their meanings.",
+    "free": "The words combine in the ordinary way.",
+}
 SURE, LIKELY = 0.6, 0.2  # the confidence of an idiom, and of any other expression
 LIGHT = 0.2  # the chance, by the weights for light verbs, from which a phrase counts as one
 
