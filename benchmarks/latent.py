@@ -9,8 +9,9 @@ from xopen import xopen
 
 import fastajl
 from benchmarks import common
-from fastajl.models.lsa import UNFITTED, Options
+from fastajl.models.lsa import UNFITTED
 from fastajl.training.lsa.decomposition import POWER_ITERATIONS, SHIFTS
+from fastajl.training.settings import LsaSettings
 
 NAMES = ("VJ'05", "Reddy")
 CROATIAN = {  # all kinds, adjective-noun, and subject-verb with verb-object
@@ -37,7 +38,7 @@ def sentences():
 def with_scikit_learn(space):
     """The same rows, contexts, weighting and SVD. It is told the words and phrases, and takes
     only adjacent pairs, which both save it time."""
-    options, phrases = Options(), set(space.listed())
+    options, phrases = LsaSettings(), set(space.listed())
     began = time.perf_counter()
     documents = {target: [] for target in [*space.words, *phrases]}
     for line in sentences():

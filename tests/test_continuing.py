@@ -10,10 +10,9 @@ import pytest
 
 import fastajl
 from fastajl.models import ready
-from fastajl.models.lsa import Options
 from fastajl.models.scorer import unit
 from fastajl.training.loop import Limits
-from fastajl.training.settings import Settings
+from fastajl.training.settings import LsaSettings, Settings
 from tests.conftest import write
 from tests.planted_parses import IDIOMS, LITERAL, MUSIC, NEW_IDIOMS, TOPICS, planted_parse
 from tests.test_contexts import arrays_of
@@ -159,7 +158,7 @@ def test_a_wrong_base_gets_one_clear_error(own, parsed_model, corpus, cli):
 
 @pytest.mark.parametrize(
     ("function", "options"),
-    [(fastajl.train, Settings), (fastajl.sweep, Settings), (fastajl.lsa, Options)],
+    [(fastajl.train, Settings), (fastajl.sweep, Settings), (fastajl.lsa, LsaSettings)],
 )
 def test_every_setting_is_a_documented_parameter(function, options):
     parameters = inspect.signature(function).parameters

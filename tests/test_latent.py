@@ -5,10 +5,11 @@ import pytest
 
 import fastajl
 from fastajl.lang.kinds import KINDS
-from fastajl.models.lsa import LatentSpace, Options, similarity
+from fastajl.models.lsa import LatentSpace, similarity
 from fastajl.training.lsa.decomposition import Windows, weighting, word_spans
 from fastajl.training.lsa.finding import find_phrases
 from fastajl.training.lsa.tokens import read_text
+from fastajl.training.settings import LsaSettings
 from fastajl.training.threads import Threads
 from tests.conftest import CASES, SHARED, write
 from tests.planted import IDIOMS
@@ -46,9 +47,9 @@ def space(tmp_path_factory):
 def test_kernel_counts_equal_a_naive_count(window):
     random = np.random.default_rng(0)
     lines = [list(random.choice([*"bcdefgh", "the"], random.integers(15))) for _ in range(300)]
-    text = read_text([write("text", "\n".join(map("  ".join, lines)))], Options(), 1)
+    text = read_text([write("text", "\n".join(map("  ".join, lines)))], LsaSettings(), 1)
     kinds = {"b c": "verb-object", "c d": "noun-noun", "d e": None}
-    phrases = find_phrases(text, kinds, Options(top_phrases=0))
+    phrases = find_phrases(text, kinds, LsaSettings(top_phrases=0))
     contexts = [word for word in text.words if word != "the"][:5]
     naive = {key: np.zeros(5) for key in [*text.words, *kinds]}
     for line in lines:
@@ -146,7 +147,7 @@ def test_a_space_joins_an_ensemble_by_rank(corpus, model):
 
 
 def test_phrases_in_a_parse_are_found_by_dependency():
-    options = Options(min_count=1)
+    options = LsaSettings(min_count=1)
     text = read_text([CASES / "ud.conllu"], options, 1)
     found = find_phrases(text, {}, options)
     kinds = {
@@ -173,7 +174,7 @@ def test_tagged_text_is_read_as_its_lemmas(monkeypatch):
     for name in ("FIRST_BLOCK", "BLOCK"):
         monkeypatch.setattr(f"fastajl.io.files.{name}", 100)
     lemmas = "the dog chase a cat\n" + "zork run the dog chase a cat\n" * 39 + "zork run\n"
-    ours, its = (read_text([write("text", text)], Options(), 1) for text in (tagged, lemmas))
+    ours, its = (read_text([write("text", text)], LsaSettings(), 1) for text in (tagged, lemmas))
     assert ours.words == its.words
     np.testing.assert_array_equal(ours.tokens, its.tokens)
 
@@ -183,7 +184,7 @@ def test_files_are_not_all_open_at_once():
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (200, limits[1]))
     try:
-        assert read_text(files, Options(), 2).counts.tolist() == [300, 300]
+        assert read_text(files, LsaSettings(), 2).counts.tolist() == [300, 300]
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 

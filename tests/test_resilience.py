@@ -6,6 +6,8 @@ import os
 import random
 import resource
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -91,6 +93,30 @@ def test_resuming_names_what_differs(cli, corpus):
     )
 
 
+def test_a_plain_rerun_resumes_its_own_checkpoint_and_refuses_another(cli, corpus, caplog):
+    stopped(corpus, epochs=2, seed=5)
+    saved = CHECKPOINT.read_bytes()
+    for options, remedy in (((), "add --resume"), (("--seed", 6), "restore that")):
+        refused = cli("train", corpus, *options)
+        assert refused.status == 1 and remedy in refused.err and "remove it" in refused.err
+    assert files() == [CHECKPOINT.name] and CHECKPOINT.read_bytes() == saved
+    caplog.set_level("INFO")
+    for options in (("--epochs", 2, "--seed", 5), ("--resume",)):
+        caplog.clear()
+        write(CHECKPOINT, saved)
+        assert cli("train", corpus, *options).status == 0 and "resuming" in caplog.text
+        assert files() == ["model.h5"] and fastajl.info("model.h5")["settings"]["seed"] == 5
+
+
+def test_a_child_waits_for_its_parent_on_another_pipe_than_standard_input():
+    code = (
+        "import os; from fastajl.support.stopping import parents_pipe;"
+        "pipe = parents_pipe(); print(os.read(0, 9), pipe.read())"
+    )
+    result = subprocess.run([sys.executable, "-c", code], input=b"job", capture_output=True)
+    assert result.stdout.strip() == b"b'' b'job'"
+
+
 def test_the_library_leaves_signals_alone(corpus):
     before = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     stopped(corpus)
@@ -101,7 +127,7 @@ def test_the_library_leaves_signals_alone(corpus):
 def test_a_signal_saves_and_exits(corpus, name, status):
     process = training(corpus)
     process.send_signal(getattr(signal, name))
-    assert "--resume" in process.communicate()[1] and process.returncode == status
+    assert "to go on" in process.communicate()[1] and process.returncode == status
     assert files() == [CHECKPOINT.name] and fastajl.info(CHECKPOINT)["history"]
 
 
@@ -147,7 +173,7 @@ def test_fifty_kills_damage_nothing(corpus):
     assert parameters("model.h5") == parameters("unbroken")
 
 
-@pytest.mark.parametrize("options", [("--epochs", 1), ("--resume", "--max-time", 0)])
+@pytest.mark.parametrize("options", [("--resume", "--epochs", 1), ("--resume", "--max-time", 0)])
 def test_a_full_disk_keeps_the_last_good_file(cli, corpus, options):
     fastajl.train(corpus, epochs=1)
     stopped(corpus)
@@ -173,7 +199,7 @@ def test_of_two_jobs_with_one_output_the_second_refuses(cli, corpus):
         wait_for(CHECKPOINT.exists)
         os.kill(process.pid, signal.SIGSTOP)
         assert "another job is writing" in cli("train", corpus).err
-    assert cli("train", corpus, "--epochs", 1).status == 0
+    assert cli("train", corpus, "--resume", "--epochs", 1).status == 0
 
 
 def side_by_side(function, calls):

@@ -1,5 +1,6 @@
 """The typer application, and the options that several commands share."""
 
+import dataclasses
 import functools
 import inspect
 import logging
@@ -10,6 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 from typer.core import TyperCommand, TyperOption
+
+from fastajl.support.declaring import dashed_name
 
 log = logging.getLogger(__name__)
 
@@ -73,20 +76,41 @@ def placement(
     """Where pieces of work run."""
 
 
-def with_options(*groups: Callable[..., None]) -> Callable[[Callable[..., None]], Any]:
-    """Give a command the parameters of these functions, which it receives in its ** argument."""
+def _flag(field: dataclasses.Field[Any]) -> inspect.Parameter:
+    """It is None unless it is typed, so that a preset or a checkpoint can supply it."""
+    kind: Any = field.type if field.type in (int, float, bool) else str
+    names = [f"--{dashed_name(field)}"] * (field.default is False)  # which has no --no- form
+    shown = "" if field.default is None or kind is bool else f"  [default: {field.default}]"
+    option = Option(*names, help=field.metadata["meaning"] + shown)
+    return inspect.Parameter(
+        field.name,
+        inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )
+
+
+def _parameters(group: Any) -> list[inspect.Parameter]:
+    if dataclasses.is_dataclass(group):
+        return [_flag(field) for field in dataclasses.fields(group) if field.metadata.get("flag")]
+    every = inspect.signature(group).parameters.values()
+    return [one for one in every if one.kind is not one.VAR_KEYWORD]
+
+
+def with_options(*groups: Any) -> Callable[[Callable[..., None]], Any]:
+    """Give a command the parameters of these functions, or the flags of these declared settings.
+
+    It receives them in its ** argument, but for any that it declares itself.
+    """
 
     def extend(command: Callable[..., None]) -> Any:
         @functools.wraps(command)
         def extended(**arguments: Any) -> None:
             command(**arguments)
 
-        parameters = [
-            parameter
-            for function in (command, *groups)
-            for parameter in inspect.signature(function).parameters.values()
-            if parameter.kind is not parameter.VAR_KEYWORD
-        ]
+        parameters = _parameters(command)
+        own = {one.name for one in parameters}
+        parameters += [one for group in groups for one in _parameters(group) if one.name not in own]
         extended.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         extended.__annotations__ = {one.name: one.annotation for one in parameters}
         return extended

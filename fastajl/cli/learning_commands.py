@@ -8,8 +8,9 @@ from typer import Argument, BadParameter, Option
 
 import fastajl
 from fastajl.cli import printing
-from fastajl.cli.app import Encoding, Json, Threads, output, placement, with_options
+from fastajl.cli.app import Json, Threads, output, placement, with_options
 from fastajl.cli.console import can_highlight, highlighted, stop
+from fastajl.training.settings import LsaSettings, Settings
 
 
 def _seconds(text: str) -> float:
@@ -31,18 +32,8 @@ def _numbers(texts: list[str]) -> list[float]:
 Corpus = Annotated[str, Argument(help="From preprocess.")]
 
 
-def _settings(
+def _running(
     threads: Threads = None,
-    preset: Annotated[str, Option(help="default, or paper for the exact method.")] = "default",
-    epochs: Annotated[int | None, Option(help="At most this many.  [default: 30]")] = None,
-    early_stop: Annotated[bool, Option(help="Stop when accuracy no longer rises.")] = True,
-    seed: Annotated[int, Option(help="With one thread, a seed fixes every bit.")] = 1,
-    dim: Annotated[int | None, Option(help="Dimensions, up to 256.  [default: 25]")] = None,
-    batch_size: Annotated[int | None, Option(help="Tuples in an AdaGrad step.")] = None,
-    alpha: Annotated[str, Option(help="learned, or a fixed number from 0 to 1.")] = "learned",
-    agreement: Annotated[
-        bool, Option("--agreement", help="Give the gate cos(c, n) as a learned feature (Eq. 6).")
-    ] = False,
     checkpoint_every: Annotated[
         float, Option(parser=_seconds, metavar="TIME", help="Seconds, or such as 15m.")
     ] = 600,
@@ -66,7 +57,7 @@ def demo(
         )
 
 
-@with_options(_settings)
+@with_options(Settings, _running)
 def train(
     corpus: Corpus = "corpus.h5",
     output: Annotated[str, output("The model file.")] = "model.h5",
@@ -74,9 +65,9 @@ def train(
         str | None,
         Option("--from", metavar="MODEL", help="Continue from it; en is the ready English model."),
     ] = None,
-    learning_rate: Annotated[float | None, Option(help="AdaGrad's.  [default: 0.085]")] = None,
-    l2: Annotated[float | None, Option(help="On the gate's weights.  [default: 1e-6]")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on from a checkpoint, if any.")] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Take a checkpoint's settings; keep a finished model.")
+    ] = False,
     max_time: Annotated[
         float | None,
         Option(parser=_seconds, metavar="TIME", help="Save and exit with 75 after, say, 2h."),
@@ -84,13 +75,12 @@ def train(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Learn embeddings, and how literal each phrase is."""
-    options |= {"learning_rate": learning_rate, "l2": l2, "resume": resume, "max_time": max_time}
-    options |= {"from_model": from_model}
+    """Learn embeddings, and how literal each phrase is. A stopped training goes on."""
+    options |= {"from_model": from_model, "resume": resume, "max_time": max_time}
     printing.show(fastajl.train(corpus, output, stop=stop, **options), as_json, printing.facts)
 
 
-@with_options(_settings, placement)
+@with_options(Settings, _running, placement)
 def sweep(
     corpus: Corpus = "corpus.h5",
     output: Annotated[str, output("The folder for the models and their table.")] = "sweep",
@@ -105,34 +95,17 @@ def sweep(
     printing.show(fastajl.sweep(corpus, output, stop=stop, **options), as_json, printing.trials)
 
 
-def _latent(
-    phrases: Annotated[
-        list[str], Option(metavar="FILE", help="More phrases: a list, ratings, corpus or model.")
-    ] = [],  # noqa: B006
-    kind: Annotated[str | None, Option(help="Of listed phrases whose file does not say.")] = None,
-    top_phrases: Annotated[int, Option(help="The most frequent phrases to find.")] = 10_000,
-    min_count: Annotated[int, Option(help="Rarer words and phrases get no vector.")] = 3,
-    max_words: Annotated[int, Option(help="Words with a vector, beside phrases' own.")] = 20_000,
-    contexts: Annotated[int, Option(help="The most frequent words that are contexts.")] = 10_000,
-    window: Annotated[int, Option(help="Words on each side.")] = 5,
-    weighting: Annotated[str, Option(help="Or ppmi, log-entropy, none.")] = "shifted-ppmi",
-    dim: Annotated[int, Option(help="Dimensions that the SVD keeps.")] = 300,
-    power: Annotated[float, Option(help="Of the singular values, as weights.")] = 0.5,
-    language: Annotated[str, Option(help="Of lemma text, for stop words: en, hr…")] = "en",
-    stop_words: Annotated[str | None, Option(metavar="FILE", help="Your own list.")] = None,
-    format: Annotated[str, Option(help="auto, lemmas or conllu.")] = "auto",
-    encoding: Encoding = "utf-8",
-    threads: Threads = None,
-) -> None:
-    """How an LSA space is built."""
-
-
-@with_options(_latent)
+@with_options(LsaSettings)
 def lsa(
     inputs: Annotated[list[str], Argument(help="Lemma text, a sentence a line, or CoNLL-U.")],
     output: Annotated[str, output("The space's file.")] = "lsa.h5",
+    phrases: Annotated[
+        list[str], Option(metavar="FILE", help="More phrases: a list, ratings, corpus or model.")
+    ] = [],  # noqa: B006
+    threads: Threads = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Build the count-based model, for any language and kind of phrase."""
-    printing.show(fastajl.lsa(inputs, output, **options), as_json, printing.facts)
+    sizes = fastajl.lsa(inputs, output, phrases=phrases, threads=threads, **options)
+    printing.show(sizes, as_json, printing.facts)

@@ -8,14 +8,13 @@ import logging
 import os
 import pickle
 import signal
-import sys
 import threading
 import time
 from typing import Protocol
 
 from fastajl.support.errors import FastajlError, Stopped
 from fastajl.support.machine import thread_count
-from fastajl.support.stopping import exit_at_once, training_under_way
+from fastajl.support.stopping import exit_at_once, parents_pipe, training_under_way
 
 STOPPED = 75  # the exit status
 
@@ -70,10 +69,11 @@ def main() -> None:
             signal.signal(getattr(signal, name), lambda *_: stop.set())
     answer = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    piece, threads = pickle.load(sys.stdin.buffer)
+    pipe = parents_pipe()
+    piece, threads = pickle.load(pipe)
 
     def await_parent() -> None:
-        os.read(0, 1)
+        os.read(pipe.fileno(), 1)
         stop.set()
 
     threading.Thread(target=await_parent, daemon=True).start()

@@ -18,11 +18,13 @@ from fastajl.kernels.jit import Kernel, Signature, say_compiling, signature_of
 
 # It watches its parent before any slow import, and skips the interpreter's slow exit.
 _CHILD = f"""
-import os, sys, threading
+import os, threading
+from fastajl.support.stopping import parents_pipe
+pipe = parents_pipe()
 def end_with_parent():
-    os.read(0, 1)  # the system closes the pipe even after SIGKILL
+    os.read(pipe.fileno(), 1)  # the system closes the pipe even after SIGKILL
     os._exit(0)
-jobs = bytes.fromhex(sys.stdin.readline())
+jobs = bytes.fromhex(pipe.readline().decode())
 threading.Thread(target=end_with_parent, daemon=True).start()
 from {__name__} import _serve
 _serve(jobs)

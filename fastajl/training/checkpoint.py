@@ -19,6 +19,8 @@ from fastajl.training.settings import UNBUNCHED, Settings
 from fastajl.training.tuple_task import TupleTask
 from fastajl.training.weights import Arrays
 
+log = logging.getLogger(__name__)
+
 MAY_CHANGE = ("epochs",)
 AND_BASE = "+"  # a run's fingerprint is its corpus's, then this and the checksum of any base
 
@@ -78,21 +80,26 @@ def differences(summary: dict[str, Any], settings: Settings, fingerprint: str) -
     return found + ["the corpus differs"] * (corpus != old_corpus)
 
 
-def settings_to_resume(path: Path, settings: Settings, fingerprint: str) -> Settings:
-    """The stored run's settings, which the user need not repeat and may not contradict."""
-    with hdf5.read(path, "checkpoint") as stored:
-        summary = stored.json("summary")
-        if settings.given is not None:
-            before = UNBUNCHED | summary["settings"]
-            rest = dataclasses.asdict(settings).keys() - settings.given
-            settings = dataclasses.replace(settings, **{name: before[name] for name in rest})
-        found = differences(summary, settings, fingerprint)
-    if found := [difference for difference in found if not difference.startswith(MAY_CHANGE)]:
+def settings_to_resume(path: Path, asked: Settings, fingerprint: str, adopt: bool) -> Settings:
+    """Those of the stored run, if they are what is asked for.
+
+    To `adopt` it, the user need not repeat its settings, and may change those in MAY_CHANGE.
+    """
+    summary, adopted = hdf5.summary(path, "checkpoint"), asked
+    if asked.given is not None:
+        before = UNBUNCHED | summary["settings"]
+        rest = dataclasses.asdict(asked).keys() - asked.given
+        adopted = dataclasses.replace(asked, **{name: before[name] for name in rest})
+    conflicts = [
+        one for one in differences(summary, adopted, fingerprint) if not one.startswith(MAY_CHANGE)
+    ]
+    if found := conflicts if adopt else differences(summary, asked, fingerprint):
+        remedy = "restore that" if conflicts else "add --resume"
         raise FastajlError(
-            f"{path} is from another run: {'; '.join(found)}. "
-            "Restore that, or leave out --resume to start afresh"
+            f"{path} holds an unfinished training that differs from this one: {'; '.join(found)}. "
+            f"To go on with it, {remedy}; to start afresh, remove it or name another output with -o"
         )
-    return settings
+    return adopted if adopt else asked
 
 
 def restore(path: Path, task: TupleTask, state: State) -> None:
@@ -112,8 +119,6 @@ def restore(path: Path, task: TupleTask, state: State) -> None:
             place = stored.array("contexts/place", np.int64, 2)
             state.contexts = {"inputs": inputs, "outputs": outputs, "place": place}
 
-
-log = logging.getLogger(__name__)
 
 ANOTHER_RUN = (
     "is a finished model of another run, with no checkpoint to resume: {}. "

@@ -83,8 +83,7 @@ class Run:
             limits.next_save = time.monotonic() + limits.interval
             if limits.must_stop():
                 raise Stopped(
-                    f"stopped {where} and saved {limits.path}; "
-                    "run the same command with --resume to go on"
+                    f"stopped {where} and saved {limits.path}; run the same command to go on"
                 )
 
     def _advance(self) -> None:

@@ -51,7 +51,7 @@ def train_model(
     inputs = [source, base.path] if base else [source]
     mark = checkpoint.AND_BASE + base.checksum if base else ""
     settings = base.settings_for(settings) if base else settings
-    resuming = resume and saved.exists()
+    resuming = saved.is_file() and saved.stat().st_size > 0
     if resume and not resuming and (done := finished_summary(source, output, settings, mark)):
         log.info(f"{output} is already trained; leave out --resume to train it again")
         return _results(done)
@@ -60,9 +60,7 @@ def train_model(
         corpus, base = _corpus_and_base(source, base)
         fingerprint = corpus.summary["fingerprint"] + mark
         if resuming:
-            settings = checkpoint.settings_to_resume(saved, settings, fingerprint)
-        elif saved.exists():
-            log.warning(f"starting afresh; --resume would go on from {saved}")
+            settings = checkpoint.settings_to_resume(saved, settings, fingerprint, resume)
         if not len(corpus.pairs.phrases) and settings.fixed_alpha is None and not corpus.candidates:
             log.warning("no candidate phrases, so every score stays 0.5; lower --phrase-threshold")
         precompile.start(settings, threads)

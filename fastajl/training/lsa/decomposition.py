@@ -18,12 +18,13 @@ from fastajl.io.outputs import Location
 from fastajl.io.tables import exact
 from fastajl.kernels.contexts import BOUNDARY, NO_CONTEXT, count_windows, group_positions
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
-from fastajl.models.lsa import LatentSpace, Options
+from fastajl.models.lsa import LatentSpace
 from fastajl.models.scorer import unit
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
 from fastajl.training.lsa.finding import Phrases, find_phrases
 from fastajl.training.lsa.tokens import Text, read_text
+from fastajl.training.settings import LsaSettings
 from fastajl.training.threads import Threads
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def listed_phrases(sources: list[Location], encoding: str) -> dict[str, str | No
 
 
 def _vectors(
-    text: Text, words: np.ndarray, phrases: Phrases, options: Options, threads: Threads
+    text: Text, words: np.ndarray, phrases: Phrases, options: LsaSettings, threads: Threads
 ) -> tuple[np.ndarray, np.ndarray]:
     windows = Windows(text, options.contexts, options.window, threads)
     base, rest = words[words < options.max_words], words[words >= options.max_words]
@@ -80,7 +81,7 @@ def build_space(
     inputs: Location | Iterable[Location],
     output: Location,
     lists: Location | Iterable[Location],
-    options: Options,
+    options: LsaSettings,
     threads: int,
 ) -> dict[str, Any]:
     sources, lists = expand(inputs), as_list(lists)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastajl.lang.kinds import KINDS
-from fastajl.models.lsa import Options
 from fastajl.phrases.typed import Speller, index_of
 from fastajl.training.lsa.tokens import END, Text
+from fastajl.training.settings import LsaSettings
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def _keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first.astype(np.int64) << 32) + second
 
 
-def _frequent(text: Text, options: Options) -> dict[int, int]:
+def _frequent(text: Text, options: LsaSettings) -> dict[int, int]:
     """Each frequent pair's commonest kind."""
     tokens, content = text.tokens, np.append(~text.is_stop, False)[text.tokens]
     if text.links is None:
@@ -85,7 +85,7 @@ def _occurrences(text: Text, keys: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     return np.concatenate(found)
 
 
-def find_phrases(text: Text, listed: dict[str, str | None], options: Options) -> Phrases:
+def find_phrases(text: Text, listed: dict[str, str | None], options: LsaSettings) -> Phrases:
     index, seen = index_of(text.words), dict[int, int]()
     speller = Speller(index, index, lambda a, b: seen.get((a << 32) + b, 0), ("verb", "noun"))
     frequent, asked = _frequent(text, options), {}

@@ -19,11 +19,11 @@ from fastajl.io.tuples.codebook import Codebook, cut
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds, tagsets
 from fastajl.lang.kinds import KINDS
-from fastajl.models.lsa import Options
 from fastajl.phrases.extractor import Extracted, Extractor
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.errors import FastajlError, SettingError
 from fastajl.support.parallel import in_order
+from fastajl.training.settings import LsaSettings
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ def _tagged_as_lemmas(text: Iterable[Block]) -> Iterator[Block]:
         yield Block(0, f"{' '.join(words)}\n".encode())
 
 
-def _plain(opened: inputs.Opened, options: Options) -> _Part:
+def _plain(opened: inputs.Opened, options: LsaSettings) -> _Part:
     filled, text = [line for line in opened.lines if line.strip()], opened.content
     if options.format == "auto" and opened.format == "tagged":
         text = _tagged_as_lemmas(text)
@@ -126,7 +126,7 @@ def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Pa
     )
 
 
-def _parts(sources: list[Location], options: Options, threads: int) -> list[_Part]:
+def _parts(sources: list[Location], options: LsaSettings, threads: int) -> list[_Part]:
     given = {"lemmas": "table"}.get(options.format, options.format)
     reading = Reading(given, encoding=options.encoding, pronouns=False, proper_nouns=False)
     opened = [inputs.put_aside(source, reading) for source in sources]
@@ -139,7 +139,7 @@ def _parts(sources: list[Location], options: Options, threads: int) -> list[_Par
     return [_parsed(parses, reading, threads)]
 
 
-def _listed_stop_words(options: Options) -> set[str]:
+def _listed_stop_words(options: LsaSettings) -> set[str]:
     if options.stop_words:
         lines = read_lines(options.stop_words, options.encoding)
         return {normal(word.strip('",;')) for line in lines for word in line.split()}
@@ -157,7 +157,7 @@ def _listed_stop_words(options: Options) -> set[str]:
     return set(map(normal, stopwordsiso.stopwords(options.language)))
 
 
-def read_text(sources: list[Location], options: Options, threads: int) -> Text:
+def read_text(sources: list[Location], options: LsaSettings, threads: int) -> Text:
     stop_words = _listed_stop_words(options)
     parts = _parts(sources, options, threads)
     if sum(len(part.tokens) for part in parts) > MAX_TOKENS:
