@@ -40,7 +40,7 @@ def contents(path, arrays):
     with hdf5.read(path) as stored:
         for name, (dtype, shape, is_column) in arrays.items():
             if name in stored and is_column:
-                found[name] = stored.part(name, dtype, 0, shape[0]).tobytes()
+                found[name] = hdf5.Column(stored, name, dtype)[:].tobytes()
             elif name in stored:
                 found[name] = stored.array(name, dtype, *[None] * len(shape)).tobytes()
     return found

@@ -1,8 +1,10 @@
 """Sentences in a corpus file. They are written and read a piece at a time."""
 
 import functools
+import itertools
 import zlib
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,12 +13,13 @@ from fastajl.io.outputs import Location
 from fastajl.io.sentences import SENTENCE_COLUMNS, TOKEN_COLUMNS, Lexicon, Sentences
 from fastajl.kernels.plain import PlainKernel
 from fastajl.lang.grammar import MAX_TOKENS
+from fastajl.support.parallel import in_order
 
 HELD = 1 << 20  # tokens that wait to be written
 STRINGS_HELD = 50_000
-READ = 1 << 16  # sentences that are read at a time
-BATCH = 1 << 12  # and handed on at a time
+BLOCK = 1 << 18  # tokens that are read at a time
 _COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
+Result = TypeVar("Result")
 _STRINGS = ("types", "labels", "sources")
 
 
@@ -53,61 +56,122 @@ class SentenceWriter:
                 self.written[name] = start = start + len(some)
 
 
-def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences]:
-    """A corpus file's sentences, if it has any, numbered by `lexicon`. Each tree is checked."""
-    with hdf5.read(location, "corpus") as stored:
-        if "sentences" not in stored:
-            return
-        adders: tuple[Callable[[list[str]], np.ndarray], ...] = (
-            functools.partial(lexicon.add_types, are_new=not lexicon.types),
-            lexicon.add_labels,
-            lexicon.sources.add,
-        )
-        numbers = {
-            column: add(
-                stored.array(f"lexicon/{name}", np.uint8, None).tobytes().decode().split("\0")[:-1]
+class StoredSentences:
+    """A corpus file's sentences, numbered by `lexicon`. The tokens stay on disk.
+
+    They are read in blocks, which depend on the corpus alone and never on the threads.
+    """
+
+    def __init__(self, location: Location, lexicon: Lexicon) -> None:
+        self.location, self.lexicon = location, lexicon
+        with hdf5.read(location, "corpus") as stored:
+            types, labels, sources = (
+                hdf5.Column(stored, f"lexicon/{name}", np.uint8)[:].tobytes().decode().split("\0")
+                for name in _STRINGS
             )
-            for column, name, add in zip(
-                ("words", "labels", "sources"), _STRINGS, adders, strict=True
-            )
-        }
-        count, token, checking = stored.json("summary")["sentences"], 0, _are_trees.runner()
-        for first in range(0, count, READ):
-            columns = {
-                name: stored.part(f"sentences/{name}", dtype, first, min(first + READ, count))
-                for name, dtype in SENTENCE_COLUMNS.items()
+            self._numbers = {
+                "words": lexicon.add_types(types[:-1], are_new=not lexicon.types),
+                "labels": lexicon.add_labels(labels[:-1]).astype(np.int16),
+                "sources": lexicon.sources.add(sources[:-1]),
             }
-            lengths = columns["lengths"]
-            stored.require(0 < lengths.min() <= lengths.max() <= MAX_TOKENS, "sentences")
-            starts = np.append(0, np.cumsum(lengths, dtype=np.int64))
-            for name, dtype in TOKEN_COLUMNS.items():
-                columns[name] = stored.part(f"sentences/{name}", dtype, token, token + starts[-1])
-            token += starts[-1]
-            for name, own in numbers.items():
-                stored.require(0 <= columns[name].min() <= columns[name].max() < len(own), name)
-                columns[name] = own.take(columns[name]).astype(_COLUMNS[name], copy=False)
-            trees = columns["heads"], starts, np.empty(MAX_TOKENS + 1, np.int32)
-            stored.require(checking.for_text(starts, *trees)(*trees), "sentences/heads")
-            for start in range(0, len(lengths), BATCH):
-                rows = slice(start, min(start + BATCH, len(lengths)))
-                tokens = slice(starts[rows.start], starts[rows.stop])
-                yield Sentences(
-                    *(columns[name][tokens] for name in TOKEN_COLUMNS),
-                    *(columns[name][rows] for name in SENTENCE_COLUMNS),
-                )
+            self._columns = {
+                name: hdf5.Column(stored, f"sentences/{name}", dtype)
+                for name, dtype in _COLUMNS.items()
+            }
+            self.lengths, self.sources, self.lines, self.new_documents = (
+                self._read(name, slice(None)) for name in SENTENCE_COLUMNS
+            )
+            stored.require(0 < self.lengths.min() <= self.lengths.max() <= MAX_TOKENS, "sentences")
+            self.starts = np.append(0, np.cumsum(self.lengths, dtype=np.int64))
+            for name, column in self._columns.items():
+                size = self.starts[-1] if name in TOKEN_COLUMNS else len(self.lengths)
+                stored.require(column.size == size, f"sentences/{name}")
+        cuts = np.searchsorted(self.starts, np.arange(0, self.starts[-1], BLOCK))
+        self.blocks = [
+            slice(*pair) for pair in itertools.pairwise(sorted({*cuts.tolist(), len(self.lengths)}))
+        ]
+        self._checking, self._checked = _are_trees.runner(), np.zeros(len(self.lengths), bool)
+
+    def sentences(self, rows: slice, trees: bool = True) -> Sentences:
+        """Some sentences, on any thread. Without `trees`, their heads and labels are empty."""
+        tokens = slice(self.starts[rows.start], self.starts[rows.stop])
+        some = Sentences(
+            *(
+                self._read(name, tokens if trees or name in ("words", "spaces") else slice(0))
+                for name in TOKEN_COLUMNS
+            ),
+            *(getattr(self, name)[rows] for name in SENTENCE_COLUMNS),
+        )
+        if trees and not self._checked[rows].all():
+            starts = some.starts
+            arguments = some.heads, starts, np.empty(MAX_TOKENS + 1, np.int32)
+            if not self._checking.for_text(starts, *arguments)(*arguments):
+                raise hdf5.damage(self.location, "sentences/heads holds what is no tree")
+            self._checked[rows] = True
+        return some
+
+    def words(self, rows: slice) -> np.ndarray:
+        """Only the word types of some sentences, which is quicker."""
+        return self._read("words", slice(self.starts[rows.start], self.starts[rows.stop]))
+
+    def map(
+        self, work: Callable[[Sentences, int], Result], threads: int, trees: bool = True
+    ) -> Iterator[Result]:
+        """work(a block, the number of its first sentence) on the threads, with results in order."""
+        return in_order(
+            lambda rows: work(self.sentences(rows, trees), rows.start), self.blocks, threads
+        )
+
+    def type_counts(self, threads: int) -> np.ndarray:
+        """How often each of the lexicon's word types occurs."""
+        from fastajl.phrases.phrase_counts import ValueCounts
+
+        counts = ValueCounts()
+        for _ in in_order(lambda rows: counts.add(self.words(rows)), self.blocks, threads):
+            pass
+        return counts.first(len(self.lexicon.types))
+
+    def _read(self, name: str, rows: slice) -> np.ndarray:
+        values = self._columns[name][rows]
+        if name not in self._numbers or not len(values):
+            return values
+        numbers = self._numbers[name]
+        if not 0 <= values.min() <= values.max() < len(numbers):
+            raise hdf5.damage(self.location, f"sentences/{name} is out of range")
+        return values if name in self._unchanged else numbers.take(values)
+
+    @functools.cached_property
+    def _unchanged(self) -> set[str]:
+        """The columns whose numbers in the file are the lexicon's too."""
+        return {name for name, own in self._numbers.items() if (own == np.arange(len(own))).all()}
+
+
+def stored_sentences(location: Location, lexicon: Lexicon) -> Iterator[Sentences]:
+    """A corpus file's sentences in order, if it has any."""
+    if hdf5.summary(location, "corpus").get("sentences"):
+        text = StoredSentences(location, lexicon)
+        yield from map(text.sentences, text.blocks)
 
 
 @PlainKernel
-def _are_trees(heads: np.ndarray, starts: np.ndarray, visits: np.ndarray) -> bool:
-    """A kernel would leave its arrays for a head outside the sentence, and hang on a cycle."""
+def _are_trees(heads: np.ndarray, starts: np.ndarray, above: np.ndarray) -> bool:
+    """A kernel would leave its arrays for a head outside the sentence, and hang on a cycle.
+
+    Each round takes every word at least four times as far up, with no branch to guess wrongly.
+    """
+    above[0] = 0
     for sentence in range(len(starts) - 1):
         before, size = starts[sentence] - 1, starts[sentence + 1] - starts[sentence]
         for word in range(1, size + 1):
-            visits[word] = 0
-        for first in range(1, size + 1):
-            word = first
-            while 0 < word <= size and not visits[word]:
-                visits[word], word = first, heads[before + word]
-            if not 0 <= word <= size or (word and visits[word] == first):
+            above[word] = heads[before + word]
+            if not 0 <= above[word] <= size:
                 return False
+        reach, astray = 1, 1
+        while astray and reach <= size:
+            reach, astray = 4 * reach, 0
+            for word in range(1, size + 1):
+                above[word] = above[above[above[above[word]]]]
+                astray |= above[word]
+        if astray:
+            return False
     return True

@@ -4,6 +4,8 @@ import contextlib
 import io
 import json
 import operator
+import os
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -143,8 +145,8 @@ def write(file: BinaryIO, kind: str, contents: Mapping[str, Any], compress: bool
 class Stored:
     """An open file. Any failed check is reported as damage by `read`."""
 
-    def __init__(self, root: h5py.File, kind: str) -> None:
-        self.root, self.kind = root, kind
+    def __init__(self, root: h5py.File, kind: str, file: BinaryIO) -> None:
+        self.root, self.kind, self.file = root, kind, file
 
     def __contains__(self, name: str) -> bool:
         return name in self.root
@@ -168,12 +170,6 @@ class Stored:
             self.require(np.isfinite([array.min(), array.max()]).all(), name)
         return array
 
-    def part(self, name: str, dtype: Any, start: int, stop: int) -> np.ndarray:
-        """Some values of a long column."""
-        values = self.root[name][start:stop]
-        self.require(values.shape == (stop - start,) and values.dtype == dtype, name)
-        return values
-
     def ids(self, name: str, *ranges: tuple[int, int]) -> np.ndarray:
         """A table whose columns index other arrays: low <= value < high in each."""
         table = self.array(name, np.int32, None, len(ranges))
@@ -188,6 +184,43 @@ class Stored:
     def require(self, holds: Any, name: str) -> None:
         if not holds:
             raise ValueError(f"{name} has the wrong shape, type or values")
+
+
+class Column:
+    """What `Writer.append` wrote. Any number of threads may slice it, long after `read` has ended.
+
+    It goes past HDF5, which lets one thread in at a time.
+    """
+
+    def __init__(self, stored: Stored, name: str, dtype: Any) -> None:
+        data, chunks = stored.root[name], list[Any]()
+        data.id.chunk_iter(chunks.append)
+        self.name, self.location, self.dtype = name, stored.file.name, np.dtype(dtype)
+        (self.size,), (self.chunk,) = data.shape, data.chunks
+        self.places = [(chunk.size, chunk.byte_offset) for chunk in chunks]
+        stored.require(data.dtype == dtype and len(chunks) == -(-self.size // self.chunk), name)
+        self.descriptor = os.dup(stored.file.fileno())
+        weakref.finalize(self, os.close, self.descriptor)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        from isal import isal_zlib
+
+        start, stop, _ = rows.indices(self.size)
+        first, width = start // self.chunk, self.dtype.itemsize
+        places = self.places[first : -(-stop // self.chunk)]
+        values = np.empty((len(places), self.chunk), self.dtype)
+        try:
+            for some, place in zip(values, places, strict=True):
+                packed = os.pread(self.descriptor, *place)
+                plain = isal_zlib.decompress(packed, bufsize=some.nbytes + 1)
+                planes = np.frombuffer(plain, np.uint8).reshape(width, self.chunk)
+                some[:] = planes[-1]
+                for plane in planes[-2::-1]:
+                    some <<= 8
+                    some |= plane
+        except (isal_zlib.error, *_FAILED_CHECKS) as error:
+            raise damage(self.location, f"{self.name}: {error}") from None
+        return values.reshape(-1)[start - first * self.chunk : stop - first * self.chunk]
 
 
 @contextlib.contextmanager
@@ -216,11 +249,11 @@ def read(location: Location, *kinds: str) -> Iterator[Stored]:
                         f"{location} has {kind} format {version}, newer than this release reads "
                         f"({VERSIONS[kind]}); upgrade fastajl"
                     )
-                yield Stored(root, kind)
+                yield Stored(root, kind, file)
     except PermissionError:
         raise FastajlError(f"cannot read {location}: permission denied") from None
     except _FAILED_CHECKS as error:
-        raise _damage(location, error) from None
+        raise damage(location, error) from None
 
 
 def _kind(location: Location, root: h5py.File) -> str | None:
@@ -251,7 +284,7 @@ def _resembles(found: bytes, expected: bytes) -> bool:
     return len(found) == len(expected) and sum(map(operator.ne, found, expected)) <= 1
 
 
-def _damage(location: Location, error: Exception) -> Damaged:
+def damage(location: Location, error: object) -> Damaged:
     kind = _marked_kind(location)
     remedy = "remove it and make it anew"
     if kind:
