@@ -1,6 +1,6 @@
 """The extractor's rules on plain objects: slow, recursive and obvious."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
@@ -43,7 +43,23 @@ def tree(rows):
     for word in words:
         if word.part == g.ADJECTIVE and word.flags & g.PAST_PARTICIPLE and word.below(PASSIVE):
             word.part = g.VERB
+        if word.part == g.AUXILIARY and word.below(g.AS_OBJECT) and not word.below(g.AS_MAIN_VERB):
+            word.part = g.AUXILIARY if word.flags & g.PENN_VERB else g.VERB
+    for word in words[1:]:
+        word.role = meant_role(word) if word.head.part == g.VERB else word.role
     return words[1:]
+
+
+def meant_role(word):
+    case = word.below(g.AS_CASE)
+    pronoun = word.flags & g.REFLEXIVE and word.part in (g.PERSONAL, g.PRONOUN)
+    if pronoun and not case and word.role in (0, g.AS_OBJECT, g.AS_INDIRECT, g.AS_CLAUSAL_SUBJECT):
+        return g.AS_REFLEXIVE
+    if word.role == g.AS_COMPOUND and word.part == g.NOUN and not word.head.flags & g.PENN_VERB:
+        return g.AS_OBLIQUE if case else g.AS_OBJECT
+    if word.role == g.AS_OBJECT and case and case[0].flags & g.MARKS_OBLIQUE:
+        return g.AS_OBLIQUE
+    return word.role
 
 
 def arguments(verb, words):
@@ -164,6 +180,12 @@ def attached(head, word, role):
             yield from attached(head, other, role)
 
 
+def completes(word):
+    second = word.role == g.AS_INDIRECT and word.head.below(g.AS_OBJECT)
+    bare = (word.role == g.AS_OBLIQUE or second) and word.part == g.NOUN and not case_marker(word)
+    return word.role == g.AS_REFLEXIVE or (bare and word.flags & (g.OBLIQUE_CASE | g.UNNUMBERED))
+
+
 def links(word):
     """(relation, head, dependent, the marker's words)."""
     head, role, gap = word.head, word.role, word.at - word.head.at
@@ -182,6 +204,17 @@ def links(word):
         yield g.PREDICATE_OF * (not word.below(g.AS_AUXILIARY)), head, word, []
     elif role == g.AS_ADJECTIVE:
         yield g.ADJECTIVE_OF, head, word, []
+    elif head.part == g.VERB and completes(word):
+        yield g.COMPLETES, head, word, []
+    elif role == g.AS_DETERMINER and word.part == g.NOUN:
+        if (case := word.below(g.AS_CASE)[:1]) and case[0].at < word.at:
+            yield g.PREPOSITIONAL, head, word, case
+        else:
+            yield g.COMPOUND_OF, *((word, head) if gap > 0 else (head, word)), []
+    elif role == g.AS_FIXED and head.part == g.ADPOSITION and gap > 0:
+        full = [w for w in head.below(g.AS_FIXED) if w.part & (g.NOMINAL | g.ADJECTIVE | g.ADVERB)]
+        if word in full[-1:]:
+            yield g.CASE_MARKED, word, replace(word, part=g.NOUN), [head]
     elif role == g.AS_COMPOUND or (role == g.AS_OBLIQUE and not case_marker(word)):
         yield g.COMPOUND_OF, *((word, head) if gap > 0 else (head, word)), []
     elif role == g.AS_CONJUNCT and word.part == head.part:
@@ -198,6 +231,7 @@ def occurrences(word):
         if head is dependent and relation != g.CASE_MARKED:  # a word never links to itself
             continue
         particle = head.below(g.AS_PARTICLE)[:1]
+        particle += [one for one in head.below(g.AS_REFLEXIVE)[:1] if one is not dependent]
         slots = dict(enumerate(([head], particle, marker, [dependent]), kinds.HEAD))
         for kind in kinds.TABLE:
             fits = kind.heads & head.part and kind.dependents & dependent.part

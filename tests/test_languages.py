@@ -4,8 +4,13 @@ import re
 
 import pytest
 
+import fastajl
 from fastajl.lang.identify import language_name, language_of
-from tests.conftest import SHARED
+from fastajl.lang.language import language_for
+from tests.conftest import ROOT, SHARED, write
+from tests.trees import parse, tuples_in
+
+CASES = ROOT / "tests" / "cases" / "languages"
 
 SAMPLES = [
     ("de", "Die Firma stellt die Produktion ein. Die Firma hat die Produktion eingestellt."),
@@ -39,3 +44,71 @@ def test_treebanks(code, column):
 
 def test_names():
     assert [language_name(code) for code in ("de", "zu", "xx")] == ["German", "Zulu", "xx"]
+
+
+def phrases_of(source):
+    return {(row["phrase"], row["kind"]) for row in fastajl.extract(source, occurrences=True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "phrases"),
+    [
+        ("spanish-compound", "verb-object", {"tener lugar", "llevar plan"}),
+        ("spanish-compound", "verb-preposition-noun", {"llevar a cabo"}),
+        ("bare-oblique", "verb-object", {"ottaa kulu", "ottaa huomio", "махнуть рука"}),
+        ("possessor", "noun-noun", {"lion's share", "ders kitap"}),
+        ("fixed", "preposition-noun", {"sin embargo", "of course"}),
+        ("reflexive", "verb-object", {"se rendre compte", "se rendre", "rendre compte"}),
+    ],
+)
+def test_candidates(name, kind, phrases):
+    assert {one for one, its in phrases_of(CASES / f"{name}.conllu") if its == kind} == phrases
+
+
+def test_lemmas_as_spacy_writes_them_in_spanish():
+    """A clitic that is written on is a second lemma, and any preposition's noun may be `obj`."""
+    text = parse(
+        "para/ADP/2/mark darse/VERB/0/ROOT/Reflex=Yes cuenta/NOUN/2/compound y/CCONJ/6/cc "
+        "no/ADV/6/advmod contar/VERB/2/conj con/ADP/9/case el/DET/9/det apoyo/NOUN/6/obj "
+        "de/ADP/13/case los/DET/13/det que/PRON/13/det pueblo/NOUN/9/nmod"
+    ).replace("darse\tdarse", "darse\tdar él")
+    found = {phrase for phrase, _ in phrases_of(write("input", text))}
+    assert {"darse cuenta", "contar con apoyo"} <= found and "contar apoyo" not in found
+
+
+def test_a_german_reflexive_is_one_word_in_every_person():
+    sentence = "wir/PPER/2/sb setzen/VVFIN/0/ROOT {}/PRF/2/oa für/APPR/2/op frieden/NN/4/nk "
+    sentence += "ein/PTKVZ/2/svp"
+    ours, theirs = (phrases_of(write("in", parse(sentence.format(x)))) for x in ("uns", "sich"))
+    assert ours == theirs and ("sich einsetzen", "verb-object") in ours
+    assert ("sich für frieden einsetzen", "verb-preposition-noun") in ours
+
+
+def test_english_rules_touch_no_other_language(cli):
+    """Czech tags begin as Penn's do, and "by" is a word of Czech."""
+    czech = (
+        "to/PRON/3/nsubj je/AUX/3/cop kniha/NOUN/0/root kde/ADV/6/advmod autor/NOUN/6/nsubj "
+        "psát/VERB/3/acl:relcl a/CCONJ/9/cc který/DET/9/det dům/NOUN/6/conj"
+    )
+    assert "psát kniha" not in {
+        phrase
+        for phrase, _ in phrases_of(write("in", parse(czech).replace("VERB\tVERB", "VERB\tVB-S-")))
+    }
+    english = "they/PRP/2/nsubj find/VBD/0/root themselves/PRP/2/obj/Reflex=Yes"
+    assert tuples_in(cli, write("in", parse(english))) == "they find themselves"
+
+
+@pytest.mark.parametrize(
+    ("code", "verb", "rest", "plainly", "reflexively"),
+    [
+        ("de", "machen", "Sorgen", "Sorgen machen", "sich Sorgen machen"),
+        ("es", "dar", "cuenta", "dar cuenta", "darse cuenta"),
+        ("fr", "en aller", "", "en aller", "s'en aller"),
+        ("it", "porre", "in salvo", "porre in salvo", "porsi in salvo"),
+        ("hr", "držati", "po strani", "držati po strani", "držati se po strani"),
+        ("fi", "ottaa", "huomioon", "ottaa huomioon", "ottaa huomioon"),
+    ],
+)
+def test_citation(code, verb, rest, plainly, reflexively):
+    language = language_for(code)
+    assert (language.cite(verb, rest), language.cite(verb, rest, True)) == (plainly, reflexively)

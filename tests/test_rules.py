@@ -4,13 +4,15 @@ import gzip
 import random
 import tracemalloc
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 import fastajl
 from fastajl.io.options import Reading
+from fastajl.lang import de, kinds
 from fastajl.lang import grammar as g
-from fastajl.lang import kinds
+from fastajl.lang.language import language_for
 from fastajl.phrases.extractor import Extractor
 from fastajl.support.errors import FastajlError
 from tests import plain_rules
@@ -25,11 +27,17 @@ SHARED |= {"compound": "NN", "csubj": VERBS, "ccomp": VERBS, "punct": ", CD"}
 LABELS = {
     "ud": SHARED
     | {"obj": NOUNS, "iobj": NOUNS, "obl": NOUNS, "nmod": NOUNS, "obl:agent": NOUNS, "case": "IN"}
-    | {"fixed": "IN", "nsubj:pass": NOUNS, "acl:relcl": VERBS, "compound:prt": "RP"},
+    | {
+        "fixed": "IN IN NN JJ",
+        "nmod:poss": "NN",
+        "nsubj:pass": NOUNS,
+        "acl:relcl": VERBS,
+        "compound:prt": "RP",
+    },
     "spacy": SHARED
     | {"dobj": NOUNS, "dative": NOUNS, "prep": "IN", "pobj": NOUNS, "agent": "IN", "prt": "RP"}
     | {"nsubjpass": NOUNS, "relcl": VERBS, "acomp": "JJ", "pcomp": "VBG"},
-    "tiger": {"sb": "NN PRELS", "oa": "NN PPER", "da": "NN", "oc": "VVPP VVINF", "cj": ""}
+    "tiger": {"sb": "NN PRELS", "oa": "NN PPER PRF", "da": "NN", "oc": "VVPP VVINF", "cj": ""}
     | {"cd": "KON", "mo": "APPR ADJD PTKVZ", "nk": "NN ART ADJA", "rc": "VVFIN VAFIN"}
     | {"sbp": "APPR", "ag": "NN", "mnr": "APPR"},
 }
@@ -52,7 +60,7 @@ def random_tree(labels, rng):
     return " ".join(
         f"{rng.choice(LEMMAS.get(word['tag'], 'x y z').split())}/{word['tag']}/"
         f"{places.get(id(word.get('head')), 0)}/{word['label']}/"
-        + ("Voice=Pass" if rng.random() < 0.05 else "_")
+        + rng.choices(["Voice=Pass", "Case=Dat", "_"], [1, 3, 16])[0]
         for word in words
     )
 
@@ -61,7 +69,11 @@ def random_tree(labels, rng):
 @pytest.mark.parametrize(("interpreted", "count"), [(0, 2000), (10**9, 300)])
 def test_random_trees_give_what_the_plain_rules_give(labels, interpreted, count, monkeypatch):
     monkeypatch.setattr("fastajl.kernels.plain.LITTLE", interpreted)
-    monkeypatch.setattr("fastajl.phrases.extractor.JOINING", ())
+    unjoined = replace(de.LANGUAGE, separable_verbs=False)
+    monkeypatch.setattr(
+        "fastajl.phrases.extractor.language_for",
+        lambda code: unjoined if code == "de" else language_for(code),
+    )
     rng = random.Random(count)
     text = "".join(parse(random_tree(LABELS[labels], rng)) + "\n" for _ in range(count))
     (batches, lexicon), seen = sentences_in(write("input", text)), Counter()

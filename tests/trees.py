@@ -11,7 +11,7 @@ CLASSES = {
     for word_class, tags in {
         "NOUN": "NN NNS",
         "PROPN": "NNP",
-        "PRON": "PRP PRP$ WDT PPER PRELS",
+        "PRON": "PRP PRP$ WDT PPER PRELS PRF",
         "VERB": "VB VBD VBG VBN VBZ VVFIN VVINF VVPP",
         "AUX": "MD VAFIN VAPP",
         "ADJ": "JJ ADJA",

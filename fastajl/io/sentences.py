@@ -132,15 +132,15 @@ class Lexicon:
         )
         for at in [at for at, lemma in enumerate(lemmas) if lemma in tagsets.PLACEHOLDERS]:
             lemmas[at] = normal(forms[at]) or lemmas[at] or "_"
+        # Where UD has two words, spaCy has one token with two lemmas: "irse" is "ir él".
+        for at in [at for at, lemma in enumerate(lemmas) if " " in lemma and forms[at].isalpha()]:
+            lemmas[at] = lemmas[at].partition(" ")[0]
         tagged = map(tagsets.class_and_flags, cells[2::5], cells[3::5], cells[4::5])
         pairs = np.fromiter(itertools.chain.from_iterable(tagged), np.int32)
         traits[:, g.CLASS], traits[:, g.FLAGS] = pairs[::2], pairs[1::2]
         traits[:, g.CLASS_NUMBER] = np.bitwise_count(pairs[::2] - 1)
         traits[:, g.LEMMA] = self.lemmas.add(lemmas)
-        flags = np.fromiter(map(tagsets.LEMMA_FLAGS.get, lemmas, itertools.repeat(0)), np.int32)
-        flags[np.array([form[:1].isupper() for form in forms])] |= g.CAPITALISED
-        for at in np.flatnonzero(traits[:, g.LEMMA] == self.lemmas.numbers.get("be", -1)).tolist():
-            flags[at] |= g.ENGLISH_BE * (forms[at].lower() in tagsets.FORMS_OF_BE)
+        flags = np.array([form[:1].isupper() for form in forms]) * g.CAPITALISED
         for at in np.flatnonzero(traits[:, g.FLAGS] & g.UNNUMBERED).tolist():
             flags[at] |= g.PLURAL * (forms[at].lower() != lemmas[at])  # or inflected in some way
         traits[:, g.FLAGS] |= flags

@@ -31,6 +31,7 @@ analysis analyses; child children; crisis crises; criterion criteria; datum data
 goose geese; man men; medium media; mouse mice; phenomenon phenomena; tooth teeth; woman women;
 i me; he him; she her; we us; they them
 """
+FORMS_OF_BE = words("be am is are was were been being 's 're 'm")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
 ENDINGS = {
     "noun": _PLURALS,
@@ -126,7 +127,9 @@ LANGUAGE = Language(
     spellings=spellings,
     dictionary_forms=dictionary_forms,
     fixed_order=True,
-    cited_slots={FILLER: "someone", OWNER: "one's", SELF: "oneself"},
+    cited_slots={FILLER: "something", OWNER: "one's", SELF: "oneself"},
+    someone="someone",
+    persons=words("me him her us them"),
     copulas=words("be"),
     agent_markers=words("by"),
     directions=words("up down out off away back over around along apart aside together forward"),

@@ -11,7 +11,8 @@ NOMINAL = NOUN | NAME | PERSONAL | PRONOUN
 (RELATIVE, WH_WORD, PAST_PARTICIPLE, NONFINITE, BASE_FORM, INFINITIVE) = (1 << n for n in range(6))
 (PENN_VERB, PLURAL, POSSESSIVE, CAPITALISED, PARTICIPLE_TAG) = (1 << n for n in range(6, 11))
 (KEEPS_SUBJECT, ADVERBIAL_NOUN, MARKS_AGENT, PASSIVE_AUXILIARY) = (1 << n for n in range(11, 15))
-(ENGLISH_BE, DIRECTION, VERB_PREFIX, UNNUMBERED) = (1 << n for n in range(15, 19))
+(COPULA, DIRECTION, VERB_PREFIX, UNNUMBERED) = (1 << n for n in range(15, 19))
+(REFLEXIVE, OBLIQUE_CASE, MARKS_OBLIQUE) = (1 << n for n in range(19, 22))
 
 # Roles: what a label means, whichever parser wrote it. A label with no role is 0.
 (AS_SUBJECT, AS_PASSIVE_SUBJECT, AS_CLAUSAL_SUBJECT, AS_PASSIVE_MARKER) = (1 << n for n in range(4))
@@ -20,13 +21,14 @@ NOMINAL = NOUN | NAME | PERSONAL | PRONOUN
 (AS_RELATIVE, AS_PARTICIPLE, AS_CONTROLLED, AS_ADVERBIAL) = (1 << n for n in range(14, 18))
 (AS_COMPLEMENT, AS_MARKER, AS_PARTICLE, AS_DETERMINER) = (1 << n for n in range(18, 22))
 (AS_ADJECTIVE, AS_COMPOUND, AS_COORDINATOR, AS_ADVERB) = (1 << n for n in range(22, 26))
-(AS_NUMBER, AS_MAIN_VERB) = (1 << n for n in range(26, 28))
+(AS_NUMBER, AS_MAIN_VERB, AS_REFLEXIVE) = (1 << n for n in range(26, 29))
 
 # Links between two words, once passives are undone and conjuncts and pronouns are resolved.
 (SUBJECT_OF, AGENT_OF, OBJECT_OF, INDIRECT_OF, PREPOSITIONAL, CASE_MARKED) = (
     1 << n for n in range(6)
 )
 (PARTICLE_OF, PREDICATE_OF, ADJECTIVE_OF, COMPOUND_OF, JOINED_TO) = (1 << n for n in range(6, 11))
+COMPLETES = 1 << 11  # a verb's reflexive pronoun, or its noun in an oblique case
 
 # The columns of a word type's traits. CLASS_NUMBER is the place of its class's bit.
 LEMMA, CLASS, FLAGS, CLASS_NUMBER = range(4)
@@ -36,7 +38,8 @@ MAX_FOUND = 10_000  # links, phrases or tuples from one sentence; conjuncts mult
 
 # The columns of an occurrence. From HEAD to NEXT_NOUN they are tokens, or -1. NEXT is a
 # preposition that follows the phrase. Bit n of MORE is set if the token n + 1 places after MARKER
-# belongs to the marker too, as in "out of".
+# belongs to the marker too, as in "out of". REFLEXIVE_TOKEN is the verb's own pronoun, or -1;
+# in "darse" that is the verb itself.
 (KIND, SENTENCE, HEAD, PARTICLE, MARKER, DEPENDENT) = range(6)
-(ARTICLE, MODIFIER, NEXT, NEXT_NOUN, MORE, PASSIVE) = range(6, 12)
-OCCURRENCE_COLUMNS = 12
+(ARTICLE, MODIFIER, NEXT, NEXT_NOUN, MORE, PASSIVE, REFLEXIVE_TOKEN) = range(6, 13)
+OCCURRENCE_COLUMNS = 13

@@ -5,6 +5,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from fastajl.lang.language import language_for
+
 MIN_WORDS = 8
 MIN_FUNCTION_WORDS = 3  # distinct ones
 MIN_SHARE = 0.15  # of the sample; fewer are chance matches in a language that has no list
@@ -51,6 +53,8 @@ def language_of(words: Iterable[str]) -> str | None:
             found[code].append(count)
     if counts.total() < MIN_WORDS or not scores:
         return None
+    for code in scores:  # a few words of Spanish could be Galician, but seldom are
+        scores[code] *= MARGIN if language_for(code).function_words else 1
     best = max(scores, key=scores.__getitem__)
     lead = scores.pop(best)
     sure = (

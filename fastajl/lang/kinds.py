@@ -38,7 +38,7 @@ _PLAIN = g.NOUN | g.VERB | g.ADJECTIVE | g.ADVERB | g.ADPOSITION
 _MARKED = g.PREPOSITIONAL | g.CASE_MARKED
 # fmt: off
 TABLE = (
-    Kind("verb-object", (HEAD, PARTICLE, DEPENDENT), g.OBJECT_OF, g.VERB, _NOUNS | g.PERSONAL),
+    Kind("verb-object", (HEAD, PARTICLE, DEPENDENT), g.OBJECT_OF | g.COMPLETES, g.VERB, _NOUNS | g.PERSONAL),  # noqa: E501
     Kind("subject-verb", (DEPENDENT, HEAD, PARTICLE), g.SUBJECT_OF, g.VERB, g.NOUN),
     Kind("verb-particle", (HEAD, DEPENDENT), g.PARTICLE_OF, g.VERB, g.ANY ^ g.PUNCTUATION),
     Kind("verb-preposition-noun", (HEAD, PARTICLE, MARKER, DEPENDENT), g.PREPOSITIONAL, g.VERB, g.NOUN, g.ADPOSITION),  # noqa: E501

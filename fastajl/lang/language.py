@@ -62,6 +62,8 @@ class Language:
     # How a dictionary cites an expression: the order, each slot, and a verb with its reflexive.
     citation: str = "{verb} {rest}"
     cited_slots: Mapping[int, str] = field(default_factory=dict)
+    someone: str = ""  # the slot for a person, where the cited FILLER is a thing
+    persons: frozenset[str] = frozenset()  # the object pronouns that it stands for
     reflexive_citation: Callable[[str, str], str] | None = None
     capital_nouns: bool = False  # whether a capital is no sign of a name
     # Lemmas that the extractor's rules single out.

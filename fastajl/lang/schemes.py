@@ -44,8 +44,9 @@ _UNIVERSAL = {  # versions 1 and 2
     g.AS_COORDINATOR: "cc",
     g.AS_ADVERB: "advmod",
     g.AS_NUMBER: "nummod",
+    g.AS_REFLEXIVE: "expl:pv",
     0: "root punct appos dep parataxis flat list orphan goeswith reparandum vocative discourse "
-    "dislocated clf neg name foreign remnant nsubj:outer expl:pv expl:comp expl:poss "
+    "dislocated clf neg name foreign remnant nsubj:outer expl:comp expl:poss "
     "nmod:desc nmod:npmod nmod:tmod nmod:unmarked",
 }
 _ENGLISH = {  # what spaCy's English labels and Stanford's share

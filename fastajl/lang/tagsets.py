@@ -32,6 +32,8 @@ _BY_TAG = {
     g.PARTICIPLE_TAG: "VVPP",
     g.VERB_PREFIX: "PTKVZ",
     g.BASE_FORM: "VB",
+    g.PENN_VERB: "VB VBD VBG VBN VBP VBZ",
+    g.REFLEXIVE: "PRF",
     g.PLURAL: "NNS NNPS",
     g.POSSESSIVE: "PRP$ WP$ PPOSAT",
 }
@@ -41,6 +43,7 @@ _BY_FEATURE = {
     g.INFINITIVE: "VerbForm=Inf",
     g.PLURAL: "Number=Plur",
     g.POSSESSIVE: "Poss=Yes",
+    g.REFLEXIVE: "Reflex=Yes",
 }
 # Lemmas that the rules single out. They are English but for German's passive auxiliary.
 LEMMA_FLAGS = {
@@ -82,8 +85,8 @@ def class_and_flags(coarse: str, tag: str, features: str) -> tuple[int, int]:
         flags |= g.NONFINITE * (tag in ("VB", "VBG", "VBN"))
     if word_class == g.PRONOUN and "Poss=Yes" not in features:
         untagged = tag in ("PRON", "P") and "PronType" not in features
-        if tag in ("PRP", "PPER") or "PronType=Prs" in features or untagged:
+        if tag in ("PRP", "PPER", "PRF") or "PronType=Prs" in features or untagged:
             word_class = g.PERSONAL
     if word_class == g.NOUN and "Number=" not in features and tag not in ("NN", "NNS"):
         flags |= g.UNNUMBERED
-    return word_class, flags | g.PENN_VERB * tag.startswith("VB")
+    return word_class, flags | g.OBLIQUE_CASE * ("Case=" in features and "Case=Nom" not in features)

@@ -1,5 +1,6 @@
 """Runs the extractor on sentences, and names what it finds by lemmas."""
 
+import functools
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,14 +11,14 @@ import numpy as np
 
 from fastajl.io.options import Reading
 from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.lang import en, kinds
 from fastajl.lang import grammar as g
-from fastajl.lang import kinds
+from fastajl.lang.language import SELF, Language, language_for, plain
 from fastajl.phrases import rules as x
 from fastajl.phrases.links import STACK
 
-# These write a separable verb as one word where it is not separated: "stellt ein", "einstellen".
-JOINING = ("de", "nl", "af", "hu")
 OVERFULL = f"sentences with over {g.MAX_FOUND:,} tuples or phrases"
+_TAKES_PARTICLE = np.array([kinds.PARTICLE in kind.slots for kind in kinds.TABLE])
 _SKIPPED = {
     x.TOO_MANY: OVERFULL,
     x.WITH_PARTICLE: "clauses with a particle",
@@ -41,6 +42,9 @@ class Extracted:
         for slot in kinds.TABLE[occurrence[g.KIND]].slots:
             if (token := occurrence[g.HEAD + slot - kinds.HEAD]) >= 0:
                 tokens += marked(token, occurrence[g.MORE] * (slot == kinds.MARKER))
+            own = occurrence[g.REFLEXIVE_TOKEN]
+            if slot == kinds.PARTICLE and own not in (-1, *tokens, occurrence[g.DEPENDENT]):
+                tokens.append(own)
         return tokens
 
 
@@ -79,12 +83,13 @@ class Extractor:
     def __call__(self, sentences: Sentences) -> Extracted:
         traits = self.lexicon.traits.take(sentences.words, axis=0)
         roles = self.lexicon.roles(sentences.labels, traits)
+        naming = _Naming(self.lexicon, sentences, traits)
+        naming.flag_words()
         occurrences, keys, tuples, counts = self._run(
             x.Parsed(sentences.starts, traits, sentences.heads, roles)
         )
         skipped = +Counter({reason: int(counts[at]) for at, reason in _SKIPPED.items()})
-        naming = _Naming(self.lexicon, sentences, traits)
-        be = naming.is_be(keys[:, kinds.HEAD], occurrences[:, g.HEAD], occurrences[:, g.SENTENCE])
+        be = traits[occurrences[:, g.HEAD], g.FLAGS] & g.COPULA > 0
         be[be] = self._has_verb[keys[be, kinds.KEY_KIND]]
         if be.any():
             occurrences, keys = occurrences.compress(~be, axis=0), keys.compress(~be, axis=0)
@@ -92,10 +97,9 @@ class Extractor:
         naming.join_particles(
             keys[:, kinds.HEAD], keys[:, kinds.PARTICLE], occurrences[:, g.SENTENCE]
         )
+        naming.add_reflexives(keys, occurrences)
         words = naming.lemmas_of(tuples[:, : x.PARTICLE + 1])
-        if (
-            be := naming.is_be(words[:, x.VERB], tuples[:, x.VERB], tuples[:, x.IN_SENTENCE])
-        ).any():
+        if (be := traits[tuples[:, x.VERB], g.FLAGS] & g.COPULA > 0).any():
             tuples, words = tuples[~be], words[~be]
             skipped["tuples with the verb be"] = int(be.sum())
         naming.join_markers(
@@ -125,28 +129,76 @@ class Extractor:
         return x.Found(found.occurrences[:rows], found.keys[:rows], found.tuples[:tuples], counts)
 
 
+@functools.cache
+def _singled_out(language: Language) -> dict[str, int]:
+    """The flags of the lemmas that the rules treat apart."""
+    found = dict[str, int]()
+    for flag, lemmas in (
+        (g.COPULA, language.copulas),
+        (g.MARKS_AGENT, language.agent_markers),
+        (g.MARKS_OBLIQUE, language.oblique_markers),
+        (g.PASSIVE_AUXILIARY, language.passive_auxiliaries),
+        (g.DIRECTION, language.directions),
+        (g.ADVERBIAL_NOUN, language.adverbial_nouns),
+        (g.KEEPS_SUBJECT, language.subject_keepers),
+        (g.REFLEXIVE, [word for word, slot in language.slots.items() if slot == SELF]),
+    ):
+        found |= {lemma: found.get(lemma, 0) | flag for lemma in lemmas}
+    return found
+
+
 class _Naming:
-    """Where a word of a phrase is more than one token's lemma."""
+    """What depends on a sentence's language, and where a word is more than one token's lemma."""
 
     def __init__(self, lexicon: Lexicon, sentences: Sentences, traits: np.ndarray) -> None:
-        self.lexicon, self.traits = lexicon, traits
-        sources, self.which = np.unique(sentences.sources, return_inverse=True)
-        self.languages = [*map(lexicon.language, sources.tolist())]
+        self.lexicon, self.traits, self.lengths = lexicon, traits, sentences.lengths
+        sources, which = np.unique(sentences.sources, return_inverse=True)
+        named = [*map(lexicon.language, sources.tolist())]
+        codes = [*dict.fromkeys([*named, "en"])]
+        self.languages = [*map(language_for, codes)]
+        self.which = np.array([*map(codes.index, named)], np.intp)[which]  # for each sentence
+        if None in codes:
+            unsure = self.which == codes.index(None)
+            self.which[unsure & self._plainly_english(sentences)] = codes.index("en")
+
+    def _plainly_english(self, sentences: Sentences) -> np.ndarray:
+        """In a text too short to tell: the sentences with Penn's tags or an English copula."""
+        signs = self.traits[:, g.FLAGS] & g.PENN_VERB > 0
+        copulas = [self.lexicon.lemmas.numbers.get(one, -1) for one in en.LANGUAGE.copulas]
+        for at in np.flatnonzero(np.isin(self.traits[:, g.LEMMA], copulas)).tolist():
+            signs[at] |= plain(self.lexicon.form(sentences.words[at])) in en.FORMS_OF_BE
+        return np.logical_or.reduceat(signs, sentences.starts[:-1])
+
+    def flag_words(self) -> None:
+        """Give each token the flags that its own language has for it, and no other's."""
+        present, numbers = np.unique(self.which).tolist(), self.lexicon.lemmas.numbers
+        for at in present:
+            language, by_lemma = self.languages[at], np.zeros(len(self.lexicon.lemmas), np.int32)
+            for lemma, flags in _singled_out(language).items():
+                if numbers.get(lemma, len(by_lemma)) < len(by_lemma):
+                    by_lemma[numbers[lemma]] = flags
+            own = np.repeat(self.which == at, self.lengths) if len(present) > 1 else slice(None)
+            # An English reflexive is an object like any other, and Penn's tags bring English rules.
+            foreign = g.REFLEXIVE if language.code == "en" else g.PENN_VERB
+            found = self.traits[own, g.FLAGS] | by_lemma.take(self.traits[own, g.LEMMA])
+            self.traits[own, g.FLAGS] = found & ~foreign
 
     def lemmas_of(self, tokens: np.ndarray) -> np.ndarray:
         return np.where(tokens < 0, -1, self.traits[tokens, g.LEMMA])
 
-    def _in(self, languages: tuple[str | None, ...], sentences: np.ndarray) -> np.ndarray:
-        return np.array([one in languages for one in self.languages], bool)[self.which[sentences]]
-
-    def is_be(self, lemmas: np.ndarray, verbs: np.ndarray, sentences: np.ndarray) -> np.ndarray:
-        """English "be" makes no phrase. Norwegian "be" means "ask"."""
-        be = lemmas == self.lexicon.lemmas.numbers.get("be", -2)
-        if len(rows := np.flatnonzero(be)):
-            spelled = self.traits[verbs[rows], g.FLAGS] & g.ENGLISH_BE > 0
-            unsure = self._in((None,), sentences[rows])
-            be[rows] = self._in(("en",), sentences[rows]) | (unsure & spelled)
-        return be
+    def add_reflexives(self, keys: np.ndarray, occurrences: np.ndarray) -> None:
+        """Keep "se rendre compte" apart from "rendre compte", in whatever person it stands."""
+        rows = np.flatnonzero(occurrences[:, g.REFLEXIVE_TOKEN] >= 0)
+        rows = rows[_TAKES_PARTICLE[keys[rows, kinds.KEY_KIND]]]
+        tokens, which = occurrences[rows, g.REFLEXIVE_TOKEN], occurrences[rows, g.SENTENCE]
+        lemmas = np.where(tokens == occurrences[rows, g.HEAD], -1, self.lemmas_of(tokens))
+        for at in np.unique(self.which[which]).tolist():
+            if cited := self.languages[at].cited_slots.get(SELF):
+                lemmas[self.which[which] == at] = self.lexicon.lemmas.add([cited])
+        alone = tokens == occurrences[rows, g.DEPENDENT]
+        keys[rows[alone], kinds.DEPENDENT] = lemmas[alone]
+        free = ~alone & (keys[rows, kinds.PARTICLE] < 0)
+        keys[rows[free], kinds.PARTICLE] = lemmas[free]
 
     def join_markers(self, lemmas: np.ndarray, markers: np.ndarray, more: np.ndarray) -> None:
         """Write "out of" in place of "out"."""
@@ -162,7 +214,8 @@ class _Naming:
     ) -> None:
         """Make "einstellen" of "stellen" and "ein", and if `spaced`, "give up" of its two words."""
         rows, spelled = np.flatnonzero(particles >= 0), self.lexicon.lemmas.strings
-        joining = self._in(JOINING, sentences[rows])
+        joining = np.array([one.separable_verbs for one in self.languages])
+        joining = joining[self.which[sentences[rows]]]
         rows, joining = rows[joining | spaced], joining[joining | spaced]
         words = []
         for row, joins in zip(rows.tolist(), joining.tolist(), strict=True):
@@ -175,6 +228,20 @@ class _Naming:
 COLUMNS = ("phrase", "kind", "sentence", "positions", "source")
 
 
+def _cited(found: Extracted, row: int, words: list[str], lexicon: Lexicon) -> str:
+    """The lemmas, with a possessor's ending, and with a reflexive where its language cites it."""
+    occurrence = found.occurrences[row]
+    kind = kinds.TABLE[occurrence[g.KIND]]
+    if kind.relations == g.COMPOUND_OF and occurrence[g.MARKER] >= 0:
+        ending = lexicon.form(found.sentences.words[occurrence[g.MARKER]])
+        return f"{words[0]}{' ' * ending.isalpha()}{ending} {words[1]}"
+    if kind.is_verbal and occurrence[g.REFLEXIVE_TOKEN] >= 0:
+        language = language_for(lexicon.language(found.sentences.sources[occurrence[g.SENTENCE]]))
+        if words[1] == language.cited_slots.get(SELF):
+            return language.cite(words[0], " ".join(words[2:]), reflexive=True)
+    return " ".join(words)
+
+
 def occurrence_rows(stream: Iterable[Extracted], lexicon: Lexicon) -> Iterator[dict[str, Any]]:
     """Sentences count from 1 across all inputs, and positions from 1 in each, as CoNLL-U's do."""
     before = 0
@@ -185,7 +252,7 @@ def occurrence_rows(stream: Iterable[Extracted], lexicon: Lexicon) -> Iterator[d
         for row, (key, sentence) in enumerate(zip(found.keys.tolist(), numbers, strict=True)):
             words = [spelled[lemma] for lemma in kinds.words_of(key)]
             yield {
-                "phrase": " ".join(words),
+                "phrase": _cited(found, row, words, lexicon),
                 "words": words,
                 "kind": kinds.NAMES[key[kinds.KEY_KIND]],
                 "sentence": before + sentence + 1,

@@ -130,6 +130,27 @@ def _of_verb(tree: np.ndarray, verb: int, stack: np.ndarray, links: np.ndarray, 
     return _prepositional(tree, verb, passive, stack, links, count)
 
 
+def _completes(tree: np.ndarray, word: int) -> bool:
+    """A verb's reflexive, or a noun whose case does a preposition's work: "ottaa huomioon"."""
+    role, flags = tree[word, ROLE], tree[word, FLAGS]
+    if role == g.AS_INDIRECT:  # which counts as the object where there is no other
+        role = g.AS_OBLIQUE if tree[tree[word, HEAD], BELOW] & g.AS_OBJECT else 0
+    bare = (
+        role == g.AS_OBLIQUE and tree[word, CLASS] == g.NOUN and not tree[word, BELOW] & g.AS_CASE
+    )
+    return role == g.AS_REFLEXIVE or (bare and flags & (g.OBLIQUE_CASE | g.UNNUMBERED) != 0)
+
+
+def _ends_fixed_phrase(tree: np.ndarray, word: int) -> bool:
+    """UD hangs all words of "sin embargo" and "a lo largo de" on the preposition."""
+    head, found = tree[word, HEAD], 0
+    other = child(tree, head, g.AS_FIXED * (tree[head, CLASS] == g.ADPOSITION), 0)
+    while other:
+        found = other if tree[other, CLASS] & (g.NOMINAL | g.ADJECTIVE | g.ADVERB) else found
+        other = child(tree, head, g.AS_FIXED, other)
+    return found == word > head
+
+
 def _to_its_head(
     tree: np.ndarray, word: int, stack: np.ndarray, links: np.ndarray, count: int
 ) -> int:
@@ -145,6 +166,15 @@ def _to_its_head(
         relation = 0 if below & g.AS_AUXILIARY else g.PREDICATE_OF
     elif role == g.AS_ADJECTIVE:
         relation = g.ADJECTIVE_OF
+    elif tree[head, CLASS] == g.VERB and _completes(tree, word):
+        relation = g.COMPLETES
+    elif role == g.AS_DETERMINER and tree[word, CLASS] == g.NOUN:  # "the lion's share"
+        relation, marker = g.PREPOSITIONAL, child(tree, word, g.AS_CASE, 0)
+        if not 0 < marker < word:
+            relation, head, dependent = g.COMPOUND_OF, max(head, word), min(head, word)
+    elif role == g.AS_FIXED and _ends_fixed_phrase(tree, word):
+        relation, head, marker = g.CASE_MARKED, word, head
+        tree[word, CLASS] = g.NOUN
     elif role == g.AS_COMPOUND or (role == g.AS_OBLIQUE and not below & g.AS_CASE):
         relation = g.COMPOUND_OF  # or a bare genitive, as in "proces privatizacije"
         head, dependent = max(head, word), min(head, word)

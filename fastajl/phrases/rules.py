@@ -7,7 +7,18 @@ import numpy as np
 from fastajl.kernels.plain import PlainKernel
 from fastajl.lang import grammar as g
 from fastajl.phrases.links import FROM, MARKER, MORE, RELATION, TO, find_links
-from fastajl.phrases.trees import BELOW, CLASS, FLAGS, HEAD, LEMMA, ROLE, child, connect, is_passive
+from fastajl.phrases.trees import (
+    BELOW,
+    CLASS,
+    FLAGS,
+    HEAD,
+    LEMMA,
+    ROLE,
+    child,
+    connect,
+    is_passive,
+    reflexive,
+)
 
 # The columns of the table of kinds: a link's relations and word classes, whether the phrase's noun
 # is the link's head, and whether its head, particle, marker and dependent are words of the phrase.
@@ -53,6 +64,8 @@ def _next_phrase(tree: np.ndarray, size: int, last: int, head: int) -> tuple[int
     if word > size or tree[word, CLASS] != g.ADPOSITION:
         return 0, 0
     noun, owner = child(tree, word, g.AS_ITS_NOUN, 0), tree[word, HEAD]
+    if tree[word, ROLE] == g.AS_FIXED and tree[last, ROLE] == g.AS_FIXED:  # "in spite of"
+        return word, 0
     if tree[word, ROLE] == g.AS_CASE:
         noun, owner = owner, tree[owner, HEAD]
     return (word, noun) if owner in (last, head) else (0, 0)
@@ -86,6 +99,8 @@ def _add_occurrences(
                 other = child(tree, noun, MODIFIER_ROLES, other)
             following, its_noun = _next_phrase(tree, size, max(word, noun, particle), head)
             article = child(tree, noun, g.AS_DETERMINER, 0)
+            if article == word:  # a possessor
+                article = child(tree, word, g.AS_DETERMINER, 0)
             words = head, particle, marker, word, article, modifier, following, its_noun
             for column in range(len(words)):
                 rows[at, g.HEAD + column] = before + words[column] if words[column] else -1
@@ -95,6 +110,8 @@ def _add_occurrences(
             rows[at, g.KIND] = found.keys[at, 0] = kind
             rows[at, g.MORE] = scratch.links[link, MORE]
             rows[at, g.PASSIVE] = tree[head, CLASS] == g.VERB and is_passive(tree, head)
+            own = reflexive(tree, head)
+            rows[at, g.REFLEXIVE_TOKEN] = before + own if own else -1
             at += 1
     found.counts[OCCURRENCES] = at
 

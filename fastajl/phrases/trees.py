@@ -29,6 +29,38 @@ def connect(tree: np.ndarray, size: int) -> None:
         passive = tree[word, FLAGS] & g.PAST_PARTICIPLE and tree[word, BELOW] & PASSIVE_ROLES
         if passive and tree[word, CLASS] == g.ADJECTIVE:
             tree[word, CLASS] = g.VERB
+        governs = tree[word, BELOW] & (g.AS_OBJECT | g.AS_MAIN_VERB) == g.AS_OBJECT
+        if governs and tree[word, CLASS] == g.AUXILIARY and not tree[word, FLAGS] & g.PENN_VERB:
+            tree[word, CLASS] = g.VERB  # as in "hat Angst"
+    for word in range(1, size + 1):
+        head = tree[word, HEAD]
+        role = _meant_role(tree, word) if tree[head, CLASS] == g.VERB else tree[word, ROLE]
+        if role != tree[word, ROLE]:
+            tree[word, ROLE], tree[head, BELOW], other = role, 0, tree[head, CHILD]
+            while other:
+                tree[head, BELOW] |= tree[other, ROLE]
+                other = tree[other, SIBLING]
+
+
+def _meant_role(tree: np.ndarray, word: int) -> int:
+    """The role of a verb's dependent, where treebanks differ in their labels."""
+    role, case = tree[word, ROLE], child(tree, word, g.AS_CASE, 0)
+    own = tree[word, FLAGS] & g.REFLEXIVE and tree[word, CLASS] & (g.PERSONAL | g.PRONOUN)
+    if own and not case and not role & ~(g.AS_OBJECT | g.AS_INDIRECT | g.AS_CLAUSAL_SUBJECT):
+        return g.AS_REFLEXIVE
+    english = tree[tree[word, HEAD], FLAGS] & g.PENN_VERB
+    if role == g.AS_COMPOUND and tree[word, CLASS] == g.NOUN and not english:
+        return g.AS_OBLIQUE if case else g.AS_OBJECT  # "tener lugar", "llevar a cabo"
+    if role == g.AS_OBJECT and tree[case, FLAGS] & g.MARKS_OBLIQUE:  # "contar con el apoyo"
+        return g.AS_OBLIQUE
+    return role
+
+
+def reflexive(tree: np.ndarray, verb: int) -> int:
+    """The verb's own reflexive pronoun, or the verb if that is written on to it; else 0."""
+    if tree[verb, CLASS] != g.VERB:
+        return 0
+    return verb if tree[verb, FLAGS] & g.REFLEXIVE else child(tree, verb, g.AS_REFLEXIVE, 0)
 
 
 def child(tree: np.ndarray, word: int, roles: int, after: int) -> int:
