@@ -41,6 +41,7 @@ LANGUAGE = Language(
     spellings=spellings,
     separable_verbs=True,
     citation="{rest} {verb}",
+    conjunctions=words("und oder bzw sowie"),
     cited_slots={FILLER: "etwas", OWNER: "jemandes", SELF: "sich"},
     someone="jemanden",
     persons=words("mich dich ihn"),

@@ -31,6 +31,13 @@ analysis analyses; child children; crisis crises; criterion criteria; datum data
 goose geese; man men; medium media; mouse mice; phenomenon phenomena; tooth teeth; woman women;
 i me; he him; she her; we us; they them
 """
+# For Enju, which parses only English. A naming verb has a second noun: "elect her president".
+NAMING_VERBS = words("""
+    appoint believe brand call christen consider crown declare deem designate dub elect entitle find
+    judge keep label make name nickname nominate proclaim pronounce prove rate rename render style
+    term think title vote
+""")
+PERFECT_AUXILIARY, PASSIVE_AUXILIARIES = "have", ("be", "get")
 FORMS_OF_BE = words("be am is are was were been being 's 're 'm")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
 ENDINGS = {
@@ -127,6 +134,7 @@ LANGUAGE = Language(
     spellings=spellings,
     dictionary_forms=dictionary_forms,
     fixed_order=True,
+    conjunctions=words("and or"),
     cited_slots={FILLER: "something", OWNER: "one's", SELF: "oneself"},
     someone="someone",
     persons=words("me him her us them"),

@@ -35,6 +35,7 @@ LANGUAGE = Language(
     contractions=table("al a el; del de el"),
     spellings=spellings,
     drops_subjects=True,
+    conjunctions=words("y o"),
     cited_slots={FILLER: "algo", SELF: "se"},
     someone="alguien",
     persons=words("mí ti él ella"),

@@ -30,6 +30,7 @@ LANGUAGE = Language(
     """),
     contractions=table("au à le; aux à les; du de le; des de les"),
     spellings=spellings,
+    conjunctions=words("et ou"),
     cited_slots={FILLER: "qqch", SELF: "se"},
     someone="quelqu'un",
     persons=words("moi toi lui eux"),

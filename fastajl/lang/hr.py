@@ -24,6 +24,7 @@ LANGUAGE = Language(
     """),
     stand_ins=table("s sa; sa s; k ka; ka k"),
     drops_subjects=True,
+    conjunctions=words("i ili"),
     cited_slots={FILLER: "nešto", OWNER: "čiji", SELF: "se"},
     someone="koga",
     persons=words("ga njega nju ih njih"),

@@ -40,6 +40,7 @@ LANGUAGE = Language(
     contractions=_CONTRACTIONS,
     spellings=spellings,
     drops_subjects=True,
+    conjunctions=words("e o"),
     cited_slots={FILLER: "qualcosa", SELF: "si"},
     someone="qualcuno",
     persons=words("me te lui lei"),

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 
 # What a slot stands for: any noun phrase, a possessive, or a reflexive pronoun.
 FILLER, OWNER, SELF = 1, 2, 3
-_SEPARATING = ("af", "hu", "nl")  # have separable verbs, and no module yet
+# What little is known of languages that have no module yet.
+_SEPARATING = ("af", "hu", "nl")
+_CONJUNCTIONS = "sv och eller; da og eller; no og eller; nb og eller; fi ja; hu és vagy; nl en of"
 
 
 def words(text: str) -> frozenset[str]:
@@ -48,6 +50,7 @@ class Language:
     reflexives: frozenset[str] = frozenset()
     slots: Mapping[str, int] = field(default_factory=dict)  # as dictionaries write them
     function_words: frozenset[str] = frozenset()  # beside the three sets above
+    conjunctions: frozenset[str] = frozenset()  # that may follow a hyphen: "pre- and post-war"
     # What a text may have in place of a pattern's word, beside its inflections: "n't" for "not".
     stand_ins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Written words that a parser may cut into several: whole ones, and endings with their word.
@@ -102,4 +105,5 @@ def language_for(code: str | None) -> Language:
     module = f"{__package__}.{code}"
     if code and len(code) == 2 and code.isalpha() and importlib.util.find_spec(module):
         return importlib.import_module(module).LANGUAGE
-    return Language(code, separable_verbs=code in _SEPARATING)
+    conjunctions = frozenset(table(_CONJUNCTIONS).get(code or "", ()))
+    return Language(code, conjunctions=conjunctions, separable_verbs=code in _SEPARATING)
