@@ -90,7 +90,10 @@ def trimmed(row: Sequence[str]) -> list[str]:
 
 
 def likeliest_separator(lines: Sequence[str], least: int) -> str:
-    """The first separator that cuts most lines into at least `least` cells."""
+    """The first separator that cuts most lines into at least `least` cells.
+
+    csv.Sniffer is often wrong where there is a title or a short row: see benchmarks/tables.py.
+    """
     filled = [line for line in lines if line.strip("".join(SEPARATORS))]
     votes: Counter[str] = Counter()
     for line in filled:
@@ -139,7 +142,7 @@ def safe_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:
 log = logging.getLogger(__name__)
 
 MAX_ROWS = 2_000_000
-HEADER_WITHIN = 30  # lines
+HEADER_WITHIN, SAMPLE = 30, 200  # lines
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]{1,2})?", re.IGNORECASE)
 _NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")
 _TOTAL = re.compile(
@@ -176,21 +179,29 @@ def column_names(cells: list[str]) -> list[str]:
     return [re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).lower()) for cell in cells]
 
 
+def find_header(
+    lines: Sequence[str], is_header: Callable[[int, str, list[str]], bool]
+) -> tuple[int, str, list[str]] | None:
+    """The place, separator and cells of the first line that `is_header`, given those three."""
+    likeliest = likeliest_separator(lines[:SAMPLE], 2)
+    for at, line in enumerate(lines[:HEADER_WITHIN]):
+        below = [other for other in lines[at + 1 : at + SAMPLE] if other.strip()]
+        # Cells of prose hold more commas and semicolons than the header does.
+        marks = [mark for mark in ",;\t|" if mark in line]
+        used = [mark for mark in marks if 2 * sum(mark in one for one in below) > len(below)]
+        for separator in dict.fromkeys([*used, likeliest, *marks, *[SPACE] * (not marks)]):
+            if is_header(at, separator, row := trimmed(cells(line, separator))):
+                return at, separator, row
+    return None
+
+
 def find_columns(lines: list[str], is_header: HeaderTest) -> tuple[str, int | None]:
     """The separator, and the header's place among the lines."""
-    likeliest = likeliest_separator(lines[:200], 2)
-    first = [line.split() for line in lines[:200] if line.strip()]
+    first = [line.split() for line in lines[:SAMPLE] if line.strip()]
     with_numbers = sum(any(number(word) is not None for word in words) for words in first)
-    for at, line in enumerate(lines[:HEADER_WITHIN]):
-        below = [other for other in lines[at + 1 : at + 200] if other.strip()]
-        # Cells of prose hold more commas and semicolons than the header does.
-        used = [m for m in ",;\t|" if m in line and 2 * sum(m in one for one in below) > len(below)]
-        for separator in (*used, likeliest):
-            row = trimmed(cells(line, separator))
-            only_words = separator == SPACE and 2 * with_numbers < len(first)
-            if is_header(column_names(row), only_words):
-                return separator, at
-    return likeliest, None
+    wordy = 2 * with_numbers < len(first)
+    found = find_header(lines, lambda _, m, row: is_header(column_names(row), wordy and m == SPACE))
+    return (found[1], found[0]) if found else (likeliest_separator(lines[:SAMPLE], 2), None)
 
 
 def _rows(name: str, lines: list[str], start: int, separator: str, width: int) -> Iterator[Row]:
@@ -216,7 +227,7 @@ def read_table(source: Location, encoding: str, is_header: HeaderTest) -> SmallT
         if len(lines) > MAX_ROWS:
             raise FastajlError(f"{name} has over {MAX_ROWS:,} lines; is it the right file?")
     separator, at = find_columns(lines, is_header)
-    widths = Counter(len(cells(line, separator)) for line in lines[at:][:200] if line)
+    widths = Counter(len(cells(line, separator)) for line in lines[at:][:SAMPLE] if line)
     usual = (
         next(iter(widths), 0) if at is not None else max(widths, key=widths.__getitem__, default=0)
     )

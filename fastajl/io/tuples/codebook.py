@@ -51,6 +51,7 @@ class Codebook:
 
     The answers for short cells are in a hash table that NumPy can search, where a cell counts as
     found only if all its bytes match. A dictionary holds the long ones, and any that find no room.
+    A dictionary alone takes five times the CPU time, by benchmarks/tables.py.
     """
 
     def __init__(self, convert: Callable[[list[str]], np.ndarray]) -> None:

@@ -1,8 +1,9 @@
-"""Works out from a table's first lines how its rows are laid out."""
+"""Works out from a table's first lines which column holds which part of a tuple."""
 
 import re
 from dataclasses import dataclass
 
+from fastajl.io import tables
 from fastajl.io.options import Reading
 from fastajl.io.tables import SEPARATORS, SPACE, TAB, cells, likeliest_separator, trimmed
 from fastajl.io.tuples.table import SLOTS
@@ -54,7 +55,7 @@ class Layout:
 
 
 def _roles(row: list[str]) -> Roles:
-    roles = [_NAMES.get(re.sub(r"[\W_]", "", cell.lower()), "") for cell in row]
+    roles = [_NAMES.get(name, "") for name in tables.column_names(row)]
     if "noun" in roles and "preposition" not in roles:
         at = roles.index("noun")
         if row[at].lower() == "n":  # alone, it is the statistician's name for a count
@@ -114,14 +115,14 @@ def _is_header(row: list[str], separator: str, above: list[str], below: list[str
 
 def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The line that names the columns, its separator and its cells."""
-    for at, line in enumerate(lines[:30]):
-        for separator in SEPARATORS:
-            row = trimmed(cells(line, separator))
-            if separator == SPACE and row[:1] == ["#"]:
-                row = row[1:]
-            if _is_header(row, separator, lines[:at], lines[at + 1 :]):
-                return at, separator, row
-    return None
+
+    def names(separator: str, row: list[str]) -> list[str]:
+        return row[1:] if separator == SPACE and row[:1] == ["#"] else row
+
+    found = tables.find_header(
+        lines, lambda at, mark, row: _is_header(names(mark, row), mark, lines[:at], lines[at + 1 :])
+    )
+    return found and (*found[:2], names(*found[1:]))
 
 
 def _given_roles(columns: str) -> Roles:
