@@ -39,13 +39,13 @@ def continued(own, parsed_model):
     return own.with_name("model.h5")
 
 
-def rows_of(model):
-    scores = fastajl.load(model).candidates(explain=True)
+def rows_of(model, corpus=None):
+    scores = fastajl.load(model, corpus=corpus).candidates(explain=True)
     return {(one.kind, one.phrase): one for one in scores}
 
 
-def test_it_keeps_the_base_and_adds_the_corpus(parsed_model, continued):
-    before, after = rows_of(parsed_model), rows_of(continued)
+def test_it_keeps_the_base_and_adds_the_corpus(parsed_model, parsed_corpus, continued):
+    before, after = rows_of(parsed_model), rows_of(continued, parsed_corpus)
     assert before.keys() < after.keys()
     assert len(after) - len(before) == fastajl.info(continued)["new_expressions"]
     for name, one in before.items():

@@ -40,13 +40,12 @@ def test_it_is_credited_and_holds_no_sentence_or_path(parsed_model):
     tool.make(parsed_model, Path("small.h5"))
     summary = fastajl.info("small.h5")
     assert "CC BY-SA" in summary["credit"]
-    assert "planted" in str(fastajl.info(parsed_model))
     assert "planted" not in str(summary)
     for model, has_examples in ((parsed_model, True), ("small.h5", False)):
         scores = fastajl.score([*IDIOMS, *LITERAL], model, explain=True)
         assert {bool(one["examples"]) for one in scores} == {has_examples}
     examples = fastajl.load("small.h5").expressions.examples
-    assert not examples.forms + examples.sources
+    assert not len(examples.table)
 
 
 def test_it_refuses_lists_tuples_and_too_many_bytes(parsed_corpus, model, monkeypatch):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fastajl.api.queries import Models, load, texts_of
+from fastajl.api.queries import Files, Models, load, texts_of
 from fastajl.corpus.corpus import load_corpus
 from fastajl.io import hdf5
 from fastajl.io.inputs import is_stored, sources_of
@@ -72,6 +72,7 @@ def idioms(
     min_count: int = 0,
     top: int | None = None,
     examples: bool = False,
+    corpus: Files | None = None,
     in_: Any = None,
     spacy_model: str | None = None,
     encoding: str = "utf-8",
@@ -87,6 +88,7 @@ def idioms(
         min_count: Only those seen this often.
         top: Only this many.
         examples: Add example sentences, the evidence, and how fixed each expression is.
+        corpus: As for `load`.
         in_: Any input that `tag` takes. The list is then of that text's expressions, with its own
             counts, wordings and examples, and the mean score of their uses.
         spacy_model: Parses that text if it is raw; by default, the one for the model's language.
@@ -99,7 +101,7 @@ def idioms(
         chosen_among("class", class_, CLASSES),
         texts_of("word", word),
     )
-    scorer, wanted = load(model), idiom_list.Wanted(*filters, min_count)
+    scorer, wanted = load(model, corpus=corpus), idiom_list.Wanted(*filters, min_count)
     if in_ is None:
         scores = idiom_list.surest(scorer, wanted, top, examples)
     else:
@@ -110,7 +112,7 @@ def idioms(
         remedy = "lower --phrase-threshold" if in_ is None else "give more text"
         log.warning(f"no expression is left; loosen the filters, or {remedy}")
     elif examples and not any(one.details.get("examples") for one in scores):
-        log.warning(f"{scorer.name} holds no example sentences; --in FILE shows those of a text")
+        log.warning(f"{scorer.name} gives no example sentences; --in FILE shows those of a text")
     return [one.as_json() for one in scores]
 
 

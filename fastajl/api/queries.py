@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from fastajl.evaluation import marking
@@ -18,7 +19,8 @@ from fastajl.io.ratings import read_ratings
 from fastajl.io.uses import is_uses_table, read_uses
 from fastajl.lang.kinds import KINDS, PAIR, VERB_OBJECT
 from fastajl.models import browsing, idiom_list, ready
-from fastajl.models.ensemble import Ensemble
+from fastajl.models.ensemble import Ensemble, members_of
+from fastajl.models.examples import sentences_hash
 from fastajl.models.expression_model import SentenceModel, open_model
 from fastajl.models.lsa import LatentSpace
 from fastajl.models.scorer import Score, Scorer, as_lemmas
@@ -28,10 +30,13 @@ from fastajl.tagging.scoring_uses import score_uses
 log = logging.getLogger(__name__)
 
 Models = Location | Scorer | Iterable[Location | Scorer]
+Files = Location | Iterable[Location]
 MAX_SUGGESTED = 20  # phrases of one query that get suggestions
 
 
-def load(model: Models | None = None, *, composition: str | None = None) -> Any:
+def load(
+    model: Models | None = None, *, composition: str | None = None, corpus: Files | None = None
+) -> Any:
     """Open a `Model` or an LSA space; several make an ensemble.
 
     Every function that takes a model also takes what this returns, and so reads the file once.
@@ -40,7 +45,11 @@ def load(model: Models | None = None, *, composition: str | None = None) -> Any:
         model: A path, "en" for the ready English model, what `load` returned, or a list of these.
             By default model.h5, or "en" if there is no such file.
         composition: How an LSA space scores, such as "additive".
+        corpus: The corpus file that the model was trained on, or several, for its examples. By
+            default, the file of that name beside the model or in the current folder.
     """
+    if corpus:
+        return _with_corpora(load(model, composition=composition), as_list(corpus))
     if model is None:
         model = ready.default_model()
     if isinstance(model, str | os.PathLike):
@@ -56,6 +65,19 @@ def load(model: Models | None = None, *, composition: str | None = None) -> Any:
     if not members:
         raise SettingError("name at least one model")
     return members[0] if len(members) == 1 else Ensemble(members)
+
+
+def _with_corpora(scorer: Scorer, files: list[Location]) -> Scorer:
+    given = {sentences_hash(file): file for file in files}
+    wanted = [one for member in members_of(scorer) for one in member.summary.get("corpora", ())]
+    if not wanted:
+        log.warning(f"{scorer.name} takes no examples from a corpus, so --corpus is not used")
+    elif wrong := given.keys() - {one["hash"] for one in wanted}:
+        raise FastajlError(
+            f"{given[min(wrong)]} has other sentences than {scorer.name} was trained on; "
+            f"name the corpus that was called {wanted[0]['name']} then"
+        )
+    return scorer.with_corpora({key: Path(file).absolute() for key, file in given.items()})
 
 
 def info(file: Location) -> dict[str, Any]:
@@ -86,6 +108,7 @@ def score(
     model: Models | None = None,
     *,
     explain: bool = False,
+    corpus: Files | None = None,
     composition: str | None = None,
     uses: Location | None = None,
     encoding: str = "utf-8",
@@ -96,7 +119,7 @@ def score(
         phrases: As a person would type them, such as "spilled the beans".
         model: As for `load`.
         explain: Add each piece of evidence, how fixed the phrase is, and examples.
-        composition: As for `load`.
+        corpus, composition: As for `load`.
         uses: In place of `phrases`, a table with the columns phrase and sentence. Each row is
             scored as it is used in its sentence.
         encoding: Of that table.
@@ -106,7 +129,7 @@ def score(
         if typed:
             raise SettingError("give phrases or --uses, not both")
         return score_uses(load(model), read_uses(uses, encoding), str(uses), explain)
-    scorer = load(model, composition=composition)
+    scorer = load(model, composition=composition, corpus=corpus)
     scores = scorer.score(typed, explain) if typed else []
     if any("class" not in one.details for one in scores):
         classes = (
@@ -152,6 +175,7 @@ def rank(
     min_phrases: int | None = None,
     literal_first: bool = False,
     top: int | None = None,
+    corpus: Files | None = None,
     composition: str | None = None,
     encoding: str = "utf-8",
 ) -> list[dict[str, Any]]:
@@ -168,13 +192,13 @@ def rank(
         min_phrases: How many a verb needs for that; by default 31.
         literal_first: Reverse the order.
         top: Only this many.
-        composition: As for `load`.
+        corpus, composition: As for `load`.
         encoding: Of the files to exclude.
     """
     check_choice("by", by, ("phrase", "verb"))
     check_choice("kind", kind or KINDS[0], KINDS)
     check_range("top", 1 if top is None else top, 1, 2**31)
-    scorer = load(model, composition=composition)
+    scorer = load(model, composition=composition, corpus=corpus)
     if browsing.by_contexts(scorer):
         kind = kind or VERB_OBJECT
     # Examples and subjects are slow to gather, so a short list gets them after it is cut.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fastajl.api.queries import Models, load
+from fastajl.api.queries import Files, Models, load
 from fastajl.io import outputs
 from fastajl.io.files import as_list
 from fastajl.io.outputs import Location
@@ -10,11 +10,17 @@ from fastajl.io.ratings import read_ratings
 from fastajl.models import browsing
 from fastajl.models import export as formats
 from fastajl.models.scorer import Scorer, Space
-from fastajl.support.errors import FastajlError, check_choice
+from fastajl.support.errors import FastajlError, SettingError, check_choice
 
 
 def export(
-    output: Location, model: Models | None = None, *, format: str | None = None, what: str = "all"
+    output: Location,
+    model: Models | None = None,
+    *,
+    format: str | None = None,
+    what: str = "all",
+    examples: bool = False,
+    corpus: Files | None = None,
 ) -> int:
     """Write vectors as word2vec "text" or "binary", or scores as "csv"; return how many.
 
@@ -24,11 +30,15 @@ def export(
         format: By default it follows the name (.bin, .csv), which may end in .gz.
         what: The vectors of "all", "nouns" or "phrases", in the tuple model's space; or of
             "contexts", which are all words and phrases in the space of the word vectors.
+        examples: Add sentences of the corpus to a CSV file.
+        corpus: As for `load`.
     """
     format = format or {".bin": "binary", ".csv": "csv"}.get(outputs.format_of(output), "text")
     check_choice("format", format, ("text", "binary", "csv"))
     check_choice("what", what, ("all", "nouns", "phrases", "contexts"))
-    scorer = load(model)
+    if examples and format != "csv":
+        raise SettingError("--examples goes with a table of scores; name a .csv file")
+    scorer = load(model, corpus=corpus) if examples else load(model).with_corpora(None)
     if format == "csv":
         with outputs.write(output, "score table") as file:
             rows = [one.as_json() for one in browsing.ranked(scorer.candidates(explain=True))]
@@ -58,6 +68,7 @@ def report(
     *,
     ratings: Location | Iterable[Location] = (),
     phrases: Iterable[str] = (),
+    corpus: Files | None = None,
     encoding: str = "utf-8",
 ) -> None:
     """Write one HTML page, which works offline, in which to search, read and mark expressions.
@@ -69,13 +80,17 @@ def report(
         output: The page.
         ratings: A file of human ratings, or several, to plot the model's scores against.
         phrases: The verb-object phrases whose scores are drawn epoch by epoch.
+        corpus: As for `load`.
         encoding: The encoding of the ratings files.
     """
     from fastajl.evaluation.ratings import evaluate, predict
     from fastajl.report.charts import against_ratings
     from fastajl.report.page import render
 
-    scorer, files = load(model), [read_ratings(source, encoding) for source in as_list(ratings)]
+    scorer, files = (
+        load(model, corpus=corpus),
+        [read_ratings(source, encoding) for source in as_list(ratings)],
+    )
     with outputs.write(output, "report", as_list(ratings)) as file:
         rated = [
             against_ratings(one, predict(scorer, one).values, evaluate(scorer, one))

@@ -22,6 +22,10 @@ Models = Annotated[
         help="A model, an LSA space, or en; several are an ensemble.  [default: model.h5, else en]",
     ),
 ]
+Corpus = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="The model's corpus, for examples.  [default: found by its name]"),
+]
 
 
 def _scoring(
@@ -67,6 +71,7 @@ def score(
         list[str] | None, Argument(help='Such as "bear fruit"; - reads standard input.')
     ] = None,
     explain: Annotated[bool, Option("--explain", help="Show the evidence, and examples.")] = False,
+    corpus: Corpus = None,
     uses: Annotated[
         str | None, Option(metavar="FILE", help="Score a table's phrases in their sentences.")
     ] = None,
@@ -80,7 +85,9 @@ def score(
     if not phrases and not uses:
         raise BadParameter("name a phrase, or a table with --uses")
     typed = [one for p in phrases or () for one in (read_lines(p, encoding) if p == STDIN else [p])]
-    rows = fastajl.score(typed, explain=explain, uses=uses, encoding=encoding, **options)
+    rows = fastajl.score(
+        typed, explain=explain, corpus=corpus, uses=uses, encoding=encoding, **options
+    )
     printing.show(rows, as_json, printing.uses if uses else printing.scores)
 
 
@@ -94,6 +101,7 @@ def _filters(
     min_phrases: Annotated[int | None, Option(help="That a verb needs.  [default: 31]")] = None,
     literal_first: Annotated[bool, Option("--literal-first", help="Reverse the order.")] = False,
     top: Annotated[int | None, Option(help="Only this many.")] = None,
+    corpus: Corpus = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Which phrases are listed."""
@@ -140,9 +148,12 @@ def export(
     model: Models = None,
     format: Annotated[str | None, Option(help="text or binary (word2vec), or csv.")] = None,
     what: Annotated[str, Option(help="Vectors of: all, nouns, phrases or contexts.")] = "all",
+    examples: Annotated[bool, Option("--examples", help="Add sentences to a CSV file.")] = False,
+    corpus: Corpus = None,
 ) -> None:
     """Write vectors for other tools, or scores for a spreadsheet."""
-    log.info(f"wrote {fastajl.export(output, model, format=format, what=what):,} rows to {output}")
+    rows = fastajl.export(output, model, format=format, what=what, examples=examples, corpus=corpus)
+    log.info(f"wrote {rows:,} rows to {output}")
 
 
 def report(
@@ -150,8 +161,9 @@ def report(
     model: Models = None,
     ratings: Annotated[list[str], Option(metavar="FILE", help="Plot scores against these.")] = [],  # noqa: B006
     phrase: Annotated[list[str], Option(help="Follow this phrase's score by epoch.")] = [],  # noqa: B006
+    corpus: Corpus = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Write a workbench: one HTML page to search, read and mark expressions in."""
-    fastajl.report(model, output, ratings=ratings, phrases=phrase, encoding=encoding)
+    fastajl.report(model, output, ratings=ratings, phrases=phrase, corpus=corpus, encoding=encoding)
     log.info(f"wrote {output}")

@@ -10,7 +10,7 @@ from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, Threads, output
 from fastajl.cli.console import can_highlight, highlighted
 from fastajl.cli.corpus_commands import Inputs
-from fastajl.cli.query_commands import Models
+from fastajl.cli.query_commands import Corpus, Models
 from fastajl.io.outputs import print_csv
 from fastajl.support import progress
 from fastajl.support.errors import check_range
@@ -88,6 +88,7 @@ def idioms(
     min_count: Annotated[int, Option(help="Only those seen this often.")] = 0,
     top: Annotated[int | None, Option(help="Only this many.")] = None,
     examples: Annotated[bool, Option("--examples", help="Add example sentences.")] = False,
+    corpus: Corpus = None,
     in_: Annotated[
         Several,
         Option("--in", metavar="INPUT", help="List this text's own, with its counts and examples."),
@@ -109,6 +110,7 @@ def idioms(
         min_count=min_count,
         top=top,
         examples=examples,
+        corpus=corpus,
         in_=in_ or None,
         spacy_model=spacy_model,
         encoding=encoding,

@@ -17,7 +17,7 @@ from fastajl.io import outputs
 from fastajl.io.outputs import Location
 from fastajl.support.errors import Damaged, FastajlError
 
-VERSIONS = {"corpus": 2, "model": 2, "checkpoint": 2, "lsa": 2}
+VERSIONS = {"corpus": 2, "model": 3, "checkpoint": 2, "lsa": 2}
 CHUNK = 1 << 20  # bytes under one checksum
 COLUMN_CHUNK = 1 << 16  # values
 _MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}

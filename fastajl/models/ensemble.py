@@ -3,8 +3,9 @@
 import dataclasses
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,9 @@ class Ensemble:
                     f"{members[0].name} and {member.name} have no phrase in common, so they "
                     "cannot be combined; use models of one language and kind of phrase"
                 )
+
+    def with_corpora(self, given: Mapping[str, Path] | None) -> "Ensemble":
+        return Ensemble([member.with_corpora(given) for member in self.members])
 
     def listed(self) -> list[tuple[str, ...]]:
         return list(dict.fromkeys(words for member in self.members for words in member.listed()))

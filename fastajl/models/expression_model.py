@@ -186,10 +186,10 @@ class SentenceModel(Model):
             scores, table.keys[rows], table.evidence[rows] * STEP if explain else None
         )
         for row, one in zip(rows.tolist(), scores, strict=True) if explain else ():
-            one.details |= {
-                "fixedness": explaining.fixedness(table, row),
-                "examples": table.examples.of(row),
-            }
+            one.details["fixedness"] = explaining.fixedness(table, row)
+        if explain and self.corpora:
+            for one, examples in zip(scores, table.examples.of(rows, self.corpora), strict=True):
+                one.details["examples"] = examples
         return scores
 
     def evidence_by_words(self, found: list[Resolved]) -> tuple[np.ndarray, np.ndarray]:

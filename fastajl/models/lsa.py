@@ -1,9 +1,10 @@
 """An LSA space as a scorer, and its HDF5 form."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -33,6 +34,9 @@ class LatentSpace:
     @property
     def family(self) -> str:
         return f"lsa {self.composition}"
+
+    def with_corpora(self, given: Mapping[str, Path] | None) -> "LatentSpace":
+        return self
 
     def save(self, file: BinaryIO) -> None:
         contents = {

@@ -1,7 +1,8 @@
 """What `evaluate`, `score`, `rank`, `neighbors`, `export` and `report` ask of any model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -54,6 +55,9 @@ class Scorer(Protocol):
     @property
     def family(self) -> str:
         """Scores of one family share a scale, so they can be averaged."""
+
+    def with_corpora(self, given: Mapping[str, Path] | None) -> "Scorer":
+        """The same, with examples from these corpus files, by their hashes; or with none at all."""
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         """Phrases as typed. Tabs between the words leave no doubt where each ends."""

@@ -1,9 +1,12 @@
 """A trained model, asked in words."""
 
+import copy
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +17,7 @@ from fastajl.lang import kinds
 from fastajl.lang.grammar import DIRECTION
 from fastajl.lang.kinds import PAIR, VERB_OBJECT
 from fastajl.lang.tagsets import LEMMA_FLAGS
+from fastajl.models.examples import Corpora
 from fastajl.models.scorer import Embedded, Score, Space, cosines, unit
 from fastajl.models.stored import Contents, pick, products, sigmoid
 from fastajl.phrases.typed import Speller, Spelling, index_of, kind_of
@@ -35,6 +39,7 @@ class Model:
     def __init__(self, contents: Contents, name: str) -> None:
         self.contents, self.name, self.summary = contents, name, contents.summary
         self.pairs, self.parameters = contents.pairs, contents.parameters
+        self.corpora: Corpora | None = Corpora(self.summary.get("corpora", ()), name)
         alpha = contents.summary["settings"]["alpha"]
         self.fixed_alpha = None if alpha == "learned" else float(alpha)
 
@@ -78,6 +83,11 @@ class Model:
         return _matched(tuples, sigmoid(scores))
 
     # The scorer protocol.
+
+    def with_corpora(self, given: Mapping[str, Path] | None) -> Self:
+        other = copy.copy(self)
+        other.corpora = None if given is None else replace(self.corpora or Corpora(), given=given)
+        return other
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         """A phrase that is said to be of another kind, or is no verb and noun, gets no score."""
@@ -209,8 +219,17 @@ class Model:
                 score.details["parts"] = dict(zip(parts, shares[at], strict=True))
                 score.details["subjects"] = self.typical_subjects.get(spellings[at].ids, [])
                 if phrase >= 0 and self.contents.evidence:
-                    score.details |= self.contents.evidence[phrase] or {}
+                    score.details |= self._in_first_format(score.words, phrase)
         return scores
+
+    def _in_first_format(self, words: tuple[str, ...], phrase: int) -> dict[str, Any]:
+        """The wording and examples of a pair, if the corpus had format 1."""
+        found = dict(self.contents.evidence[phrase] or {})
+        if self.corpora is None:
+            found.pop("examples", None)
+        elif found:
+            found.setdefault("examples", self.corpora.of_pairs.get(words, []))
+        return found
 
     @cached_property
     def typical_subjects(self) -> dict[tuple[int, ...], list[str]]:

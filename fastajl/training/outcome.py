@@ -2,13 +2,16 @@
 
 import dataclasses
 import itertools
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fastajl.corpus.corpus import Corpus
+from fastajl.io.outputs import Location
 from fastajl.io.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.kernels.tuples.overlap import RARITY, context_overlap
+from fastajl.models.examples import sentences_hash
 from fastajl.models.scorer import ENOUGH, count_trend
 from fastajl.models.stored import Contents
 from fastajl.support.errors import FastajlError
@@ -17,6 +20,19 @@ from fastajl.training.continuing import joined_tuples
 from fastajl.training.continuing.base_model import Base
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
+
+
+def _origin(corpus: Corpus, source: Location, base: Base | None) -> dict[str, Any]:
+    """People share models, so they name no file but the corpus, which has their examples."""
+    made = dict(corpus.summary["preprocessing"])
+    made.pop("inputs", None)
+    if made.get("spacy_model"):
+        made["spacy_model"] = Path(made["spacy_model"]).name
+    if not (corpus.candidates or any(corpus.evidence)):
+        return {"preprocessing": made}
+    own = {"name": Path(source).name, "hash": sentences_hash(source)}
+    theirs = base.contents.summary.get("corpora", []) if base else []
+    return {"preprocessing": made, "corpora": [own, *theirs]}
 
 
 def _summary(task: TupleTask, state: State, base: Base | None) -> dict[str, Any]:
@@ -33,7 +49,11 @@ def _summary(task: TupleTask, state: State, base: Base | None) -> dict[str, Any]
 
 
 def contents_of(
-    task: TupleTask, state: State, frequent: tuple[np.ndarray, np.ndarray], base: Base | None
+    task: TupleTask,
+    state: State,
+    frequent: tuple[np.ndarray, np.ndarray],
+    base: Base | None,
+    source: Location,
 ) -> Contents:
     """The best epoch's model. `frequent` is from `frequent_svo`."""
     corpus = task.corpus
@@ -51,8 +71,8 @@ def contents_of(
         task.slot_counts[SUBJECT, 1 : task.nouns + 1],
         *frequent,
         np.array(state.alphas, np.float16),
-        corpus.evidence,
-        _summary(task, state, base),
+        [one and {"form": one["form"]} for one in corpus.evidence],
+        _summary(task, state, base) | _origin(corpus, source, base),
     )
     return joined_tuples.with_counts_of(base.contents, contents) if base else contents
 

@@ -82,7 +82,7 @@ def train_model(
             context_phase.start_compiling(learns_vectors=rows is None)
         state = run.train()
         task.end_training()
-        contents = contents_of(task, state, frequent.result(), base)
+        contents = contents_of(task, state, frequent.result(), base, source)
         contents.summary["fingerprint"] = fingerprint
         stored, summary = contents.contents(), contents.summary
         _note_accuracy(summary)

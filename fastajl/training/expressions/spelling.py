@@ -7,14 +7,14 @@ import numpy as np
 from fastajl.io.sentences import Numbering
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
-from fastajl.models.examples import SPANS, Examples
+from fastajl.models.examples import Examples
 from fastajl.phrases import wording as w
 from fastajl.support.parallel import in_order
 from fastajl.training.expressions.measuring import Measuring, sample
 
 LOOKED_AT = 60  # occurrences of an expression, for its wording
 LONGEST = 8  # tokens of a wording; a longer one is shown with its gap left out
-EXAMPLES, READABLE, MAX_EXAMPLE = 3, (8, 28), 80  # the last two in tokens
+EXAMPLES, READABLE = 3, (8, 28)  # the latter in tokens
 FROZEN = 0.9  # the share of one verb form from which an expression is cited in it
 VARIED = 0.25  # and that of its commonest wording, below which other content words are left out
 SOMEONES = {"en": "one's"}  # how a dictionary writes any possessive
@@ -202,27 +202,7 @@ class Spelling:
         return np.concatenate([*in_order(chosen, self.pieces, self.threads)])
 
     def examples(self) -> Examples:
-        observed, text, some = self.observed, self.observed.text, self._exemplary()
-        sentences, tokens = observed.occurrences[some, g.SENTENCE], self.tokens(some)
-        first = np.where(tokens < 0, 2**31 - 1, tokens).min(axis=1)
-        starts = np.maximum(observed.starts[sentences], first - MAX_EXAMPLE // 2)
-        stops = np.minimum(observed.starts[sentences + 1], starts + MAX_EXAMPLE)
-        ends = np.cumsum(stops - starts)
-        places = np.repeat((stops - ends).astype(np.int32), stops - starts)
-        places += np.arange(len(places), dtype=np.int32)
-        words, numbers = text.words[places], np.zeros(len(self.forms), np.int32)
-        numbers[words] = 1
-        types = np.flatnonzero(numbers)
-        forms = Numbering()
-        numbers[types] = forms.add([self.forms[one] for one in types.tolist()])
-        shown = (tokens >= 0) & (tokens < stops[:, None])
-        sources = np.unique(text.sources[sentences], return_inverse=True)
-        return Examples(
-            forms.strings,
-            [observed.lexicon.place(source, 0) for source in sources[0].tolist()],
-            numbers[words] << 1 | text.spaces[places],
-            np.column_stack(
-                [self.rows[some], ends, sources[1], text.lines[sentences] & 0x7FFFFFFF]
-            ).astype(np.int32),
-            np.where(shown, tokens - starts[:, None], -1).astype(np.int8).reshape(-1, SPANS),
-        )
+        some = self._exemplary()
+        sentences, tokens = self.observed.occurrences[some, g.SENTENCE], self.tokens(some)
+        places = np.where(tokens < 0, -1, tokens - self.observed.starts[sentences, None])
+        return Examples.at(self.rows[some], sentences, places)
