@@ -43,7 +43,7 @@ _HOMES = {
     "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),
     "api.sharing": ("export", "report"),
-    "model.model": ("Model",),
+    "models.tuple_model": ("Model",),
     "support.errors": ("FastajlError", "Stopped"),
 }
 

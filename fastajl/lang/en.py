@@ -133,6 +133,10 @@ LANGUAGE = Language(
     | {"'ll": "will", "'d": "'d"},
     spellings=spellings,
     dictionary_forms=dictionary_forms,
+    irregular_forms={
+        verb: (*forms, verb.removesuffix("e") + "ing")
+        for verb, *forms in map(str.split, _IRREGULAR_VERBS.split(";"))
+    },
     fixed_order=True,
     conjunctions=words("and or"),
     cited_slots={FILLER: "something", OWNER: "one's", SELF: "oneself"},

@@ -59,6 +59,8 @@ class Language:
     spellings: Callable[[str], list[str]] = lambda word: [word]
     # From a word and "verb" or "noun" to itself and the lemmas that it may be a form of.
     dictionary_forms: Callable[[str, str], list[str]] = lambda word, _: [word]
+    # Forms of a verb that lemmatisers take for another word: "bit" for "bite".
+    irregular_forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     fixed_order: bool = False  # whether a word's place, and not its ending, shows its role
     drops_subjects: bool = False  # whether a finite verb may stand without one
     separable_verbs: bool = False  # "stellt ein" is a form of "einstellen"

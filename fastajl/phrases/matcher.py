@@ -1,0 +1,260 @@
+"""The one matcher: finds patterns in sentences, and returns token numbers.
+
+Each wording is indexed by its rarest word. A word matches a token by form or by lemma, whatever its
+part of speech. `match_rules` says when such tokens belong together.
+"""
+
+import functools
+import itertools
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.lang import grammar as g
+from fastajl.lang.language import Language, plain
+from fastajl.phrases import match_rules as m
+from fastajl.phrases.pattern import IS_FILLER, MAX_WORDS, Pattern, Word
+from fastajl.phrases.vocabulary import Vocabulary
+
+PATIENCE = 100_000  # tokens, which Python matches in less time than a first compiling takes
+JOINERS, PAUSES = "- ‐ ‑ \" ' “ ” „ « »".split(), ", ; : . ! ? ( ) [ ] — – -- ... /".split()
+COMMON = 4000  # the rank of a word
+_UNSEEN = 1 << 30  # the rank of a word that the vocabulary lacks
+
+
+@dataclass(frozen=True)
+class Uses:
+    """A row for each use of a pattern. Tokens count from the start of the `Sentences`."""
+
+    patterns: np.ndarray
+    sentences: np.ndarray
+    tokens: np.ndarray  # its own words and articles in order, padded with -1; never a slot's filler
+    modifiers: np.ndarray  # how many words were put before its content words,
+    gaps: np.ndarray  # and how many anywhere else inside it, except in slots
+    reworded: np.ndarray  # articles and possessives that were added, dropped or changed
+    inflected: np.ndarray  # nouns in another form than the pattern's
+    moved: np.ndarray  # whether its words are in another order
+    lacking: np.ndarray  # words that were not found, which only `locate` allows
+
+    def __len__(self) -> int:
+        return len(self.patterns)
+
+    def __getitem__(self, rows: np.ndarray) -> "Uses":
+        return Uses(*(column[rows] for column in vars(self).values()))
+
+
+class Matcher:
+    """Any number of threads may call one at once.
+
+    Args:
+        patterns: Where two fit the same words, a use goes to the one that it departs from least.
+        language: That of the patterns and the text.
+        lexicon: The one that numbers the sentences' words.
+        vocabulary: A corpus's words, which say what is rare, a noun, or a form of another word.
+        patience: Tokens to match in plain Python, rather than wait for a first compiling.
+    """
+
+    def __init__(
+        self,
+        patterns: Sequence[Pattern],
+        language: Language,
+        lexicon: Lexicon,
+        vocabulary: Vocabulary | None = None,
+        patience: int = 0,
+    ) -> None:
+        self.language, self.lexicon, self.vocabulary = language, lexicon, vocabulary
+        sorts = dict.fromkeys(PAUSES, m.PAUSE) | dict.fromkeys(JOINERS, m.JOINER)
+        for words, sort in ((language.articles, m.ARTICLE), (language.possessives, m.POSSESSIVE)):
+            sorts |= {word: sorts.get(word, 0) | sort for word in sorted(words)}
+        self.strings = dict(zip(["\0", *sorts], itertools.count()))
+        self.index = self._indexed(patterns)
+        self._sorts = np.zeros(len(self.strings), np.int32)
+        self._sorts[1 : len(sorts) + 1] = list(sorts.values())
+        self._types, self._adding = Growing(m.ROLE), threading.Lock()
+        self._runner = m.match.runner(patience)
+
+    def __call__(self, sentences: Sentences) -> Uses:
+        """Every use, by sentence. Uses of different patterns may share words."""
+        types = self._types_of_lexicon()
+        roles = self.lexicon.roles(sentences.labels, self.lexicon.traits.take(sentences.words, 0))
+        text = m.Text(sentences.starts, sentences.words, sentences.heads, roles, types)
+        scratch, found, done = self._scratch(), self._room(len(roles) // 4 + 64), 0
+        kernel = self._runner.for_text(text.starts, self.index, text, done, scratch, found)
+        while (done := kernel(self.index, text, done, scratch, found)) < len(sentences.lengths):
+            found = m.Found(*(np.concatenate([one, one]) for one in found[:2]), found.count)
+        return self._uses(found, found.count[0])
+
+    def locate(self, sentences: Sequence[Sequence[str]], patterns: Sequence[int]) -> Uses:
+        """Where each pattern comes closest to standing in its sentence, which has no parse.
+
+        Args:
+            sentences: The tokens of each, as `plain` gives them; at most MAX_TOKENS.
+            patterns: One for each sentence. It gets no use where its rarest word is lacking.
+        """
+        owners, numbers = self.index.wordings[:, m.PATTERN], np.array(patterns, np.int64)
+        wordings = np.column_stack([owners.searchsorted(numbers, x) for x in ("left", "right")])
+        own = {at: self._strings_of(*span) for at, span in zip(patterns, wordings, strict=True)}
+        types: dict[tuple[int, int], int] = {}
+        known = {
+            token: [self.strings.get(one, 0) for one in (token, *self._lemmas_of(token))]
+            for token in set(itertools.chain(*sentences))
+        }
+        words = [  # of the lemmas that a token may have, the pattern's own is meant
+            types.setdefault((one[0], next(filter(own[at].__contains__, one[1:]), 0)), len(types))
+            for tokens, at in zip(sentences, patterns, strict=True)
+            for one in map(known.__getitem__, tokens)
+        ]
+        table = np.zeros((len(types), m.ROLE), np.int32)
+        table[:, : m.SORT] = np.reshape(list(types), (-1, 2))
+        table[:, m.SORT] = self._sorts[table[:, m.FORM]]
+        starts, nothing = np.cumsum([0, *map(len, sentences)]), np.zeros(len(words), np.int16)
+        text = m.Text(starts, np.array(words, np.int32), nothing, nothing, table)
+        found = self._room(len(sentences))
+        m.locate.interpreted(self.index, text, wordings, self._scratch(), found)
+        uses = self._uses(found, len(sentences))
+        return uses[uses.sentences >= 0]
+
+    def _strings_of(self, first: int, end: int) -> set[int]:
+        index, last = self.index, self.index.wordings[end - 1]
+        words = index.words[index.wordings[first, m.START] : last[m.START] + last[m.SIZE], m.TERM]
+        spans = index.terms[words][:, [m.FIRST, m.END]].tolist()
+        return {one for start, stop in spans for one in index.strings[start:stop].tolist()}
+
+    def _scratch(self) -> m.Scratch:
+        shapes = (g.MAX_TOKENS, m.BELOW + 1), MAX_WORDS, len(self.index.terms)
+        return m.Scratch(*(np.zeros(shape, np.int32) for shape in shapes))
+
+    def _room(self, uses: int) -> m.Found:
+        tokens = np.empty(uses * self.index.width, np.int32)
+        return m.Found(np.zeros((uses, m.LACKS + 1), np.int32), tokens, np.zeros(1, np.int64))
+
+    def _uses(self, found: m.Found, count: int) -> Uses:
+        table, tokens = found.uses[:count], found.tokens.reshape(-1, self.index.width)[:count]
+        width = max(1, np.count_nonzero(tokens.max(axis=0, initial=-1) >= 0))
+        return Uses(
+            self.index.wordings[table[:, m.WORDING], m.PATTERN],
+            table[:, m.SENTENCE],
+            tokens[:, :width],
+            *table[:, m.MODIFIERS :].T,
+        )
+
+    def _types_of_lexicon(self) -> np.ndarray:
+        with self._adding:
+            lexicon, known = self.lexicon, len(self._types.array)
+            if len(traits := lexicon.traits[known:]):
+                cells = "\t".join(lexicon.types.strings[known : known + len(traits)]).split("\t")
+                lemmas = map(lexicon.lemmas.strings.__getitem__, traits[:, g.LEMMA].tolist())
+                forms, lemmas = (
+                    np.fromiter(map(self.strings.get, map(plain, x), itertools.repeat(0)), np.int32)
+                    for x in (cells[::5], lemmas)
+                )
+                rows = forms, lemmas, self._sorts[forms], traits[:, g.CLASS]
+                self._types.extend(np.column_stack(rows))
+            return self._types.array
+
+    def _lemmas_of(self, word: str) -> list[str]:
+        """Those that a word is a form of: by the corpus, or else by the language's rules."""
+        if self.vocabulary and (own := self.vocabulary.lemmas_of(word)):
+            return [self.vocabulary.lemmas[at] for at in own]
+        forms = self.language.dictionary_forms
+        guesses = forms(word, "verb")[1:] + forms(word, "noun")[1:]
+        return [one for one in guesses if one not in self.language.grammatical]
+
+    def _opening(self, word: Word) -> Word:
+        """A first word with no article may be a verb, in a form that got the wrong lemma."""
+        forms = self.language.irregular_forms
+        more = [form for one in word.choices for form in forms.get(one, ()) if not word.article]
+        return word._replace(choices=(*word.choices, *more))
+
+    def _term(self, choices: tuple[str, ...]) -> tuple[list[str], list[str], int, int]:
+        """The strings as typed, their lemmas, the rank of the commonest, and the word's marks."""
+        language, vocabulary = self.language, self.vocabulary
+        typed = [one for choice in choices for one in language.spellings(choice)]
+        is_content = language.grammatical.isdisjoint(choices) and not choices[0].startswith("'")
+        loose = [lemma for one in typed for lemma in self._lemmas_of(one) if lemma not in typed]
+        typed += [one for choice in choices for one in language.stand_ins.get(choice, ())]
+        marks, rank = m.IS_CONTENT * is_content, is_content * 1000 + max(map(len, choices))
+        if vocabulary:
+            rank = min(vocabulary.numbers.get(one, _UNSEEN) for one in typed + loose)
+            if not is_content:  # "her" is no form of "she" here, but "is" is one of "be"
+                loose = [x for x in loose if self._class_of(x) & (g.VERB | g.AUXILIARY)]
+            elif self._class_of(next(iter(loose), choices[0])) & (g.NOUN | g.NAME):
+                marks |= m.IS_NOUN
+        return typed, loose, rank, marks
+
+    def _class_of(self, lemma: str) -> int:
+        number = self.vocabulary.numbers.get(lemma) if self.vocabulary else None
+        return 0 if number is None or not self.vocabulary else self.vocabulary.main_class[number]
+
+    def _indexed(self, patterns: Sequence[Pattern]) -> m.Index:
+        """Python sees each distinct word once, and arrays do the rest."""
+        opening = functools.cache(self._opening)
+        every = [(opening(one[0]), *one[1:]) for pattern in patterns for one in pattern.wordings]
+        own = [len(pattern.wordings) for pattern in patterns]
+        distinct, terms = dict[Word, int](), {("\0",): 0}
+        places = [distinct.setdefault(word, len(distinct)) for one in every for word in one]
+        rows = [
+            (
+                terms.setdefault(choices, len(terms)),
+                terms.setdefault(tuple(article.split("/")), len(terms)) if article else 0,
+                marks,
+            )
+            for choices, article, marks in distinct
+        ]
+        strings, bounds, facts = list[int](), [(0, 0, 0)], [(0, 0)]
+        for typed, loose, *fact in map(self._term, list(terms)[1:]):
+            bounds.append(((at := len(strings)), at + len(typed), at + len(typed) + len(loose)))
+            strings += [self.strings.setdefault(one, len(self.strings)) for one in typed + loose]
+            facts.append((fact[0], fact[1]))
+        words, sizes = (
+            np.array(rows, np.int32).reshape(-1, 3)[places],
+            np.array([*map(len, every)], int),
+        )
+        ranks, marks = np.array(facts)[words[:, m.TERM]].T
+        starts, owners = np.cumsum(sizes) - sizes, np.arange(len(every)).repeat(sizes)
+        words[:, m.MARKS] |= marks
+        words[starts, m.MARKS] &= ~m.IS_NOUN  # a first word may as well be a verb: "face the music"
+        ranks[words[:, m.MARKS] & IS_FILLER > 0] = -1
+        order = np.lexsort([-ranks, owners])
+        rarest, second = order[starts], order[starts + (sizes > 1)]
+
+        needs = np.repeat([*map(_needs, patterns)], own).astype(int)
+        content = np.bincount(owners, words[:, m.MARKS] & m.IS_CONTENT > 0, len(every))
+        opens = words[starts, m.MARKS] & m.IS_CONTENT > 0
+        needs &= np.where(opens & (content == 1), ~0, ~m.VERB_FIRST)
+        # "In a way" is no "in the way", and with one common word nothing else tells them apart.
+        is_short = (content < 2) & (~opens | (sizes == 1)) & self.language.fixed_order
+        needs |= is_short * np.where(ranks[rarest] < COMMON, m.AS_WRITTEN, m.NEARLY_AS_WRITTEN)
+        wordings = starts, sizes, np.arange(len(patterns)).repeat(own), rarest - starts, needs
+
+        table = np.array(bounds, np.int32)
+        holders = np.arange(len(table)).repeat(table[:, m.END] - table[:, m.FIRST])
+        pairs = np.unique(np.array(strings, np.int64) << 32 | holders)
+        anchors = words[rarest, m.TERM]
+        anchored = np.column_stack([np.arange(len(every)), words[second, m.TERM]])
+        arrays = (
+            [*strings, 0],
+            table,
+            words,
+            np.column_stack(wordings),
+            (pairs >> 32).searchsorted(np.arange(len(self.strings) + 1)),
+            pairs & 0xFFFFFFFF,
+            np.sort(anchors).searchsorted(np.arange(len(table) + 1)),
+            anchored[np.argsort(anchors, kind="stable")],
+        )
+        articles = np.bincount(owners, words[:, m.ITS_ARTICLE] > 0, len(every))
+        return m.Index._make(
+            [
+                *(np.ascontiguousarray(one, np.int32) for one in arrays),
+                int(self.language.fixed_order),
+                int((sizes + articles).max(initial=1)),
+            ]
+        )
+
+
+def _needs(pattern: Pattern) -> int:
+    needs = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
+    return needs.get(pattern.kind or "", 0) | m.OBJECT * pattern.ends_in_slot
