@@ -29,6 +29,10 @@ FOLLOWED = (
     "bear fruit",
 )
 EPOCH, SCORE = "epoch (passes over the corpus)", "score (0 idiomatic, 1 literal)"
+GATE = (
+    "The gate is one piece of evidence about a verb and its object. In training, it learns how far "
+    "to build the phrase’s meaning from its two words, and how far to give it a meaning of its own."
+)
 _MEASURES = {
     "loss": (
         "loss (lower is better)",
@@ -113,7 +117,7 @@ def following(model: Model, phrases: Sequence[str], is_alone: bool) -> list[Char
         for name, own in (scores_by_epoch(model, phrases) if is_alone or phrases else {}).items()
     }
     caption = (
-        "The score of some verb-object phrases as the gate learns, from 0 (idiomatic) to 1 "
+        f"{GATE} Here is the score of some phrases as it learns, from 0 (idiomatic) to 1 "
         "(literal), with the other evidence at its final value. "
     ) + (
         "Each line ends at the score in the list."

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastajl.lang.en import ENDINGS, IRREGULAR
+from fastajl.lang import en
 from fastajl.lang.kinds import KINDS
+from fastajl.lang.language import language_for
 from fastajl.models import browsing, idiom_list
 from fastajl.models.ensemble import members_of
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Score, Scorer, as_lemmas
-from fastajl.models.verdicts import CLASSES
-from fastajl.phrases.typed import FILLERS, PLACEHOLDERS, lemma_options
+from fastajl.models.verdicts import CLASSES, EXPLAINED
+from fastajl.phrases.typed import lemma_options
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,8 @@ def without_folders(place: str) -> str:
 
 def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
     """What the list shows, and what searching it needs. A wording is empty if it is the last."""
-    rows = []
+    code, rows = members_of(scorer)[0].summary.get("language"), []
+    language = language_for(code or en.LANGUAGE.code)
     for one in scores:
         form = one.details["form"]
         wordings = ["", " ".join(one.words), one.phrase, one.details.get("expression", one.phrase)]
@@ -80,16 +82,21 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
                 one.count,
             ]
         )
-    return {
+    found = {
         "rows": rows,
+        "language": code or "",
+        "explained": EXPLAINED,
         "kinds": KINDS,
         "classes": CLASSES,
         "block": BLOCK,
         "forms": _forms(scorer, scores),
-        "fillers": sorted(FILLERS | PLACEHOLDERS),
-        "irregular": [pair for forms in IRREGULAR.values() for pair in forms.items()],
-        "endings": sorted({pair for endings in ENDINGS.values() for pair in endings}),
+        "fillers": sorted(language.articles | language.possessives | {*language.slots}),
+        "grammatical": sorted(language.grammatical),
     }
+    if language is en.LANGUAGE:
+        found["irregular"] = [pair for forms in en.IRREGULAR.values() for pair in forms.items()]
+        found["endings"] = sorted({pair for endings in en.ENDINGS.values() for pair in endings})
+    return found
 
 
 def _forms(scorer: Scorer, scores: list[Score]) -> list[tuple[str, str]] | None:

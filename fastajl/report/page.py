@@ -63,6 +63,7 @@ def render(scorer: Scorer, rated: list[charts.Chart], followed: list[str]) -> st
         least_confidence=scores[-1].details["confidence"] if scores else 0,
         facts={"expressions": total}
         | {said: scorer.summary[name] for name, said in _FACTS.items() if scorer.summary.get(name)},
+        gate=charts.GATE,
         sections=sections,
         verbs=browsing.by_verb(verbal),
         index=entries.index(scorer, scores),

@@ -16,26 +16,32 @@ function addMarkButtons(parent, row) {
   const pair = add(parent, "span", "", "marks");
   for (const [mark, sign, verb] of [["accepted", "✓", "Accept"], ["rejected", "✕", "Reject"]]) {
     const button = add(pair, "button", sign, mark);
-    Object.assign(button.dataset, { mark, at: row.at });
+    button.dataset.mark = mark;
     button.title = button.ariaLabel = `${verb} ${row.expression}`;
   }
 }
 
 function paintMarks() {
   for (const button of document.querySelectorAll("[data-mark]")) {
-    button.ariaPressed = markOf(rows[button.dataset.at]) === button.dataset.mark;
+    button.ariaPressed = markOf(rowAround(button)) === button.dataset.mark;
   }
   const accepted = [...marks.values()].filter((saved) => saved.mark === "accepted").length;
   byId("tally").textContent = `${number(accepted)} accepted, ${number(marks.size - accepted)} rejected`;
-  byId("download").disabled = !marks.size;
+  byId("download").disabled = byId("clear-marks").disabled = !marks.size;
+  Object.assign(byId("undo"), { disabled: !undoable.length, title: undoable.length ? `Undo ${undoable.at(-1).name}` : "" });
 }
 
-const addClass = (parent, row) => add(parent, "span", row.class, `tag ${row.class.replace(" ", "-")}`);
+function addClass(parent, row) {
+  add(parent, "span", row.class, `tag ${row.class.replace(" ", "-")}`).title = data.explained[row.class];
+  if (form.elements.dictionary && row.dictionary === "new") add(parent, "span", "new", "tag new").title = "Not in the dictionary";
+}
 
 function addRow(body, row, state, isBrief) {
-  const line = add(body, "tr");
-  if (row.id === state.open) line.ariaCurrent = "true";
-  addLink(add(line, "td", "", "expression"), row.expression, { ...state, open: row.id });
+  const line = add(body, "tr"), words = add(line, "td", "", "expression");
+  line.dataset.at = row.at;
+  if (row === rowWith(state.open)) line.ariaCurrent = "true";
+  addLink(words, row.expression, { ...state, open: row.id }).lang = data.language;
+  if (row.meaning) add(words, "span", row.meaning, "meaning");
   if (!isBrief) add(line, "td", row.kind, "kind");
   addClass(add(line, "td", "", "class"), row);
   if (!isBrief) add(line, "td", row.confidence.toFixed(2), "number confidence").style.setProperty("--share", row.confidence);
@@ -66,14 +72,21 @@ function drawSketch(shown, state) {
   });
 }
 
-function drawNothing(state) {
-  const note = byId("nothing"), field = state.q ? "q" : "word", words = wordsOf(state[field]), last = words.pop();
-  if (matching(state[field])?.size) {
-    addLink(add(note, "p", "Other filters hide what matches. "), "Drop them", { [field]: state[field] });
-  } else if (last && completions(words, last).length) {
-    const line = add(note, "p", "Only whole words match. Did you mean ", "links");
-    for (const word of completions(words, last)) addLink(line, word, { ...state, [field]: [...words, word].join(" ") });
+// What a search does not show: rows that a filter hides, another reading, or a word's completions.
+function drawHints(shown, state) {
+  const field = state.q.trim() ? "q" : "word", found = matching(state[field]), addHint = (text, className) => add(byId("hints"), "p", text, className);
+  if (!found) return;
+  const hiding = filtersOf(state).filter(([, passes]) => ![...found].every(passes)).map(([name]) => name);
+  if (hiding.length) {
+    const named = hiding.map((name) => `${form.elements[name].labels[0].firstChild.data.trim()}: ${state[name]}`).join("; ");
+    const hint = addHint(`${hiding.length > 1 ? "Filters hide" : "A filter hides"} ${counted(found.size - shown.length, "matching expression")} (${named}). `, "warning");
+    addLink(hint, "Show all that match", { ...state, ...Object.fromEntries(hiding.map((name) => [name, ""])), page: 1, open: "" });
   }
+  const words = wordsOf(state[field]), last = words.pop();
+  const others = found.size ? (words.length ? [] : otherReadings(last)) : completions(words, last);
+  if (!others.length) return;
+  const hint = addHint(found.size ? `“${last}” can also be a form of ` : "Only whole words match. Did you mean ", "links");
+  for (const word of others) addLink(hint, word, { ...state, [field]: [...words, word].join(" "), page: 1, open: "" });
 }
 
 const blocks = JSON.parse(byId("entries").textContent), unpacked = [];
@@ -89,6 +102,7 @@ async function entryOf(row) {
 // Every second piece belongs to the expression. The lines are aligned where it begins.
 function addConcordanceLine(list, [before, ...pieces], source) {
   const line = add(list, "li"), sentence = add(line, "span", "", "sentence");
+  sentence.lang = data.language;
   add(sentence, "span", before, "before");
   const rest = add(sentence, "span", "", "rest");
   pieces.forEach((piece, at) => add(rest, at % 2 ? "span" : "mark", piece));
@@ -97,13 +111,15 @@ function addConcordanceLine(list, [before, ...pieces], source) {
 
 function fillEntry(panel, row, entry, state) {
   const head = add(panel, "header");
-  add(head, "h2", row.expression);
+  panel.dataset.at = row.at;
+  add(head, "h2", row.expression).lang = data.language;
   addClass(head, row);
   addMarkButtons(head, row);
   const written = row.form === row.expression ? "" : ` · most often “${row.form}”`;
   add(head, "p", `${row.kind} · confidence ${row.confidence.toFixed(2)} · score ${row.score.toFixed(3)} · seen ${counted(row.count, "time")}${written}`);
   addLink(head, "Close", { ...state, open: "" }).className = "close";
-  if (!entry.examples.length) add(panel, "p", "The model keeps no example of this expression.", "quiet");
+  if (row.meaning) add(add(panel, "p", "Meaning: ", "quiet"), "span", row.meaning, "sense");
+  if (!entry.examples.length) add(panel, "p", "This page has no example of this expression. Examples come from the corpus: see “fastajl report --help”.", "quiet");
   const lines = add(panel, "ol", "", "concordance"), facts = add(panel, "dl");
   for (const [pieces, source] of entry.examples) addConcordanceLine(lines, pieces, source);
   const addFact = (name, text, className) => {
@@ -118,6 +134,7 @@ function fillEntry(panel, row, entry, state) {
     for (const at of entry.neighbours) addLink(near, rows[at].expression, { ...state, open: rows[at].id });
   }
   for (const [name, text] of [
+    [`Class: ${row.class}`, data.explained[row.class]],
     ["For an idiom", entry.pro.join("; ")], ["Against", entry.contra.join("; ")], ["Share of its uses", entry.wording.join(", ")],
     ["Typical subjects", entry.subjects.join(", ")], ["Word that keeps its meaning", entry.keeps],
   ]) if (text) addFact(name, text);
