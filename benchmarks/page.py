@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 
 import fastajl
 from benchmarks import common
-from fastajl.report import entries
+from fastajl.reporting import entries
 
 RUNS = 5
 _TYPE = """const field = document.querySelector("[name={}]"); field.value = "{}";

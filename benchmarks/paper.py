@@ -17,7 +17,7 @@ from fastajl.evaluation.ratings import baseline_scores
 from fastajl.io.ratings import read_ratings
 from fastajl.models import browsing
 from fastajl.models.scorer import Score, cosines
-from fastajl.report.charts import alpha_curves
+from fastajl.reporting.charts import alpha_curves
 
 LARGE, SMALL, BOTH = "large", "small", "both"
 GROUPS = {name: [name] for name in (LARGE, SMALL, BOTH)}

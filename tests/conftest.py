@@ -12,6 +12,7 @@ from hypothesis import settings
 
 import fastajl
 from fastajl.cli.main import run
+from tests.browsers import chromium, firefox, visit  # noqa: F401
 from tests.planted import ODD, planted_rows
 from tests.planted_parses import planted_parse
 
@@ -26,6 +27,7 @@ AVAILABLE = {
     "shared": SHARED.is_dir,
     "spacy": lambda: importlib.util.find_spec("en_core_web_sm"),
     "browser": lambda: shutil.which("chromium"),
+    "firefox": lambda: shutil.which("firefox-esr"),
     "slurm": lambda: os.environ.get("SLURM_CONF"),
 }
 

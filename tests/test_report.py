@@ -1,7 +1,6 @@
 import csv
 import io
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,8 @@ from fastajl.io.tables import safe_csv
 from fastajl.models.browsing import nearest_rows
 from fastajl.models.expression_model import SentenceModel
 from fastajl.phrases.typed import lemma_options
-from fastajl.report import charts, entries
+from fastajl.reporting import charts, entries
+from tests.browsers import PHONE, cut_off, downloaded_by, expect
 from tests.conftest import ROOT, write
 from tests.planted import IDIOMS
 
@@ -28,6 +28,8 @@ SENTENCES = {
     "He/he/PRON/2/nsubj wrote/write/VERB/0/root by/by/ADP/4/case hand/hand/NOUN/2/obl": 25,
     "We/we/PRON/2/nsubj cut/cut/VERB/0/root red/red/ADJ/4/amod tape/tape/NOUN/2/obj": 20,
     "They/they/PRON/2/nsubj gave/give/VERB/0/root it/it/PRON/2/obj up/up/ADP/2/compound:prt": 15,
+    "He/he/PRON/2/nsubj wound/wind/VERB/0/root clocks/clock/NOUN/2/obj": 14,
+    "She/she/PRON/2/nsubj dressed/dress/VERB/0/root wounds/wound/NOUN/2/obj": 13,
 } | {
     f"We/we/PRON/2/nsubj saw/see/VERB/0/root bird{letter}/bird{letter}/NOUN/2/obj": 12
     for letter in "abcdefghijkl"
@@ -66,36 +68,8 @@ def odd_page(odd_model, tmp_path_factory):
     return page
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a page offline, with no marks. It must raise no error and ask for no other file."""
-    context, events = browser.new_context(offline=True), []
-    context.set_default_timeout(10_000)
-
-    def opened(path, address="", before=""):
-        page, uri = context.new_page(), Path(path).resolve().as_uri()
-        for event in ("dialog", "pageerror", "console"):
-            page.on(event, events.append)
-        page.on("request", lambda one: one.url.startswith(uri) or events.append(one))
-        page.add_init_script(before)
-        page.goto(f"{uri}#{address}")
-        return page
-
-    yield opened
-    context.close()
-    assert events == []
-
-
 def listed(page):
-    return page.locator("td.expression").all_text_contents()
+    return page.locator("td.expression a").all_text_contents()
 
 
 def found(page, text):
@@ -103,10 +77,16 @@ def found(page, text):
     return set(listed(page))
 
 
-def expect(locator):
-    from playwright.sync_api import expect
+def marked(page):
+    """Each marked row's place in the whole list, and its mark."""
+    pairs = "all => all.map(one => [+one.closest('tr').dataset.at, one.dataset.mark])"
+    return dict(page.locator("#rows [aria-pressed=true]").evaluate_all(pairs))
 
-    return expect(locator)
+
+def loaded(page, content):
+    page.evaluate("document.getElementById('news').textContent = ''")
+    page.set_input_files("#file", write("chosen.csv", content))
+    return page.locator("#news:visible").inner_text()
 
 
 def downloaded(page):
@@ -148,9 +128,15 @@ def test_search_matches_whole_words_in_any_form(visit, novel_page):
     for text in ("made a decision", "make decision", "making the decisions.", " Made  my decision"):
         assert found(page, text) == {"make a decision"}
     assert found(page, "gave them up") == found(page, "to give up") == {"give it up"}
-    assert (found(page, "shook the tap"), page.inner_text("#nothing")) == (set(), "")
+    assert (found(page, "shook the tap"), page.inner_text("#hints")) == (set(), "")
+    for text in ("has made a decision", "They would have made a very hard decision by then"):
+        assert found(page, text) == {"make a decision"}
+    assert found(page, "wound the clock") == {"wind clocks"}
+    assert found(page, "wound") == {"dress wounds"}
+    page.click("#hints a:text-is('wind')")
+    assert listed(page) == ["wind clocks"]
     assert found(page, "han") == set()
-    page.click("#nothing a:text-is('handle')")
+    page.click("#hints a:text-is('handle')")
     expect(page.locator("td.expression")).to_have_text(["turn the handle"])
 
 
@@ -158,7 +144,8 @@ def test_search_matches_whole_words_in_any_form(visit, novel_page):
 def test_a_model_of_pairs_is_searched_by_the_english_rules(visit, odd_page, odd_model):
     page, rows = visit(odd_page), fastajl.idioms(odd_model)
     assert found(page, "kicked the buckets") == {"kick bucket"}
-    for word in ("bore", "getting", "found", "hopes", "them", "Cafe\u0301"):
+    assert found(page, "found") == {"found firm"}
+    for word in ("bore", "getting", "hopes", "them", "Cafe\u0301"):
         lemmas = set(lemma_options(word))
         expected = {row["phrase"] for row in rows if lemmas & set(row["phrase"].split())}
         assert found(page, word) == expected != set()
@@ -244,7 +231,11 @@ def test_marks_survive_a_reload_and_the_readers_take_them(visit, novel_page, nov
     assert page.locator("#rows [aria-pressed=true]").count() == 5
     ratings = {rows[at]["phrase"]: int(at in (1, 4)) for at in (0, 1, 2, 4, -1)}
     saved = downloaded(page)
-    assert ",".join(saved[0]) == "phrase,kind,class,form,score,count,mark,rating"
+    assert {(row["expression"], row["kind"], float(row["confidence"])) for row in saved} == {
+        (row["expression"], row["kind"], round(row["confidence"], 2))
+        for row in rows
+        if row["phrase"] in ratings
+    }
     assert {row["phrase"]: (row["mark"], int(row["rating"])) for row in saved} == {
         phrase: (("accepted", "rejected")[rating], rating) for phrase, rating in ratings.items()
     }
@@ -252,6 +243,174 @@ def test_marks_survive_a_reload_and_the_readers_take_them(visit, novel_page, nov
     assert read_phrases("marks.csv") == accepted
     (result,) = fastajl.evaluate("marks.csv", novel_model)
     assert (result["items"], result["covered"]) == (5, 5)
+
+
+@in_browser
+def test_saved_marks_load_in_another_browser_even_after_a_spreadsheet(visit, odd_page):
+    page, other = visit(odd_page), visit(odd_page, fresh=True)
+    for key in "jara":
+        page.keyboard.press(key)
+    found(page, "Café")
+    page.click("#rows .rejected")
+    rows, tally = downloaded(page), page.inner_text("#tally")
+    for separator, encoding in ((",", "utf-8"), (";", "cp1252"), ("\t", "utf-16")):
+        table = csv.writer(text := io.StringIO(), delimiter=separator)
+        table.writerows(
+            [["Note", *map(str.title, rows[0])], *(["a\nb", *r.values()] for r in rows)]
+        )
+        news = loaded(other, f"sep={separator}\r\n{text.getvalue()}".encode(encoding))
+        assert (news, other.inner_text("#tally")) == ("Loaded 4 marks from chosen.csv.", tally)
+        assert downloaded(other) == rows
+        other.click("#undo")
+        assert marked(other) == {}
+
+
+@in_browser
+def test_loading_says_what_it_replaced_kept_aside_skipped_or_refused(visit, novel_page):
+    page = visit(novel_page, "q=hands+shook")
+    page.click("#rows .accepted")
+    lines = "shake hand,verb-object,rejected\nred herring,adjective-noun,accepted\nsee it,,maybe\n"
+    assert loaded(page, f"phrase,kind,mark\n{lines}") == (
+        "Loaded 2 marks from chosen.csv; 1 replaced a different mark; 1 not on this page, but "
+        "kept; 1 skipped, being neither accepted nor rejected."
+    )
+    for content in ("", "shake hands\n", b"PK\x03\x04\xff\x00"):
+        assert "has no columns named" in loaded(page, content)
+    page.reload()
+    assert [(row["phrase"], row["mark"]) for row in downloaded(page)] == [
+        ("red herring", "accepted"),
+        ("shake hand", "rejected"),
+    ]
+
+
+@in_browser
+def test_marks_that_a_browser_keeps_by_their_lemmas_find_their_rows(visit, novel_page):
+    page = visit(novel_page, "q=shake")
+    page.evaluate(
+        """localStorage[`fastajl ${document.body.dataset.corpus} verb-object:shake hand`] =
+            JSON.stringify({phrase: "shake hand", kind: "verb-object", mark: "accepted"})"""
+    )
+    page.reload()
+    assert list(marked(page).values()) == ["accepted"]
+    assert [row["expression"] for row in downloaded(page)] == ["shake hands"]
+
+
+@in_browser
+@pytest.mark.parametrize("address", ["", "mark=unmarked"])
+def test_a_double_click_a_double_tap_or_a_held_key_marks_one_row(visit, novel_page, address):
+    page = visit(novel_page, address, **PHONE)
+    box = page.locator("#rows .accepted").first.bounding_box()
+    page.evaluate("Object.defineProperty(Event.prototype, 'timeStamp', {value: 0})")  # no delay
+    for _ in range(2):
+        page.touchscreen.tap(box["x"] + 9, box["y"] + 9)
+    assert page.inner_text("#tally") == "1 accepted, 0 rejected"
+    page.locator("#rows .rejected").nth(2).dblclick()
+    assert page.inner_text("#tally") == "1 accepted, 1 rejected"
+    page.locator("td.expression a").nth(4).focus()
+    for _ in range(3):
+        page.keyboard.down("a")
+    assert page.inner_text("#tally") == "2 accepted, 1 rejected"
+
+
+@in_browser
+def test_the_keys_reach_the_rows_at_once_and_act_on_the_focused_one(visit, novel_page):
+    page = visit(novel_page)
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#entry h2")).to_have_text(listed(page)[0])
+    for key in ["Tab"] * 3:
+        page.keyboard.press(key)
+    assert page.locator("#entry :focus, #entry:focus").count() == 1
+    page.locator("td.expression a").nth(3).focus()
+    page.keyboard.press("r")
+    page.locator("#rows .rejected").nth(7).focus()
+    page.keyboard.press("a")
+    page.keyboard.press("Escape")
+    assert marked(page) == {3: "rejected", 7: "accepted"}
+    expect(page.locator("td.expression a").nth(8)).to_be_focused()
+
+
+@in_browser
+def test_marks_are_undone_and_cleared_after_a_question(visit, novel_page):
+    page, answers = visit(novel_page, asks=True), ["accept", "dismiss"]
+    page.on("dialog", lambda question: getattr(question, answers.pop())())
+    for key in ("j", "a", "a", "k", "r", "z"):
+        page.keyboard.press(key)
+    both = {0: "accepted", 1: "accepted"}
+    for button, expected in (("clear-marks", both), ("clear-marks", {}), ("undo", both)):
+        page.click(f"#{button}")
+        assert marked(page) == expected
+    page.keyboard.press("Control+z")
+    page.reload()
+    assert marked(page) == {0: "accepted"}
+
+
+@in_browser
+def test_a_search_names_the_filters_that_hide_its_rows(visit, novel_page):
+    page = visit(novel_page, "kind=verb-object&count=2")
+    assert found(page, "hand") == {"shake hands"}
+    assert "hides 1 matching expression (Kind: verb-object)" in page.inner_text("#hints")
+    page.fill("[name=word]", "tape")
+    assert "(Word sketch: tape; Kind: verb-object)" in page.inner_text("#hints")
+    page.click("#hints a")
+    assert set(listed(page)) == {"shake hands", "write by hand"}
+    assert page.input_value("[name=count]") == "2"
+
+
+@in_browser
+def test_the_list_comes_back_at_the_same_place(visit, odd_page):
+    page = visit(odd_page, "page=2")
+    page.evaluate("scrollTo(0, 600)")
+
+    def click(selector):  # as a person does, without scrolling to it first
+        return lambda: page.locator(selector).first.dispatch_event("click")
+
+    def search(text):
+        return lambda: page.keyboard.press("/") or page.keyboard.press(text)
+
+    for steps in (
+        [click("#to-about"), click("#to-list")],
+        [click("#to-about"), page.go_back],
+        [click("#next"), click("#previous")],
+        [click("[data-sort=count]"), page.go_back],
+        [click("#rows tr:nth-child(25) a"), click("#entry .words a"), page.go_back],
+        [click("#entry .close"), page.reload],
+        [search("x"), click("#clear")],
+        [
+            lambda: page.evaluate("document.activeElement.blur()"),
+            search("x"),
+            lambda: page.keyboard.press("Backspace"),
+        ],
+    ):
+        for step in steps:
+            step()
+        expect(page.locator("#status")).to_contain_text("51 to 100")
+        assert page.evaluate("scrollY") == 600
+
+
+@in_browser
+def test_the_page_explains_its_classes_and_the_gate(visit, novel_page):
+    page = visit(novel_page)
+    page.click("summary")
+    terms = dict(map(str.splitlines, page.locator("#help div").all_inner_texts()))
+    assert {*page.locator("#rows .tag").all_inner_texts(), "Gate", "Score", "Kind"} < set(terms)
+
+
+@pytest.mark.firefox
+def test_the_page_works_in_firefox(firefox, novel_page):
+    firefox.navigate(novel_page.as_uri())
+    firefox.find_element("css selector", "[name=q]").send_keys("has shaken hands\ue007")
+    assert firefox.find_element("css selector", "#entry mark").text == "shook hands"
+    firefox.find_element("css selector", "td.expression a").send_keys("a")
+    firefox.find_element("id", "download").click()
+    saved = downloaded_by(firefox, "marks.csv")
+    assert '"shake hands","shake hand","verb-object"' in saved.read_text("utf-8")
+    firefox.find_element("id", "undo").click()
+    assert firefox.find_element("id", "tally").text == "0 accepted, 0 rejected"
+    firefox.find_element("id", "file").send_keys(str(saved))
+    firefox.find_element("css selector", "#rows .accepted[aria-pressed=true]")
+    firefox.refresh()
+    assert firefox.find_element("id", "tally").text == "1 accepted, 0 rejected"
 
 
 @in_browser
@@ -276,6 +435,9 @@ def test_marks_are_guarded_against_formulas_even_where_they_cannot_be_kept(visit
     guarded = csv.DictReader(io.StringIO(safe_csv([{"phrase": p} for p in phrases], ["phrase"])))
     assert [row["phrase"] for row in downloaded(page)] == [row["phrase"] for row in guarded]
     assert list(read_phrases("marks.csv")) == phrases
+    other = visit(odd_page, "mark=accepted", fresh=True)
+    loaded(other, Path("marks.csv").read_bytes())
+    assert sorted(listed(other)) == phrases
 
 
 @in_browser
@@ -311,17 +473,10 @@ def test_nothing_is_cut_off_on_a_phone(visit, novel_page, odd_page):
         (odd_page, "q=x", "#rows tr"),
         (odd_page, "view=model", "svg"),
     ):
-        page = visit(path, address)
-        page.set_viewport_size({"width": 375, "height": 700})
+        page = visit(path, address, **PHONE)
         page.wait_for_selector(awaited)
-        outside = page.locator("body *:visible:not(svg *), svg text:visible").evaluate_all(
-            """all => all.filter(one => {
-                const box = one.getBoundingClientRect();
-                const spills = one.matches("td, p, aside") && one.scrollWidth > one.clientWidth + 1;
-                return box.left < 0 || box.right > 375 || spills;
-            }).map(one => one.outerHTML.slice(0, 80))"""
-        )
-        assert outside == []
+        page.evaluate("document.getElementById('help').open = true")
+        assert cut_off(page) == []
 
 
 @in_browser
@@ -339,7 +494,7 @@ def test_the_page_says_what_it_leaves_out(visit, caplog, novel_model, monkeypatc
 
 
 @in_browser
-def test_the_keys_pass_two_rows_of_one_name(visit, novel_model):
+def test_twin_rows_are_passed_and_marked_one_by_one(visit, novel_model):
     full = fastajl.load(novel_model)
     twice = full.expressions.selected(np.array([0, 0, 0]))
     fastajl.report(SentenceModel(full.contents, twice, "twice"))
@@ -347,6 +502,9 @@ def test_the_keys_pass_two_rows_of_one_name(visit, novel_model):
     for key in "jjj":
         page.keyboard.press(key)
     assert page.locator("#rows tr").nth(2).get_attribute("aria-current") == "true"
+    page.keyboard.press("k")
+    page.keyboard.press("a")
+    assert marked(page) == {1: "accepted"}
 
 
 @in_browser
@@ -355,7 +513,7 @@ def test_a_model_without_examples_says_so(visit, novel_model):
     bare = full.expressions.selected(np.arange(len(full.expressions)))
     fastajl.report(SentenceModel(full.contents, bare, "bare"))
     page = visit("report.html", "open=verb-object:shake+hand")
-    expect(page.locator("#entry")).to_contain_text("keeps no example")
+    expect(page.locator("#entry")).to_contain_text("no example")
 
 
 @in_browser

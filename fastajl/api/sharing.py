@@ -84,8 +84,8 @@ def report(
         encoding: The encoding of the ratings files.
     """
     from fastajl.evaluation.ratings import evaluate, predict
-    from fastajl.report.charts import against_ratings
-    from fastajl.report.page import render
+    from fastajl.reporting.charts import against_ratings
+    from fastajl.reporting.page import render
 
     scorer, files = (
         load(model, corpus=corpus),

@@ -10,7 +10,7 @@ from fastajl.models.ensemble import members_of
 from fastajl.models.scorer import Scorer
 from fastajl.models.tuple_model import Model
 from fastajl.models.verdicts import CLASSES
-from fastajl.report import charts, entries
+from fastajl.reporting import charts, entries
 from fastajl.support.errors import import_extra
 
 _SCRIPTS = ("search.js", "marks.js", "views.js", "controls.js")

@@ -29,6 +29,7 @@ function stateIn(address) {
 function show(next) {
   const moves = !state || placeOf(next) !== placeOf(state), opens = state && next.open && next.open !== state.open;
   if (state) notePlace();
+  byId("news").textContent = "";
   state = next;
   const drawing = draw(), top = places[placeOf(state)], drawn = state;
   if (moves) scrollTo(0, top ?? 0);
@@ -134,9 +135,10 @@ function undo() {
   const last = undoable.pop();
   if (!last) return;
   for (const [id, record] of last.before) keep(id, record);
-  marksChanged(`Undid ${last.name}.`);
+  marksChanged();
   const row = last.before.length === 1 && rowsById.get(last.before[0][0]);
   if (state.open && reachable.includes(row)) openRow(row);
+  byId("news").textContent = `Undid ${last.name}.`;
 }
 
 function enterList() {
@@ -209,6 +211,7 @@ for (const [id, action] of Object.entries({
   download: downloadMarks,
   load: () => byId("file").click(),
   undo,
+  news: () => byId("news").replaceChildren(),
   "clear-marks": () => {
     if (!confirm(`Clear all ${counted(marks.size, "mark")}? Save them first if you may want them again.`)) return;
     changeMarks([...marks.keys()].map((id) => [id]), "clearing the marks");

@@ -83,9 +83,9 @@ function drawHints(shown, state) {
     addLink(hint, "Show all that match", { ...state, ...Object.fromEntries(hiding.map((name) => [name, ""])), page: 1, open: "" });
   }
   const words = wordsOf(state[field]), last = words.pop();
-  const others = found.size ? (words.length ? [] : otherReadings(last)) : completions(words, last);
+  const readings = words.length ? [] : otherReadings(last), others = readings.length || found.size ? readings : completions(words, last);
   if (!others.length) return;
-  const hint = addHint(found.size ? `“${last}” can also be a form of ` : "Only whole words match. Did you mean ", "links");
+  const hint = addHint(readings.length ? `“${last}” can also be a form of ` : "Only whole words match. Did you mean ", "links");
   for (const word of others) addLink(hint, word, { ...state, [field]: [...words, word].join(" "), page: 1, open: "" });
 }
 
@@ -119,7 +119,7 @@ function fillEntry(panel, row, entry, state) {
   add(head, "p", `${row.kind} · confidence ${row.confidence.toFixed(2)} · score ${row.score.toFixed(3)} · seen ${counted(row.count, "time")}${written}`);
   addLink(head, "Close", { ...state, open: "" }).className = "close";
   if (row.meaning) add(add(panel, "p", "Meaning: ", "quiet"), "span", row.meaning, "sense");
-  if (!entry.examples.length) add(panel, "p", "This page has no example of this expression. Examples come from the corpus: see “fastajl report --help”.", "quiet");
+  if (!entry.examples.length) add(panel, "p", "This page has no example of this expression. Examples come from the corpus file, which “fastajl report --corpus” names.", "quiet");
   const lines = add(panel, "ol", "", "concordance"), facts = add(panel, "dl");
   for (const [pieces, source] of entry.examples) addConcordanceLine(lines, pieces, source);
   const addFact = (name, text, className) => {

@@ -35,7 +35,7 @@ const wordsOf = (text) =>
 const withoutOwner = (word) => (FILLERS.has(word) ? word : word.replace(/(?<=.)'s?$/, ""));
 
 const forms = once(() => grouped(data.forms ?? [])), irregular = grouped(data.irregular ?? []);
-const lemmas = once(() => new Set(rows.flatMap((row) => row.lemmas.split(" "))));
+const lemmas = once(() => new Set(rows.flatMap((row) => row.lemmas.split(" ")).concat(data.lemmas ?? [])));
 const rowsByWord = once(() => {
   const found = new Map();
   for (const row of rows) {

@@ -26,6 +26,7 @@ MAX_PHRASES = 50_000  # the surest go on the page
 NEIGHBOURS, AMONG = 6, 20_000  # neighbours are sought among this many of the surest
 BLOCK = 250  # entries that the browser unpacks at once
 REASONS = 6  # pieces of evidence in an entry
+OWN_SHARE = 0.05  # of the count of "wind", from which the lemma "wound" is no parser's slip
 _SHARES = {
     "plural": "plural",
     "modified": "with a modifier",
@@ -89,7 +90,7 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
         "kinds": KINDS,
         "classes": CLASSES,
         "block": BLOCK,
-        "forms": _forms(scorer, scores),
+        **_forms(scorer, scores),
         "fillers": sorted(language.articles | language.possessives | {*language.slots}),
         "grammatical": sorted(language.grammatical),
     }
@@ -99,15 +100,18 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
     return found
 
 
-def _forms(scorer: Scorer, scores: list[Score]) -> list[tuple[str, str]] | None:
-    """The corpus's written forms of the page's lemmas; None if the scorer keeps no forms."""
+def _forms(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
+    """The corpus's written forms of the page's lemmas, and those that are lemmas themselves."""
     models = [one for one in members_of(scorer) if isinstance(one, SentenceModel)]
-    lemmas, pairs = {word for one in scores for word in one.words}, set()
+    lemmas, pairs, own = {word for one in scores for word in one.words}, set(), set()
     for vocabulary in (model.vocabulary for model in models):
+        counts, numbers = vocabulary.counts, vocabulary.numbers
         for form, at in zip(vocabulary.forms, vocabulary.form_lemmas.tolist(), strict=True):
             if vocabulary.lemmas[at] in lemmas:
                 pairs.add((form, vocabulary.lemmas[at]))
-    return sorted(pairs) if models else None
+                if form in numbers and counts[numbers[form]] >= OWN_SHARE * counts[at]:
+                    own.add(form)
+    return {"forms": sorted(pairs), "lemmas": sorted(own)} if models else {}
 
 
 def packed(scores: list[Score], vectors: np.ndarray) -> list[str]:

@@ -16,7 +16,7 @@ from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import as_lemmas
 from fastajl.models.stored import sigmoid
 from fastajl.models.tuple_model import Model
-from fastajl.report.entries import without_folders
+from fastajl.reporting.entries import without_folders
 from fastajl.support.errors import FastajlError, import_extra
 
 FOLLOWED = (
