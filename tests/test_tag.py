@@ -90,18 +90,21 @@ def test_a_corpus_gives_what_its_parse_gives(parsed_corpus, parsed_model):
 
 
 @pytest.mark.parametrize("saved", [PARSE, PARSE.rstrip(), PARSE.replace("\n", "\r\n")])
-def test_cupt_adds_one_column_and_nothing_else(english, saved):
+def test_cupt_adds_one_column_and_the_comments_that_it_needs(english, saved):
     fastajl.tag(write("a.conllu", saved), english, "a.cupt")
     header, _, rest = Path("a.cupt").read_text("utf-8").partition("\n")
     assert header.endswith("DEPS MISC PARSEME:MWE") and last_cells("a.cupt") == MARKS
-    assert re.sub(r"(?m)\t[^\t\n]*$", "", rest) == PARSE
+    kept = re.sub(r"(?m)\t[^\t\n]*$", "", rest).split("\n")
+    added = [line for line in kept if line not in PARSE.split("\n")]
+    assert "\n".join(line for line in kept if line not in added) == PARSE
+    assert added[-2:] == ["# source_sent_id = . . 3", "# text = We gave it up"]
 
 
 def test_old_marks_are_replaced_with_a_note(english, caplog):
     fastajl.tag(write("a.conllu", PARSE), english, "a.cupt")
     ours = Path("a.cupt").read_text("utf-8")
     old = re.sub(r"(?m)\t(\*|1|1:\S+)$", "\t_", ours).replace(
-        "_\t_\t_\n\n1\tWe", "_\t_\t1:IRV\n\n1\tWe"
+        "root\t_\t_\t_\n\n", "root\t_\t_\t1:IRV\n\n"
     )
     fastajl.tag(write("old.cupt", old), english, "b.cupt")
     assert Path("b.cupt").read_text("utf-8") == ours and "had 1 marked" in caplog.text

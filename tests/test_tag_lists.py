@@ -104,4 +104,4 @@ def test_marked_sentences_teach_what_to_mark(cli, english):
     assert "supervised" in Path("a.cupt").read_text("utf-8")
     assert cli(*learning, "--all").out.endswith("We {{gave}} it {{up}}\n")
     assert cli(*learning, "--all", "-o", "b.cupt").status == 0
-    assert last_cells("b.cupt")[-3:] == ["1:NotMWE", "*", "1"]
+    assert last_cells("b.cupt")[-3:] == ["*", "*", "*"]

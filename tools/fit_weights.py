@@ -20,7 +20,7 @@ from scipy.optimize import minimize
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.evaluation.metrics import auc
-from fastajl.io.cupt import marked_expressions
+from fastajl.io.cupt import annotation_of
 from fastajl.io.inputs import open_source
 from fastajl.io.options import Reading
 from fastajl.io.ratings import read_ratings
@@ -134,7 +134,7 @@ def on_marked(
     tagger, rows, marked = Tagger(model, parsed.lexicon, CLASSES), [], []
     source = open_source(data / "marked" / "parseme-en-train.cupt.xz", Reading())
     for parse in parsed.parses(source):
-        marks, gold = tagger(parse.sentences), marked_expressions(parse, "PARSEME")
+        marks, gold = tagger(parse.sentences), annotation_of(parse, "PARSEME").expressions
         wanted = [set(tokens) for tokens, name in gold.items() if name.startswith(category)]
         for at in np.flatnonzero((marks.kinds == NAMES.index(kind)) & (marks.rows >= 0)):
             rows.append(marks.rows[at])

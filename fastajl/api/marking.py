@@ -171,7 +171,7 @@ def tag(
             return records.as_dicts(batches, supervised)
         pieces: Iterator[str]
         if suffix == ".cupt":
-            file.writelines(cupt.as_cupt(batches, supervised, all))
+            file.writelines(cupt.as_cupt(batches, supervised, phrases is not None))
             pieces = iter(())
         elif suffix == ".html":
             legend = [*classes, *["literal"] * with_literal]

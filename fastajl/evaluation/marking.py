@@ -1,5 +1,6 @@
 """How well a model's verdicts on single uses agree with people's."""
 
+import logging
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,15 @@ import numpy as np
 
 from fastajl.evaluation import metrics
 from fastajl.evaluation.ratings import correlation, difference
-from fastajl.io.cupt import marked_expressions
+from fastajl.io.cupt import annotation_of
 from fastajl.io.files import display_name
 from fastajl.io.outputs import Location
 from fastajl.io.uses import read_uses
 from fastajl.models.scorer import Scorer
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.marks import OTHER_CATEGORIES, VERBAL
 from fastajl.tagging.scoring_uses import score_uses, sentence_models
+
+log = logging.getLogger(__name__)
 
 
 def judge_uses(
@@ -52,6 +54,7 @@ def judge_marking(scorer: Scorer, source: Location, encoding: str) -> dict[str, 
     from fastajl.corpus.parsed import ParsedInputs  # a table of uses is judged without Numba
     from fastajl.io.inputs import open_source
     from fastajl.io.options import Reading
+    from fastajl.tagging.cupt import categories_of
     from fastajl.tagging.tagger import Tagger
 
     model, *others = sentence_models(scorer)
@@ -59,18 +62,18 @@ def judge_marking(scorer: Scorer, source: Location, encoding: str) -> dict[str, 
         raise FastajlError("marked sentences are judged with one model; name just one with -m")
     name, parsed = display_name(source), ParsedInputs(Reading("conllu", encoding=encoding), 1)
     tagger, marked, hit, found = Tagger(model, parsed.lexicon), Counter[str](), Counter[str](), 0
+    unannotated = 0
     for parse in parsed.parses(open_source(source, parsed.reading)):
-        marks, gold = tagger(parse.sentences), marked_expressions(parse, name)
-        ours = {
-            tuple(token for token in marks.fixed[at].tolist() if token >= 0)
-            for at in np.flatnonzero(~marks.literal).tolist()
-            if marks.category(at) in VERBAL
-        }
-        # Our own output also marks other kinds, and the measure is of verbal ones.
-        gold = {own: category for own, category in gold.items() if category not in OTHER_CATEGORIES}
+        marks, (gold, is_annotated) = tagger(parse.sentences), annotation_of(parse, name)
+        is_verbal = categories_of(marks, parse.sentences, parsed.lexicon) != ""
+        rows = marks.fixed[is_verbal & ~marks.literal & is_annotated[marks.sentences]]
+        ours = {tuple(token for token in row if token >= 0) for row in rows.tolist()}
+        unannotated += int((~is_annotated).sum())
         marked.update(gold.values())
         hit.update(gold[own] for own in ours & gold.keys())
         found += len(ours)
+    if unannotated:
+        log.warning(f"{name}: left out {unannotated:,} sentence(s) with _, which is not annotated")
     if not marked:
         raise FastajlError(f"{name} has no marked verbal expression; give a .cupt file with marks")
     return {

@@ -1,18 +1,26 @@
-"""Marks in PARSEME's format: CoNLL-U with one more column."""
+"""Marks in PARSEME's format: CoNLL-U with one more column, for verbal expressions."""
 
+import functools
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import numpy as np
 
 from fastajl.io.conll_dialects import DECLARATION, STANDARD
 from fastajl.io.cupt import COLUMN
+from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.text import Written
 from fastajl.lang import grammar as g
+from fastajl.lang import kinds
+from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.marks import PAIR
+from fastajl.tagging.marks import Marks
 from fastajl.tagging.spans import with_text
 from fastajl.tagging.stream import Batch
 
@@ -21,56 +29,72 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LITERAL = "NotMWE"  # PARSEME's category for a use that only looks like an expression
 _GENERATOR = "# generator = fastajl tag"
 _TAB, _NEWLINE, _SPACE, _HASH, _STAR = b"\t\n #*"
 _UNMARKED = b"\xff"  # in no UTF-8 text, so it can stand for the end of a row
+_SENT_ID = re.compile(rb"^# *sent_id *= *(\S+)", re.MULTILINE)
+_NOTES = {
+    "replaced": "the input had {:,} marked expression(s); the output has only new ones",
+    "uncategorised": "left out {:,} expression(s) with no PARSEME category; .jsonl holds them",
+    "literal": "left out {:,} literal use(s), which PARSEME does not mark; .jsonl holds them",
+}
 
 
-def as_cupt(batches: Iterable[Batch], supervised: bool, name_literal: bool) -> Iterator[bytes]:
-    """With `name_literal`, a literal use has the category LITERAL in place of its own."""
-    declared, replaced, count = None, 0, 0
+def categories_of(
+    marks: Marks, sentences: Sentences, lexicon: Lexicon, are_listed: bool = False
+) -> np.ndarray:
+    """PARSEME's category for each mark, or "" for one that is not verbal or is a plain phrase."""
+    own = marks.fixed >= 0
+    word_classes = lexicon.traits[sentences.words[marks.fixed], g.CLASS] * own
+    by_kind = np.array([*(one.heads == g.VERB for one in kinds.TABLE), False])
+    with_particle = np.array([*(one.relations == g.PARTICLE_OF for one in kinds.TABLE), False])
+    kind, class_ = np.minimum(marks.kinds, len(kinds.TABLE)), np.array(CLASSES)[marks.classes]
+    has_verb = (kind == len(kinds.TABLE)) & (word_classes == g.VERB).any(axis=1)
+    is_plain = np.isin(class_, ["collocation", "free"]) & (not are_listed)
+    return np.select(
+        [~(by_kind[kind] | has_verb) | is_plain, class_ == "light verb", with_particle[kind]],
+        ["", "LVC.full", "VPC.full"],
+        "VID",
+    )
+
+
+def as_cupt(batches: Iterable[Batch], supervised: bool, are_listed: bool) -> Iterator[bytes]:
+    """A parse keeps its own lines, and gains the two comments that each sentence must have."""
+    declared, count, counts = None, 0, Counter[str]()
     comment = f"{_GENERATOR}{', supervised' * supervised}\n"
-    for batch, written in _with_text_if_unparsed(batches):
-        parse, codes = batch.parse, _codes(batch, name_literal)
-        columns = parse.dialect.columns if parse else STANDARD
+    for batch, written in with_text(batches):
+        parse, codes = batch.parse, _codes(batch, are_listed, counts)
+        declaration = _declaration(parse.dialect.columns if parse else STANDARD)
         if parse:
-            rows, old = _copied(parse, codes)
-            replaced += old
+            rows, old = _copied(parse, codes, _comments(batch, written, count))
+            counts["replaced"] += old
         else:
             rows = "".join(_composed(batch, written, codes, count)).encode(errors="replace")
-        if rows and columns != declared:
-            signed = declared is None and (supervised or not parse)
-            yield (_declaration(columns) + comment * signed).encode()
-            declared = columns
+        if rows and not declared:
+            declared = declaration
+            yield (declared + comment * (supervised or not parse)).encode()
+        elif rows and declaration != declared:
+            raise FastajlError("a .cupt file has one set of columns; tag these inputs one by one")
         yield rows
         count += len(batch.sentences.lengths)
-    if declared is None:
+    if not declared:
         yield (_declaration(STANDARD) + comment).encode()
-    if replaced:
-        log.warning(
-            f"the input had {replaced:,} marked expression(s); the output has only new ones"
-        )
-
-
-def _with_text_if_unparsed(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Written]]:
-    unneeded = Written("", np.zeros((0, 2), int), None)
-    return with_text(one._replace(written=unneeded) if one.parse else one for one in batches)
+    for name, note in _NOTES.items():
+        if counts[name]:
+            log.warning(note.format(counts[name]))
 
 
 def _declaration(columns: tuple[str, ...]) -> str:
     return f"{DECLARATION} = {' '.join(dict.fromkeys([*columns, COLUMN]))}\n"
 
 
-def _codes(batch: Batch, name_literal: bool) -> dict[int, str]:
+def _codes(batch: Batch, are_listed: bool, counts: Counter[str]) -> dict[int, str]:
     """The cell of each marked token, such as "1:VID" or "1;2"."""
-    marks, codes = batch.marks, dict[int, str]()
-    names = np.column_stack([marks.kinds, marks.classes]) @ [256, 1]
-    _, examples, which = np.unique(names, return_index=True, return_inverse=True)
-    categories = np.array([*map(marks.category, examples.tolist())], object)[which]
-    classes = batch.tagger.lexicon.traits[batch.sentences.words[marks.fixed[:, 0]], g.CLASS]
-    categories[(marks.kinds == PAIR) & (classes == g.VERB)] = "VID"
-    categories[marks.literal & name_literal] = LITERAL
+    categories = categories_of(batch.marks, batch.sentences, batch.tagger.lexicon, are_listed)
+    literal, codes = batch.marks.literal, dict[int, str]()
+    kept = ~literal & (categories != "")
+    counts.update(literal=int(literal.sum()), uncategorised=int((~kept & ~literal).sum()))
+    marks, categories = batch.marks[kept], categories[kept].astype(object)
     order = np.argsort(marks.fixed[:, 0], kind="stable")
     fixed, sentences = marks.fixed[order], marks.sentences[order]
     numbers = np.arange(1, len(marks) + 1) - sentences.searchsorted(sentences)
@@ -82,8 +106,32 @@ def _codes(batch: Batch, name_literal: bool) -> dict[int, str]:
     return codes
 
 
-def _copied(parse: "Parse", codes: dict[int, str]) -> tuple[bytes, int]:
-    """The parse's own lines with new marks, and the number of old ones.
+def _comments(batch: Batch, written: Written, before: int) -> Callable[[int, bytes], bytes]:
+    """From a sentence's number and its own comments to those that it lacks."""
+    starts = batch.sentences.starts
+    firsts, lasts = (
+        written.spans[starts[:-1], 0].tolist(),
+        written.spans[starts[1:] - 1, 1].tolist(),
+    )
+    place = functools.cache(lambda source: quote(Path(batch.tagger.lexicon.place(source, 0)).name))
+
+    def lacking(at: int, own: bytes) -> bytes:
+        lines = ""
+        if b"# source_sent_id" not in own:
+            named = _SENT_ID.search(own)
+            source = named and f"{place(batch.sentences.sources[at])} {named[1].decode()}"
+            lines = f"# source_sent_id = . {source or f'. {before + at + 1}'}\n"
+        if b"# text =" not in own:
+            lines += f"# text = {written.text[firsts[at] : lasts[at]]}\n"
+        return lines.encode(errors="replace")
+
+    return lacking
+
+
+def _copied(
+    parse: "Parse", codes: dict[int, str], lacking: Callable[[int, bytes], bytes]
+) -> tuple[bytes, int]:
+    """The parse's own lines with new marks and any `lacking` comments, and the number of old ones.
 
     Multiword tokens and empty nodes get "*", and the rows of a skipped sentence "_".
     """
@@ -113,16 +161,25 @@ def _copied(parse: "Parse", codes: dict[int, str]) -> tuple[bytes, int]:
         text[ends[plain] - 1] = _STAR
     else:
         text[ends[plain]] = ord(_UNMARKED)
-    lines, whole = np.flatnonzero(rows & ~plain), bytes(data)
-    pieces, old, width = list[bytes](), 0, max(len(columns), place + 1)
-    done = ends[0] + 1 if whole.startswith(DECLARATION.encode()) else 0
+    whole, width, old = bytes(data), max(len(columns), place + 1), 0
+    edits: list[tuple[int, int, bytes]] = []  # what goes between a start and an end
+    read = sentences[parse.token_lines[parse.sentences.starts[:-1]]]
+    tops, row_lines = starts[sentences.searchsorted(read)], np.flatnonzero(rows)
+    firsts = starts[row_lines[sentences[row_lines].searchsorted(read)]]
+    for at, (top, first) in enumerate(zip(tops.tolist(), firsts.tolist(), strict=True)):
+        if comments := lacking(at, whole[top:first]):
+            edits.append((first, first, comments))
+    lines = np.flatnonzero(rows & ~plain)
     for line, start, end in zip(
         *(x.tolist() for x in (lines, starts[lines], ends[lines])), strict=True
     ):
         row, cell = whole[start:end].split(b"\t"), cells.get(line, "*")
         old += b"".join(row[place : place + 1]).count(b":")
         row[place : place + 1] = [cell.encode()]
-        pieces += whole[done:start], b"\t".join(row if cell == "_" else row[:width])
+        edits.append((start, end, b"\t".join(row if cell == "_" else row[:width])))
+    pieces, done = list[bytes](), ends[0] + 1 if whole.startswith(DECLARATION.encode()) else 0
+    for start, end, new in sorted(edits):
+        pieces += whole[done:start], new
         done = end
     pieces += whole[done:], b"\n" * int(rows[-1])
     return b"".join(pieces).replace(_UNMARKED, b"\t*\n"), old
@@ -147,5 +204,6 @@ def _composed(batch: Batch, written: Written, codes: dict[int, str], before: int
         for number, (word, head, label, space) in enumerate(tokens[first:end], 1):
             own = "\t".join(cell or "_" for cell in types[word].split("\t"))
             misc, code = "_" if space else "SpaceAfter=No", codes.get(first + number - 1, "*")
-            yield f"{number}\t{own}\t{head}\t{labels[label]}\t_\t{misc}\t{code}\n"
+            relation = labels[label] if head else "root"
+            yield f"{number}\t{own}\t{head}\t{relation}\t_\t{misc}\t{code}\n"
         yield "\n"

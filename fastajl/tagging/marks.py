@@ -5,25 +5,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from fastajl.lang import kinds
-from fastajl.lang.grammar import PARTICLE_OF, VERB
-from fastajl.models import verdicts
 
 WIDEST = 12  # tokens of an expression
 PAIR = len(kinds.NAMES)  # the kind of a listed phrase that fits none
 KIND_NAMES = (*kinds.NAMES, "pair")
-VERBAL = ("VID", "LVC.full", "VPC.full")
-
-
-def _category(kind: kinds.Kind) -> str:
-    if kind.heads == VERB:
-        return "VPC.full" if kind.relations == PARTICLE_OF else "VID"
-    return (
-        "".join(word[0] for word in kind.name.split("-")) if "-" in kind.name else kind.name
-    ).upper()
-
-
-CATEGORIES = (*map(_category, kinds.TABLE), "PAIR")
-OTHER_CATEGORIES = frozenset(CATEGORIES) - set(VERBAL)
 
 
 @dataclass
@@ -46,11 +31,6 @@ class Marks:
 
     def __getitem__(self, rows: np.ndarray) -> "Marks":
         return Marks(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    def category(self, at: int) -> str:
-        """PARSEME's for a verbal expression, and the kind's initials for any other: "PN"."""
-        category = CATEGORIES[self.kinds[at]]
-        return "LVC.full" if self.classes[at] == verdicts.LIGHT_VERB else category
 
 
 def in_order(tokens: np.ndarray) -> np.ndarray:

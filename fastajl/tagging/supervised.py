@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from fastajl.io.cupt import marked_expressions
+from fastajl.io.cupt import annotation_of
 from fastajl.io.uses import Use
 from fastajl.lang import kinds
 from fastajl.lang.grammar import VERB
@@ -148,8 +148,10 @@ def from_marked(batches: Iterable[Batch], name: str) -> Learned:
     features, total, before = [], 0, 0
     is_marked, unfitted, groups = list[bool](), list[bool](), list[int]()
     for batch in batches:
-        gold = marked_expressions(batch.parse, name) if batch.parse else {}
-        marks = batch.marks[_IS_VERBAL[batch.marks.kinds]]
+        if not batch.parse:
+            continue
+        gold, is_annotated = annotation_of(batch.parse, name)
+        marks = batch.marks[_IS_VERBAL[batch.marks.kinds] & is_annotated[batch.marks.sentences]]
         total += len(gold)
         for row in marks.fixed:
             is_marked.append(gold.pop(tuple(row[row >= 0].tolist()), None) is not None)
