@@ -24,6 +24,6 @@ def test_the_demo_separates_idioms_from_literal_phrases(cli):
 def test_the_demo_shows_every_kind_and_marks_only_the_figurative_use(cli, monkeypatch):
     monkeypatch.setattr("fastajl.api.demo.run_demo", lambda *_: [])  # the test above trains
     shown = cli("demo").out
-    assert all(f"  {kind} " in shown for kind in kinds.NAMES)
+    assert all(f"  {kind} " in shown for kind in kinds.EXTRACTED)
     assert "They [[took]] the cost [[into account]]" in shown
     assert "[[bore fruit]]" in shown and "These shrubs bear small edible fruits in" in shown

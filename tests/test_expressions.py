@@ -127,7 +127,7 @@ def test_a_form_is_one_that_the_corpus_has(parsed_model):
     assert row["form"] == "spilled the beans"
 
 
-@pytest.mark.parametrize("kind", kinds.NAMES)
+@pytest.mark.parametrize("kind", kinds.EXTRACTED)
 def test_each_kind_is_scored_ranked_and_has_neighbours(every_kind, kind):
     typed, lemmas = OF_EACH_KIND[kind]
     (row,) = fastajl.score(typed, every_kind)
@@ -311,8 +311,8 @@ def test_exported_vectors_cover_every_kind(every_kind, what, members):
 def test_exported_scores_and_ratings_cover_every_kind(every_kind):
     fastajl.export("scores.csv", every_kind)
     rows = csv.DictReader(Path("scores.csv").read_text("utf-8-sig").splitlines())
-    assert {row["kind"] for row in rows} == set(kinds.NAMES)
+    assert {row["kind"] for row in rows} == set(kinds.EXTRACTED)
     scored = fastajl.score([typed for typed, _ in OF_EACH_KIND.values()], every_kind)
     ratings = "".join(f"{row['typed']},{5 * row['score']}\n" for row in scored)
     (result,) = fastajl.evaluate(write("ratings.csv", "phrase,rating\n" + ratings), every_kind)
-    assert (result["spearman"], result["covered"]) == (pytest.approx(1), len(kinds.NAMES))
+    assert (result["spearman"], result["covered"]) == (pytest.approx(1), len(kinds.EXTRACTED))

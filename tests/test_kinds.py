@@ -113,7 +113,7 @@ CASES = [
 
 
 def test_every_kind_has_a_case():
-    assert {kind for kind, phrases, *_ in CASES if phrases} == set(kinds.NAMES)
+    assert {kind for kind, phrases, *_ in CASES if phrases} == set(kinds.EXTRACTED)
 
 
 @pytest.mark.parametrize(("kind", "phrases", "ud", "spacy"), CASES, ids=[one[1] for one in CASES])

@@ -37,7 +37,7 @@ def surest_by_kind() -> dict[str, list[str]]:
     model = fastajl.load(ENGLISH_FILE)
     return {
         kind: [row["expression"] for row in fastajl.idioms(model, kind=kind, top=OF_EACH_KIND)]
-        for kind in kinds.NAMES
+        for kind in kinds.EXTRACTED
     }
 
 

@@ -26,17 +26,17 @@ class Candidates:
     counts: np.ndarray
 
     def by_kind(self) -> dict[str, int]:
-        sizes = np.bincount(self.keys[:, kinds.KEY_KIND], minlength=len(kinds.NAMES))
-        return dict(zip(kinds.NAMES, sizes.tolist(), strict=True))
+        sizes = np.bincount(self.keys[:, kinds.KEY_KIND], minlength=len(kinds.TABLE))
+        return dict(zip(kinds.EXTRACTED, sizes.tolist(), strict=True))
 
     def contents(self) -> dict[str, Any]:
         contents = {f"candidates/{name}": getattr(self, name) for name in self.__dataclass_fields__}
-        return contents | {"candidates/kinds": kinds.NAMES}
+        return contents | {"candidates/kinds": kinds.EXTRACTED}
 
     @classmethod
     def load(cls, stored: Stored) -> "Candidates":
         lemmas = stored.words("candidates/lemmas")
-        keys = stored.ids("candidates/keys", (0, len(kinds.NAMES)), *[(-1, len(lemmas))] * 4)
+        keys = stored.ids("candidates/keys", (0, len(kinds.TABLE)), *[(-1, len(lemmas))] * 4)
         return cls(lemmas, keys, stored.array("candidates/counts", np.int32, len(keys)))
 
 

@@ -50,9 +50,10 @@ TABLE = (
     Kind("binomial", (HEAD, MARKER, DEPENDENT), g.JOINED_TO, _PLAIN, _PLAIN, g.COORDINATOR),
 )
 # fmt: on
-NAMES = tuple(kind.name for kind in TABLE)
-VERB_OBJECT = NAMES[0]
 OTHER = "other"  # an expression that fits none of them
+EXTRACTED = tuple(kind.name for kind in TABLE)
+NAMES = (*EXTRACTED, OTHER)
+VERB_OBJECT = NAMES[0]
 COMPOUNDS = tuple(kind.name for kind in TABLE if kind.noun == HEAD)
 PAIR = "pair"  # two words of unknown kind
 KINDS = tuple(dict.fromkeys([VERB_OBJECT, "subject-verb", *COMPOUNDS, PAIR, *NAMES]))  # as in LSA

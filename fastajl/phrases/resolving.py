@@ -25,7 +25,7 @@ LINKING = g.ADPOSITION | g.COORDINATOR
 _PARTICLES = g.ADPOSITION | g.ADVERB
 _HELPING = g.AUXILIARY | g.ADVERB | g.OTHER  # between a subject and its verb: "had not yet been"
 _CLAUSE = "subject-verb"
-_KINDS = dict(zip(kinds.NAMES, kinds.TABLE, strict=True))
+_KINDS = dict(zip(kinds.EXTRACTED, kinds.TABLE, strict=True))
 
 
 class Word(NamedTuple):
