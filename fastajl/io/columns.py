@@ -13,10 +13,12 @@ from fastajl.support.errors import FastajlError, bad_line
 
 log = logging.getLogger(__name__)
 
-MAX_WORDS = 12  # in a phrase
+MAX_WORDS = 40  # in a phrase
 RATER = ("participant", "rater", "annotator", "judge")
 KIND = ("kind", "type")
 _PHRASE = ("phrase", "phrases", "expression", "mwe", "compound", "idiom", "pair", "word", "item")
+_PHRASE += ("pattern", "headword")
+MEANING = ("meaning", "meanings", "definition", "gloss", "translation")
 _WORDS = (
     "verb object",
     "verb preposition noun",
@@ -116,7 +118,7 @@ def is_header(names: list[str], only_words: bool) -> bool:
     others = [name for at, name in enumerate(names) if at not in places]
     if only_words:  # "word of mouth" and "phrase book" are phrases, not headers
         return all(name in (*KIND, *_RATING, "mark", "id", "") for name in others)
-    rated = any(name.startswith(_RATING + RATER + _AVERAGE + KIND) for name in others)
+    rated = any(name.startswith(_RATING + RATER + _AVERAGE + KIND + MEANING) for name in others)
     return rated or not (len(names) == 2 and names[0] in _PHRASE[3:])
 
 

@@ -1,0 +1,319 @@
+"""Expressions that are known beforehand: the bundled dictionary, and the user's own."""
+
+import functools
+import itertools
+import json
+import logging
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fastajl.io import columns
+from fastajl.io.files import as_list, blocks, display_name, numbered_lines
+from fastajl.io.lists import Listed, read_listed
+from fastajl.io.outputs import Location
+from fastajl.lang.language import Language, plain
+from fastajl.models.verdicts import CLASSES
+from fastajl.phrases.pattern import (
+    AFTER_OWNER,
+    IS_FILLER,
+    BadPattern,
+    Pattern,
+    Wording,
+    pattern_of,
+)
+from fastajl.phrases.vocabulary import Vocabulary
+from fastajl.support.errors import FastajlError, SettingError, bad_line
+
+log = logging.getLogger(__name__)
+
+NONE, BUNDLED = "none", {"en": Path(__file__).parent.parent / "data" / "en.tsv"}
+LITERAL = ("never", "sometimes", "often")  # how often an entry's words are meant literally
+MAX_ENTRIES = 500_000
+MEANINGS = 3  # senses that are taken from a Wiktextract entry
+Dictionaries = Location | Iterable[Location] | None
+# The usual score of an entry, by its class and then by LITERAL.
+_SCORES = {
+    "idiom": (0.1, 0.25, 0.45),
+    "phrasal verb": (0.2, 0.35, 0.5),
+    "light verb": (0.4, 0.45, 0.5),
+}
+_LETTERS = re.compile(r"[^\W_]+")
+
+
+class Entry(NamedTuple):
+    text: str  # its pattern
+    verdict: str = "idiom"  # its class
+    literal: str = "sometimes"
+    meaning: str | None = None
+
+    @property
+    def score(self) -> float:
+        """One that suits it, where a corpus has no evidence."""
+        return _SCORES.get(self.verdict, (0.7, 0.8, 0.9))[LITERAL.index(self.literal)]
+
+
+class Dictionary:
+    """Entries, found by any of their wordings. Of two with the same words, the later one wins.
+
+    Args:
+        entries: In order.
+        language: Theirs.
+        vocabulary: A corpus's words, which say what a word is a form of.
+    """
+
+    def __init__(
+        self, entries: Iterable[Entry], language: Language, vocabulary: Vocabulary | None = None
+    ) -> None:
+        self.entries, self.language, self.vocabulary = list(entries), language, vocabulary
+        self.pattern = functools.cache(self._pattern)
+        self._lemmas, self._keys = functools.cache(self._lemmas_of), functools.cache(self._keys_of)
+
+    def _pattern(self, entry: Entry) -> Pattern:
+        pattern = pattern_of(entry.text, self.language)
+        if entry.verdict != "phrasal verb" or not self.language.fixed_order:
+            return pattern
+        is_particle = len(pattern.wordings[0]) == 2 and not pattern.ends_in_slot
+        return pattern._replace(kind="verb-particle" if is_particle else "verb-preposition")
+
+    def _lemmas_of(self, word: str) -> frozenset[str]:
+        """The word in each spelling, and what it may be a form of."""
+        language, vocabulary = self.language, self.vocabulary
+        found = {*language.spellings(word), *language.stand_ins.get(word, ())}
+        if word in language.grammatical:
+            return frozenset(found)
+        if vocabulary and (own := vocabulary.lemmas_of(word)):
+            return frozenset(found | {vocabulary.lemmas[at] for at in own})
+        guesses = {one for x in ("verb", "noun") for one in language.dictionary_forms(word, x)}
+        return frozenset(found | guesses - language.grammatical)
+
+    @functools.cached_property
+    def _holders(self) -> dict[str, list[int]]:
+        """For each run of letters, the entries that have it."""
+        holders = defaultdict(list)
+        for at, entry in enumerate(self.entries):
+            for word in _LETTERS.findall(plain(entry.text)):
+                holders[word].append(at)
+        return holders
+
+    def _keys_of(self, pattern: Pattern) -> list[list[tuple[frozenset[str], str]]]:
+        """For each wording: what each word may be, and its determiner; no last preposition."""
+        keys, grammatical = [], self.language.grammatical
+        for wording in pattern.wordings:
+            is_content = [grammatical.isdisjoint(word.choices) for word in wording]
+            closes = len(wording) > 2 and is_content[-2:] == [True, False]
+            keys.append(
+                [
+                    (
+                        frozenset(word.choices).union(*map(self._lemmas, word.choices)),
+                        "'s" if word.marks & AFTER_OWNER else word.article,
+                    )
+                    for word in wording[: len(wording) - (closes and sum(is_content) > 1)]
+                ]
+            )
+        return keys
+
+    def like(self, phrase: str | Pattern) -> list[tuple[int, Entry, Wording]]:
+        """Each wording with the phrase's words, in any form, after the determiners that differ.
+
+        The closest comes first. A difference counts 1 if the phrase merely lacks a determiner or
+        has another article, and 10 if it may make another expression: "take (one's) place".
+        """
+        try:
+            pattern = pattern_of(phrase, self.language) if isinstance(phrase, str) else phrase
+        except BadPattern:
+            return []
+        found, own = [], self._keys_of(pattern)
+        words = [
+            word for word in pattern.wordings[-1][: len(own[-1])] if not word.marks & IS_FILLER
+        ]
+        holders = (
+            [at for one in word.choices for at in self._holding(one)]
+            for word in words
+            if all(map(str.isalpha, word.choices))
+        )
+        for at in set(min(holders, key=len, default=())):
+            theirs = self.pattern(entry := self.entries[at])
+            pairs = itertools.product(own, zip(self._keys(theirs), theirs.wordings, strict=True))
+            for key, (other, wording) in pairs:
+                if len(key) == len(other) and all(
+                    a & b for (a, _), (b, _) in zip(key, other, strict=True)
+                ):
+                    reworded = pattern.words != tuple(word.choices[0] for word in wording)
+                    order = reworded, theirs.ends_in_slot != pattern.ends_in_slot, -at
+                    found.append((self._differences(key, other, wording), order, entry, wording))
+        return [(one[0], *one[2:]) for one in sorted(found, key=lambda one: one[:2])]
+
+    def _holding(self, word: str) -> list[int]:
+        holders, lemmas = self._holders, self._lemmas(word)
+        forms = {*lemmas, *(form for one in lemmas for form in self._forms.get(one, ()))}
+        return [at for form in forms for at in holders.get(form, ())]
+
+    @functools.cached_property
+    def _forms(self) -> dict[str, list[str]]:
+        """The entries' words, by what they may be forms of."""
+        forms = defaultdict(list)
+        for word, kind in itertools.product(self._holders, ("verb", "noun")):
+            if not self.language.fixed_order:
+                lemmas: Iterable[str] = self._lemmas(word)
+            else:  # the rules are quicker than the corpus, and guess enough
+                lemmas = self.language.dictionary_forms(word, kind)[1:]
+            for lemma in lemmas:
+                forms[lemma].append(word)
+        return forms
+
+    def _differences(
+        self, key: list[tuple[Any, str]], other: list[tuple[Any, str]], wording: Wording
+    ) -> int:
+        grammatical, total = self.language.grammatical, 0
+        is_content = [grammatical.isdisjoint(word.choices) for word in wording]
+        is_short = sum(is_content) < 2 and not is_content[0]  # "in a way" is no "in the way"
+        for at, ((_, own), (_, its)) in enumerate(zip(key, other, strict=True)):
+            articles = {x for one in its.split("/") for x in self._lemmas(one)}
+            if own != its and articles.isdisjoint(own.split("/")):
+                is_slight = not own or not at or (bool(its) and "'s" not in (own, its))
+                total += 1 if is_slight and not is_short else 10
+        return total
+
+    def find(self, phrase: str | Pattern) -> Entry | None:
+        """The entry for a phrase: "spilled the beans" finds "spill the beans"."""
+        return next((entry for apart, entry, _ in self.like(phrase) if apart < 10), None)
+
+
+def own_files(names: Dictionaries) -> list[Location]:
+    """Those of the names that are the user's files."""
+    return [name for name in as_list(names or ()) if name != NONE and not _is_bundled(name)]
+
+
+def _is_bundled(name: Location) -> bool:
+    return name in BUNDLED and not os.path.isfile(name)
+
+
+def load_dictionary(
+    names: Dictionaries,
+    language: Language,
+    vocabulary: Vocabulary | None = None,
+    encoding: str = "utf-8",
+) -> Dictionary:
+    """Read some dictionaries as one.
+
+    Args:
+        names: Files, "en" for the bundled one, or "none". None means the language's bundled one.
+            A bundled dictionary is never used for another language.
+        language: That of the text or the model.
+        vocabulary: The model's, if there is one.
+        encoding: Of the files.
+    """
+    chosen = as_list(
+        [language.code or NONE] * (language.code in BUNDLED) if names is None else names
+    )
+    if NONE in chosen and len(chosen) > 1:
+        raise SettingError("--dictionary none goes with no other dictionary; leave one out")
+    entries: list[Entry] = []
+    for name in chosen:
+        if name == NONE or (_is_bundled(name) and name != language.code):
+            continue
+        if _is_bundled(name):
+            lines = BUNDLED[str(name)].read_text("utf-8").splitlines()
+            rows = (line.split("\t")[:4] for line in lines if line and not line.startswith("#"))
+            more = [*map(Entry._make, rows)][1:]
+        else:
+            more = _checked(name, _read(name, language, encoding), language)
+        if entries:
+            earlier = Dictionary(entries, language, vocabulary)
+            beaten = {
+                entry for one in more for apart, entry, _ in earlier.like(one.text) if not apart
+            }
+            entries = [one for one in entries if one not in beaten]
+        entries += more
+    return Dictionary(entries, language, vocabulary)
+
+
+def _checked(
+    source: Location, rows: Iterable[tuple[int, Entry]], language: Language
+) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for line, entry in rows:
+        try:
+            pattern_of(entry.text, language)
+        except BadPattern as error:
+            raise bad_line(display_name(source), line, str(error)) from None
+        entries[plain(entry.text)] = entry
+        if len(entries) > MAX_ENTRIES:
+            raise FastajlError(f"{source} has over {MAX_ENTRIES:,} entries; give a part of it")
+    return list(entries.values())
+
+
+def _read(source: Location, language: Language, encoding: str) -> Iterator[tuple[int, Entry]]:
+    if not os.path.isfile(source):
+        raise FastajlError(f"{source}: no such file; give --dictionary a file, en or none")
+    lines = (one for one in numbered_lines(blocks(source, encoding)) if one[1].strip())
+    if (first := next(lines, None)) and first[1].lstrip().startswith("{"):
+        return _from_wiktextract(itertools.chain([first], lines), source, language)
+    return ((one.line, _from_row(one, source)) for one in read_listed(source, encoding))
+
+
+def _from_row(row: Listed, source: Location) -> Entry:
+    def chosen(column: str, choices: Sequence[str], default: str) -> str:
+        cell = " ".join(re.split(r"[-_\s]+", row.cells.get(column, "").lower())) or default
+        if cell not in choices:
+            problem = f"its {column} is {cell[:30]!r}; write one of: {', '.join(choices)}"
+            raise bad_line(display_name(source), row.line, problem)
+        return cell
+
+    meaning = next(filter(None, map(row.cells.get, columns.MEANING)), None)
+    verdict, literal = chosen("class", CLASSES, "idiom"), chosen("literal", LITERAL, "sometimes")
+    return Entry(" ".join(row.phrase.split()), verdict, literal, meaning)
+
+
+def _from_wiktextract(
+    lines: Iterable[tuple[int, str]], source: Location, language: Language
+) -> Iterator[tuple[int, Entry]]:
+    """The idioms, sayings and phrasal verbs of a dump, which is read a line at a time."""
+    left_out = Counter[str]()
+    for number, line in lines:
+        try:
+            item = json.loads(line)
+            entry = _from_item(item) if "word" in item or "redirect" not in item else None
+            if entry and language.code not in (None, item.get("lang_code", language.code)):
+                left_out["in other languages"] += 1
+                continue
+            if entry:
+                pattern_of(entry.text, language)
+        except BadPattern:
+            entry = None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            problem = 'not a Wiktextract entry, such as {"word": …, "senses": […]}; mend the line'
+            raise bad_line(display_name(source), number, problem) from None
+        if entry:
+            yield number, entry
+        else:
+            left_out["that are no idiom, saying or phrasal verb"] += 1
+    for reason, count in left_out.items():
+        log.info(f"{source}: left out {count:,} entries {reason}")
+
+
+def _from_item(item: dict[str, Any]) -> Entry | None:
+    if len(_LETTERS.findall(item["word"])) < 2:
+        return None
+    senses = [one for one in item.get("senses", ()) if not {"form_of", "alt_of"} & one.keys()]
+    labels = json.dumps([[one.get(x) for x in ("tags", "categories")] for one in (item, *senses)])
+    is_phrasal = "phrasal verb" in labels
+    is_phrase = item.get("pos") in ("phrase", "proverb", "prep_phrase")
+    if not senses or not (is_phrasal or is_phrase or re.search("idiom|figurative|simile", labels)):
+        return None
+    glosses = [(one.get("glosses") or [""])[-1].rstrip(".") for one in senses]
+    is_literal = [
+        "literally" in one.get("tags", ()) or "other than figuratively" in gloss
+        for one, gloss in zip(senses, glosses, strict=True)
+    ]
+    meanings = [gloss for gloss, no in zip(glosses, is_literal, strict=True) if gloss and not no]
+    return Entry(
+        item["word"],
+        "phrasal verb" if is_phrasal else "idiom",
+        "often" if any(is_literal) else "sometimes",
+        "; ".join(meanings[:MEANINGS]) or None,
+    )
