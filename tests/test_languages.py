@@ -7,8 +7,10 @@ import pytest
 import fastajl
 from fastajl.lang.identify import language_name, language_of
 from fastajl.lang.language import language_for
+from fastajl.phrases.matcher import Matcher
+from fastajl.phrases.pattern import pattern_of
 from tests.conftest import ROOT, SHARED, write
-from tests.trees import parse, tuples_in
+from tests.trees import parse, sentences_in, tuples_in
 
 CASES = ROOT / "tests" / "cases" / "languages"
 
@@ -112,3 +114,79 @@ def test_english_rules_touch_no_other_language(cli):
 def test_citation(code, verb, rest, plainly, reflexively):
     language = language_for(code)
     assert (language.cite(verb, rest), language.cite(verb, rest, True)) == (plainly, reflexively)
+
+
+def uses_in(source, code, *phrases):
+    """The words of each use."""
+    (batches, lexicon), language = sentences_in(source), language_for(code)
+    matcher = Matcher([pattern_of(one, language) for one in phrases], language, lexicon)
+    return [
+        " ".join(lexicon.form(some.words[at]) for at in tokens if at >= 0)
+        for some in batches
+        for tokens in matcher(some).tokens
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "phrase", "sentence", "expected"),
+    [
+        (  # a separable verb is listed as one word
+            "de",
+            "eine Frage aufwerfen",
+            "das/PPER/2/sb werfen/VVFIN/0/ROOT eine/ART/4/nk frage/NN/2/oa auf/PTKVZ/2/svp",
+            ["werfen eine frage auf"],
+        ),
+        (  # its prefix is no preposition
+            "de",
+            "anfangen",
+            "sie/PPER/2/sb fangen/VVFIN/0/ROOT an/APPR/2/mo der/ART/5/nk küste/NN/3/nk",
+            [],
+        ),
+        (  # and makes another verb
+            "de",
+            "sich setzen",
+            "wir/PPER/2/sb setzen/VVFIN/0/ROOT uns/PRF/2/oa ein/PTKVZ/2/svp",
+            [],
+        ),
+        (
+            "de",
+            "sich Sorgen machen",
+            "wir/PPER/2/sb machen/VVFIN/0/ROOT uns/PRF/2/da sorgen/NN/2/oa",
+            ["machen uns sorgen"],
+        ),
+        (
+            "de",
+            "zur Verfügung stellen",
+            "stellen/VVFIN/0/ROOT geld/NN/1/oa zu/APPR/1/cvc verfügung/NN/3/nk",
+            ["stellen zu verfügung"],
+        ),
+        (  # the pronoun has climbed to the first verb
+            "es",
+            "darse cuenta",
+            "nos/PRON/2/iobj querer/VERB/0/root dar/VERB/2/xcomp cuenta/NOUN/3/obj",
+            ["nos dar cuenta"],
+        ),
+        ("es", "darse cuenta", "darnos/VERB/0/root cuenta/NOUN/1/obj", ["darnos cuenta"]),
+        ("es", "darse cuenta", "dar/VERB/0/root cuenta/NOUN/1/obj", []),
+        (  # UD hangs the preposition on its noun
+            "hr",
+            "pozvati na",
+            "pozvati/VERB/0/root vlada/NOUN/1/obj na/ADP/4/case mir/NOUN/1/obl",
+            ["pozvati na"],
+        ),
+    ],
+)
+def test_a_listed_phrase_in_any_order(code, phrase, sentence, expected):
+    assert uses_in(write("input", parse(sentence)), code, phrase) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("german-order", ["bleiben auf der Strecke", "spielt eine Rolle"]),
+        ("german-an", ["denke an", "fängt an"]),
+    ],
+)
+def test_listed_cases(name, expected):
+    phrases = (CASES / f"{name}.phrases").read_text("utf-8").splitlines()
+    assert uses_in(CASES / f"{name}.conllu", "de", *phrases) == expected

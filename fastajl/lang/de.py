@@ -3,6 +3,22 @@
 from fastajl.lang.language import FILLER, OWNER, SELF, Language, table, words
 
 _ENDINGS = ("", "e", "em", "en", "er", "es")
+_PREFIXES = sorted(
+    words("""
+        ab an auf aus auseinander bei bereit bevor da dabei dagegen daher dahin dar davon dazu durch
+        ein einher empor entgegen entlang fehl fern fest fort frei gegenüber gleich heim her herab
+        heran herauf heraus herbei herein herum herunter hervor hin hinab hinauf hinaus hinein
+        hinterher hinunter hinweg hinzu hoch klar los mit nach nahe nieder offen preis raus rein
+        sicher stand statt still teil über überein übrig um umher unter voll vor voran voraus vorbei
+        vorüber vorweg wahr weg weiter wieder zu zugrunde zurecht zurück zusammen zustande zuvor
+    """)
+)
+
+
+def prefixes(word: str) -> list[str]:
+    """Those that an infinitive may have. Some guesses leave a stem that is no word."""
+    is_infinitive = word.endswith(("en", "ln", "rn", "tun"))
+    return [x for x in _PREFIXES if is_infinitive and word.startswith(x) and word[len(x) + 2 :]]
 
 
 def spellings(word: str) -> list[str]:
@@ -39,6 +55,7 @@ LANGUAGE = Language(
     """),
     clitics={"'s": "es"},
     spellings=spellings,
+    prefixes=prefixes,
     separable_verbs=True,
     citation="{rest} {verb}",
     conjunctions=words("und oder bzw sowie"),

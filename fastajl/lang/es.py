@@ -33,6 +33,7 @@ LANGUAGE = Language(
     """),
     stand_ins=table("a al; de del; y e; o u"),
     contractions=table("al a el; del de el"),
+    clitics={"arse": "ar se", "erse": "er se", "irse": "ir se", "írse": "ír se"},
     spellings=spellings,
     drops_subjects=True,
     conjunctions=words("y o"),

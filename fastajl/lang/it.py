@@ -38,6 +38,7 @@ LANGUAGE = Language(
     """),
     stand_ins={"a": ("ad",), "di": ("d'",), "d'": ("di",), "e": ("ed",)},
     contractions=_CONTRACTIONS,
+    clitics={"arsi": "are si", "ersi": "ere si", "irsi": "ire si", "orsi": "orre si"},
     spellings=spellings,
     drops_subjects=True,
     conjunctions=words("e o"),

@@ -54,6 +54,7 @@ class Language:
     # What a text may have in place of a pattern's word, beside its inflections: "n't" for "not".
     stand_ins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Written words that a parser may cut into several: whole ones, and endings with their word.
+    # Before that word may stand what the stem keeps: "arse" is "ar se".
     contractions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     clitics: Mapping[str, str] = field(default_factory=dict)
     spellings: Callable[[str], list[str]] = lambda word: [word]
@@ -63,6 +64,7 @@ class Language:
     irregular_forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     fixed_order: bool = False  # whether a word's place, and not its ending, shows its role
     drops_subjects: bool = False  # whether a finite verb may stand without one
+    prefixes: Callable[[str], list[str]] | None = None  # those that a verb may be parted from
     separable_verbs: bool = False  # "stellt ein" is a form of "einstellen"
     # How a dictionary cites an expression: the order, each slot, and a verb with its reflexive.
     citation: str = "{verb} {rest}"

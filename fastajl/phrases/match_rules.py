@@ -11,7 +11,7 @@ import numpy as np
 
 from fastajl.kernels.plain import PlainKernel
 from fastajl.lang import grammar as g
-from fastajl.phrases.pattern import AFTER_OWNER, AFTER_PAUSE, AFTER_SLOT, IS_FILLER
+from fastajl.phrases.pattern import AFTER_OWNER, AFTER_PAUSE, AFTER_SLOT, IS_FILLER, IS_PREFIX
 
 # A token's columns. The first four are also a word type's. FORM and LEMMA are the matcher's own
 # numbers for strings, or 0. HEAD counts from 0, and the root is its own head.
@@ -33,6 +33,7 @@ LONGEST_FILLER = 8
 _MODIFYING = g.AS_DETERMINER | g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_ADVERB | g.AS_NUMBER
 _MOVABLE = g.AS_PASSIVE_SUBJECT | g.AS_OBJECT | g.AS_PREPOSITION | g.AS_OBLIQUE | g.AS_PARTICLE
 _VERBAL = g.VERB | g.AUXILIARY
+_HEAVY = g.NOUN | g.NAME | g.VERB | g.ADPOSITION | g.COORDINATOR
 
 
 class Index(NamedTuple):
@@ -104,6 +105,11 @@ def _in_order(index: Index, scratch: Scratch, length: int, wording: int, at: int
     return True
 
 
+def _is_light(tokens: np.ndarray, at: int) -> bool:
+    """Clitics, adverbs and auxiliaries, among which parsers often hang a word wrongly."""
+    return not tokens[at, CLASS] & _HEAVY or tokens[at, ROLE] == g.AS_AUXILIARY
+
+
 def _gaps_hold(index: Index, scratch: Scratch, wording: int) -> bool:
     """Whether all that stands between words that are in order may stand there."""
     tokens, chosen = scratch.tokens, scratch.chosen
@@ -114,9 +120,10 @@ def _gaps_hold(index: Index, scratch: Scratch, wording: int) -> bool:
         opens_noun = marks & (IS_CONTENT | AFTER_OWNER) or index.words[start + word, ITS_ARTICLE]
         for at in range(chosen[word - 1] + 1, chosen[word]):
             sort, head, word_class = tokens[at, SORT], tokens[at, HEAD], tokens[at, CLASS]
+            is_light = not index.fixed_order and gap <= 2 and _is_light(tokens, at)
             if sort & PAUSE:
                 holds = marks & AFTER_PAUSE > 0 or (size > 3 and gap == 1)
-            elif sort & JOINER or (sort & (ARTICLE | POSSESSIVE) and opens_noun):
+            elif is_light or sort & JOINER or (sort & (ARTICLE | POSSESSIVE) and opens_noun):
                 holds = True
             elif marks & AFTER_SLOT:
                 holds = (gap == 1 or first <= head <= last) and not word_class & _VERBAL
@@ -129,15 +136,61 @@ def _gaps_hold(index: Index, scratch: Scratch, wording: int) -> bool:
     return True
 
 
+def _hangs_on(tokens: np.ndarray, low: int, high: int) -> bool:
+    """Where the order is free: whether `low` belongs to `high`, in any role."""
+    if tokens[low, HEAD] == high or _closes_clause(tokens, low, high):
+        return True
+    if tokens[low, ROLE] & (g.AS_CASE | g.AS_MARKER) and not tokens[high, CLASS] & g.NOMINAL:
+        low = tokens[low, HEAD]  # "denke an dich": UD hangs a preposition on its noun
+    head = tokens[low, HEAD]
+    if tokens[low, ROLE] == g.AS_CONJUNCT and tokens[head, ROLE] == g.AS_COORDINATOR:
+        head = tokens[head, HEAD]
+    if tokens[low, ROLE] == g.AS_CONJUNCT and tokens[low, CLASS] & tokens[head, CLASS] & g.NOMINAL:
+        head = tokens[head, HEAD]
+    if head != high and tokens[high, ROLE] & (g.AS_MAIN_VERB | g.AS_CONTROLLED):
+        return head == tokens[high, HEAD]  # "se puede ver": the pronoun went to the first verb
+    return head == high
+
+
+def _closes_clause(tokens: np.ndarray, word: int, verb: int) -> bool:
+    """A particle at the end of a clause belongs to the last verb, wherever the parser hung it."""
+    if word < verb or not tokens[word, CLASS] & (g.ADPOSITION | g.ADVERB):
+        return False
+    at = word - 1
+    while at > verb and not tokens[at, CLASS] & _VERBAL:
+        at -= 1
+    ends = tokens[min(word + 1, len(tokens) - 1), CLASS] & (g.PUNCTUATION | g.COORDINATOR)
+    return at == verb and ends > 0
+
+
+def _same_verbs(index: Index, scratch: Scratch, length: int, wording: int) -> bool:
+    """A prefix that stands apart makes another verb: "stellt … ein" is no form of "stellen"."""
+    tokens, chosen = scratch.tokens, scratch.chosen
+    start, size = index.wordings[wording, START], index.wordings[wording, SIZE]
+    for word in range(size):
+        at, has_own, has_other = chosen[word], False, False
+        if index.words[start + word, MARKS] & IS_PREFIX and _governs(tokens, at):
+            return False
+        for other in range(at + 1, length * (tokens[at, BELOW] & g.AS_PARTICLE > 0)):
+            if tokens[other, HEAD] == at and tokens[other, ROLE] == g.AS_PARTICLE:
+                is_chosen = _place(chosen, size, other) >= 0
+                has_own, has_other = has_own or is_chosen, has_other or not is_chosen
+        if has_other and not has_own:
+            return False
+    return True
+
+
 def _depends(index: Index, tokens: np.ndarray, low: int, high: int, own: int, other: int) -> bool:
     """Whether token `low`, for word `own`, hangs on token `high`, for word `other`, as it may."""
+    if not index.fixed_order:
+        return _hangs_on(tokens, low, high)
     role, head = tokens[low, ROLE], tokens[low, HEAD]
     if role == g.AS_CONJUNCT and tokens[low, CLASS] & tokens[head, CLASS] & g.NOMINAL:
         role, head = tokens[head, ROLE], tokens[head, HEAD]  # "spilled the milk and the beans"
     if tokens[high, ROLE] == g.AS_MAIN_VERB and tokens[high, HEAD] == head:
         head = high  # both hang on the auxiliary
-    if head != high or not index.fixed_order:
-        return head == high
+    if head != high:
+        return False
     as_written, marks = (low < high) == (own < other), index.words[max(own, other), MARKS]
     if tokens[high, CLASS] & _VERBAL:
         if index.words[other, ITS_ARTICLE]:  # "on the take" has no verb
@@ -372,7 +425,7 @@ def _load(index: Index, text: Text, sentence: int, scratch: Scratch) -> int:
     for at in range(length):
         tokens[tokens[at, HEAD], BELOW] |= tokens[at, ROLE]
     for at in range(length, min(length + LONGEST_FILLER, len(tokens))):
-        tokens[at, ROLE] = 0
+        tokens[at, ROLE], tokens[at, CLASS] = 0, g.PUNCTUATION
     return length
 
 
@@ -388,6 +441,8 @@ def _try(
     ) and not (
         _in_tree(index, scratch, length, wording, at, 1) == size and _holds(index, scratch, wording)
     ):
+        return False
+    if not index.fixed_order and not _same_verbs(index, scratch, length, wording):
         return False
     _add(index, scratch, wording, before, found)
     uses, use, last = found.uses, found.count[0], scratch.chosen[size - 1]

@@ -21,6 +21,7 @@ MAX_OPTIONAL = 5  # groups, each of which doubles the wordings
 # What stands before a word, as bits: a slot, a possessive or a comma.
 AFTER_SLOT, AFTER_OWNER, AFTER_PAUSE = 1, 2, 4
 IS_FILLER = 8  # the word itself fills a slot, as "herself" does
+IS_PREFIX = 64  # of a separable verb, standing apart from it
 
 _GROUP = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _HYPHEN = re.compile(r"(?<=\w)[-‐‑–](?=\w)")
@@ -72,11 +73,23 @@ def pattern_of(text: str, language: Language, kind: str | None = None) -> Patter
             ends_in_slot |= is_open and not wordings
             if wording:
                 wordings[wording] = None
+    if language.prefixes:
+        wordings |= dict.fromkeys(two for one in wordings for two in _separated(one, language))
     if not wordings:
         raise BadPattern(f"{text[:60]!r} has no words; write a phrase such as: bear fruit")
     if len(next(iter(wordings))) > MAX_WORDS:
         raise BadPattern(f"{text[:60]!r} has over {MAX_WORDS} words; put each phrase on a line")
     return Pattern(" ".join(text.split()), tuple(wordings), kind, ends_in_slot)
+
+
+def _separated(wording: Wording, language: Language) -> list[Wording]:
+    """With the last word, if it may be a separable verb, in two: "wirft eine Frage auf"."""
+    *others, last = wording
+    return [
+        (*others, Word((prefix,), "", last.marks | IS_PREFIX), Word((verb.removeprefix(prefix),)))
+        for verb in last.choices
+        for prefix in language.prefixes(verb)
+    ]
 
 
 def _variants(text: str) -> list[str]:
@@ -119,7 +132,8 @@ def _pieces(word: str, language: Language) -> tuple[str, ...]:
         return language.contractions[word]
     for ending, meant in language.clitics.items():
         if word.endswith(ending) and len(word) > len(ending):
-            return word.removesuffix(ending), meant
+            rest, _, meant = meant.rpartition(" ")  # "darse" is "dar" and "se"
+            return word.removesuffix(ending) + rest, meant
     elided = _ELIDED.fullmatch(word)
     return elided.groups() if elided else (word,)
 
@@ -152,6 +166,9 @@ def _wording(pieces: list[str], language: Language) -> tuple[Wording, bool]:
         is_last = at == len(read) - 1
         if options == (",",):
             marks |= AFTER_PAUSE
+        elif slot == SELF and language.reflexive_citation:  # a word of its verb: "sich freuen"
+            words.append(Word((*options, *sorted(language.reflexives - {*options})), "", marks))
+            article, marks = "", 0
         elif slot == SELF:
             words.append(Word(tuple(sorted(language.reflexives)), "", marks | IS_FILLER))
             article, marks = "", 0
