@@ -52,17 +52,26 @@ def test_kernel_counts_equal_a_naive_count(window):
     phrases = find_phrases(text, kinds, LsaSettings(top_phrases=0))
     contexts = [word for word in text.words if word != "the"][:5]
     naive = {key: np.zeros(5) for key in [*text.words, *kinds]}
-    for line in lines:
+    uses = np.split(phrases.spans, np.cumsum(phrases.counts)[:-1])
+    names = [f"{text.words[a]} {text.words[b]}" for a, b in phrases.words]
+    found, start = {tuple(x): name for name, own in zip(names, uses, strict=True) for x in own}, 1
+    for line in filter(None, lines):
+        start += int(np.argmax(text.tokens[start:] >= 0))
         spans = [(word, at, at) for at, word in enumerate(line)]
         for a, b in zip(*np.triu_indices(len(line), 1), strict=True):
-            only_stops = set(line[a + 1 : b]) <= {"the"}
-            near = {"b c": b - a <= 4, "c d": b - a == 1, "d e": b - a <= 3 and only_stops}
-            if near.get(key := f"{line[a]} {line[b]}"):
+            key, between = f"{line[a]} {line[b]}", set(line[a + 1 : b])
+            near = {"b c": b - a <= 4, "c d": b - a == 1, "d e": b - a <= 3 and between <= {"the"}}
+            if found.pop((start + a, start + b), None):
+                assert near[key]
                 spans.append((key, a, b))
+            else:  # a word serves one use of a phrase, the closest
+                assert not near.get(key) or between & {line[a], line[b]}
+        start += len(line)
         for key, a, b in spans:
             for at, word in enumerate(line):
                 if word in contexts and 0 < min(abs(at - a), abs(at - b)) <= window:
                     naive[key][contexts.index(word)] += 1
+    assert not found
     windows, words = Windows(text, 5, window, Threads(2)), np.arange(len(text.words))
     rows = windows.fill(np.empty((len(words), 5)), word_spans(text, words), text.counts)
     np.testing.assert_array_equal(rows, [naive[word] for word in text.words])

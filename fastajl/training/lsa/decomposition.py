@@ -94,7 +94,7 @@ def build_space(
                 f"{display_name(sources[0])} has too few words that are seen {options.min_count} "
                 "times and are not stop words; add more text, or lower --min-count"
             )
-        phrases = find_phrases(text, listed, options)
+        phrases = find_phrases(text, listed, options, threads)
         words = np.union1d(frequent, phrases.words)
         word_vectors, phrase_vectors = _vectors(text, words, phrases, options, pool)
         phrase_vectors[phrases.counts < options.min_count] = 0

@@ -15,6 +15,7 @@ from fastajl.io.files import Block, normal
 from fastajl.io.lists import read_lines
 from fastajl.io.options import Reading
 from fastajl.io.outputs import Location
+from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.tuples.codebook import Codebook, cut
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds, tagsets
@@ -33,13 +34,19 @@ _PARSES = ("conllu", "enju", "docs", "corpus")
 _STUCK_PUNCTUATION = re.compile(r"[^\W\d]{3}(,\s|[.!?][\"”]?\s*$)")
 
 
+class Parsed(NamedTuple):
+    lexicon: Lexicon
+    batches: list[tuple[Sentences, np.ndarray]]  # with each token's position in the text
+    links: np.ndarray  # what the extractor proposes: (kind, first word's position, second word's)
+
+
 @dataclass
 class Text:
     words: list[str]  # from the most frequent
     counts: np.ndarray
     is_stop: np.ndarray
     tokens: np.ndarray  # with an END on both sides of each sentence
-    links: np.ndarray | None  # from a parse: (kind, first word's position, second word's)
+    parsed: Parsed | None
 
 
 class _Part(NamedTuple):
@@ -48,7 +55,7 @@ class _Part(NamedTuple):
     words: list[str]
     tokens: np.ndarray
     content: np.ndarray | None = None  # from a parse: how often each word is a content word
-    links: np.ndarray | None = None
+    parsed: Parsed | None = None
 
 
 def _tagged_as_lemmas(text: Iterable[Block]) -> Iterator[Block]:
@@ -106,7 +113,7 @@ def _links(found: Extracted, places: np.ndarray) -> Iterator[np.ndarray]:
 
 def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Part:
     parsed, tokens, size = ParsedInputs(reading, threads), [np.array([END])], 1
-    links, content = list[np.ndarray](), list[np.ndarray]()
+    links, content, batches = [np.zeros((0, 3), np.int32)], list[np.ndarray](), []
     stream = (some for opened in sources for some in parsed.sentences(opened))
     for found in in_order(Extractor(parsed.lexicon, reading), stream, threads):
         lemmas, classes = found.traits[:, g.LEMMA], found.traits[:, g.CLASS]
@@ -114,7 +121,8 @@ def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Pa
         places = np.cumsum(spoken) - 1 + np.repeat(np.arange(len(lengths)), lengths)
         tokens.append(np.full(np.count_nonzero(spoken) + len(lengths), END, np.int32))
         tokens[-1][places[spoken]] = lemmas[spoken]
-        links += _links(found, (places + size).astype(np.int32))
+        batches.append((found.sentences, (places + size).astype(np.int32)))
+        links += _links(found, batches[-1][1])
         content.append(lemmas[classes & CONTENT > 0])
         size += len(tokens[-1])
     words = parsed.lexicon.lemmas.strings
@@ -122,7 +130,7 @@ def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Pa
         words,
         np.concatenate(tokens, dtype=np.int32),
         np.bincount(np.concatenate([np.zeros(0, np.int32), *content]), minlength=len(words)),
-        np.concatenate([np.zeros((0, 3), np.int32), *links]),
+        Parsed(parsed.lexicon, batches, np.concatenate(links)),
     )
 
 
@@ -175,16 +183,16 @@ def read_text(sources: list[Location], options: LsaSettings, threads: int) -> Te
         for part, own in zip(parts, numbers, strict=True)
     ]
     is_stop = np.array([word in stop_words or not any(map(str.isalnum, word)) for word in words])
-    content, links = parts[0].content, parts[0].links
+    content, parsed = parts[0].content, parts[0].parsed
     if content is not None and not options.stop_words:
         is_stop = np.zeros(len(words), bool)
         is_stop[numbers[0]] = content <= counts[numbers[0]] / 2
-    log.info(f"read {counts.sum():,} words as {'lemma text' if links is None else 'a parse'}")
+    log.info(f"read {counts.sum():,} words as {'a parse' if parsed else 'lemma text'}")
     order = order[: np.count_nonzero(counts)]
     return Text(
         [words[at] for at in order],
         counts[order],
         is_stop[order].astype(bool),
         np.concatenate(tokens),
-        links,
+        parsed,
     )
