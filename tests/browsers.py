@@ -70,7 +70,7 @@ def firefox(tmp_path_factory):
         gecko_log=str(folder / "log"),
         prefs={"browser.download.folderList": 2, "browser.download.dir": str(folder)},
     )
-    browser.start_session()
+    browser.start_session({"strictFileInteractability": False})
     browser.timeout.implicit = 20
     yield browser
     browser.quit()

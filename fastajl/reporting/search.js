@@ -93,8 +93,11 @@ function matching(text) {
   const words = keywords(text);
   if (!words.length) return null;
   if (words.length === 1 && lemmas().has(words[0])) return new Set(rowsByWord().get(words[0]));
-  const sets = words.map(rowsOf), withAll = [...sets[0]].filter((row) => sets.every((own) => own.has(row)));
-  return new Set(words.length > 2 ? [...withAll, ...within(words, sets)] : withAll);
+  const sets = words.map(rowsOf), inAll = (some) => [...some[0]].filter((row) => some.every((own) => own.has(row)));
+  if (words.length < 3) return new Set(inAll(sets));
+  const found = [...inAll(sets), ...within(words, sets)];
+  // Failing those, a small word may be one too many, as in "to take to".
+  return new Set(found.length ? found : words.flatMap((word, at) => (GRAMMATICAL.has(word) ? inAll(sets.toSpliced(at, 1)) : [])));
 }
 
 // The words that begin as a half-typed one does and go with those before it, the commonest first.
