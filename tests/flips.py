@@ -15,6 +15,7 @@ import h5py
 
 import fastajl
 from fastajl.io import hdf5
+from fastajl.io.long_columns import Column
 
 
 def layout(path):
@@ -40,7 +41,7 @@ def contents(path, arrays):
     with hdf5.read(path) as stored:
         for name, (dtype, shape, is_column) in arrays.items():
             if name in stored and is_column:
-                found[name] = hdf5.Column(stored, name, dtype)[:].tobytes()
+                found[name] = Column(stored, name, dtype)[:].tobytes()
             elif name in stored:
                 found[name] = stored.array(name, dtype, *[None] * len(shape)).tobytes()
     return found

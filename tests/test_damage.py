@@ -13,6 +13,7 @@ import pytest
 
 import fastajl
 from fastajl.io import hdf5
+from fastajl.io.long_columns import ColumnWriter
 from tests.conftest import ROOT, write
 from tests.test_resilience import CHECKPOINT, stopped
 
@@ -21,8 +22,10 @@ def test_a_flipped_bit_changes_nothing_or_is_called_damage(corpus, model):
     stopped(corpus)
     with hdf5.claim("columns", "corpus") as file, hdf5.writing(file, "corpus") as writer:
         writer.update({"summary": {}})
+        columns = ColumnWriter(writer, 1)
         for part in np.random.default_rng(0).integers(4, size=(5, 60_000), dtype=np.uint8):
-            writer.append("group/column", part)
+            columns.append("group/column", part)
+        columns.finish()
     sources = [corpus, model, CHECKPOINT, "columns"]
     printed = subprocess.check_output(
         [sys.executable, "-m", "tests.flips", "25", *sources],

@@ -25,14 +25,14 @@ from fastajl.io.tuples.readers import read_rows
 from fastajl.io.tuples.table import SLOTS, Tally, TupleTable
 from fastajl.phrases.typed import Speller
 from fastajl.support.errors import FastajlError
-from fastajl.support.parallel import behind, in_order
+from fastajl.support.parallel import in_order
 
 if TYPE_CHECKING:
-    from fastajl.phrases.extractor import Extracted
     from fastajl.phrases.phrase_counts import PhraseCounts
 
 log = logging.getLogger(__name__)
 
+TUPLE_BLOCKS = 8  # whose tuples are tallied together
 _RULES = ("keep_subjectless", "pronouns", "proper_nouns", "particles", "ditransitives")
 
 
@@ -48,10 +48,10 @@ class Gathered:
     ) -> None:
         self.reading, self.threads, self.tally = reading, threads, Tally(reading)
         self.parsed = ParsedInputs(reading, threads, save_parse)
-        self.lexicon, self.writer = self.parsed.lexicon, writer and SentenceWriter(writer)
+        self.lexicon, self.writer = self.parsed.lexicon, writer and SentenceWriter(writer, threads)
         self.sizes: Counter[str] = Counter()
         self.counts: PhraseCounts | None = None
-        self._type_counts, self._by_source = np.zeros(0, np.int64), Counter[int]()
+        self._by_source = Counter[int]()
         self._tally_ids = np.zeros(0, np.int32)  # for each lemma, plus one; 0 until it is needed
         self._without_sentences: list[str] = []
         if save_parse:
@@ -59,7 +59,7 @@ class Gathered:
 
     @property
     def type_counts(self) -> np.ndarray:
-        return self._type_counts[: len(self.lexicon.types)]
+        return self._types.first(len(self.lexicon.types))
 
     def read(self, sources: list[Source]) -> "Gathered":
         """Tables are read side by side, and each parse is shared among the threads."""
@@ -131,43 +131,53 @@ class Gathered:
     @cached_property
     def _extractors(self) -> dict[bool, Any]:
         from fastajl.phrases.extractor import Extractor
-        from fastajl.phrases.phrase_counts import PhraseCounts
+        from fastajl.phrases.phrase_counts import PhraseCounts, ValueCounts
 
-        self.counts = PhraseCounts() if self.writer else None
+        self.counts, self._types = PhraseCounts() if self.writer else None, ValueCounts()
         return {flag: Extractor(self.lexicon, self.reading, flag) for flag in (False, True)}
 
     def _take(self, stream: Iterable[Sentences], tuples: bool) -> tuple[int, list[str] | None]:
         """Returns how many tuples these sentences gave, and one of them."""
         before, sample, skipped = self.tally.occurrences, None, Counter[str]()
-        with behind(self._keep, self.threads) as keep:
-            for found in in_order(self._extractors[tuples], stream, self.threads):
-                if len(found.tuples) and not sample:
-                    whole = found.tuples[(found.tuples[:, 0] >= 0).argmax()].tolist()
-                    sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
-                skipped += found.skipped if tuples else {}
-                keep(found)
+        extractor = self._extractors[tuples]
+
+        def work(sentences: Sentences) -> tuple[Sentences, np.ndarray, Counter[str]]:
+            found = extractor(sentences)
+            if self.counts:
+                self.counts.add(found.keys)
+                self._types.add(sentences.words)
+            return sentences, found.tuples, found.skipped
+
+        held: list[np.ndarray] = []
+        for sentences, rows, reasons in in_order(work, stream, self.threads):
+            if len(rows) and not sample:
+                whole = rows[(rows[:, 0] >= 0).argmax()].tolist()
+                sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
+            skipped.update(reasons if tuples else {})
+            held.append(rows)
+            if len(held) == TUPLE_BLOCKS:
+                self._add_tuples(held)
+            self._keep(sentences)
+        self._add_tuples(held)
         self.tally.skipped += skipped
         return self.tally.occurrences - before, sample
 
-    def _add_tuples(self, tuples: np.ndarray) -> None:
-        spelled = self.lexicon.lemmas.strings
+    def _add_tuples(self, held: list[np.ndarray]) -> None:
+        """Empties `held`."""
+        if not any(map(len, held)):
+            return held.clear()
+        lemmas, spelled = np.vstack(held).T, self.lexicon.lemmas.strings
+        held.clear()
         self._tally_ids = _with_room(self._tally_ids, len(spelled) + 1)
-        new = np.unique(tuples[(self._tally_ids.take(tuples) == 0) & (tuples >= 0)])
-        self._tally_ids[new] = self.tally.ids([spelled[lemma] for lemma in new.tolist()]) + 1
-        columns = list(self._tally_ids.take(tuples.T) - 1)
-        self.tally.add_columns(columns, np.ones(len(tuples), np.uint32), screened=True)
+        new = np.unique(lemmas[(self._tally_ids.take(lemmas) == 0) & (lemmas >= 0)])
+        self._tally_ids[new] = self.tally.ids([*map(spelled.__getitem__, new.tolist())]) + 1
+        columns = list(self._tally_ids.take(lemmas) - 1)
+        self.tally.add_columns(columns, np.ones(len(columns[0]), np.uint32), screened=True)
 
-    def _keep(self, found: "Extracted") -> None:
-        if len(found.tuples):
-            self._add_tuples(found.tuples)
-        sentences = found.sentences
-        if not (self.writer and self.counts and len(sentences.words)):
+    def _keep(self, sentences: Sentences) -> None:
+        if not (self.writer and len(sentences.words)):
             return
-        self.counts.add(found.keys)
-        self.writer.add(sentences)
-        self.writer.add_strings(self.lexicon)
-        self._type_counts = _with_room(self._type_counts, len(self.lexicon.types))
-        np.add.at(self._type_counts, sentences.words, 1)
+        self.writer.add(sentences, self.lexicon)
         sources, counts = np.unique(sentences.sources, return_counts=True)
         self._by_source.update(dict(zip(sources.tolist(), counts.tolist(), strict=True)))
         self.sizes["tokens"] += len(sentences.words)

@@ -2,21 +2,21 @@
 
 import functools
 import itertools
-import zlib
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
+from isal import isal_zlib
 
 from fastajl.io import hdf5
+from fastajl.io.long_columns import Column, ColumnWriter
 from fastajl.io.outputs import Location
 from fastajl.io.sentences import SENTENCE_COLUMNS, TOKEN_COLUMNS, Lexicon, Sentences
 from fastajl.kernels.plain import PlainKernel
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.support.parallel import in_order
 
-HELD = 1 << 20  # tokens that wait to be written
-STRINGS_HELD = 50_000
+STRINGS_HELD = 10_000
 BLOCK = 1 << 18  # tokens that are read at a time
 _COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
 Result = TypeVar("Result")
@@ -24,35 +24,28 @@ _STRINGS = ("types", "labels", "sources")
 
 
 class SentenceWriter:
-    def __init__(self, writer: hdf5.Writer) -> None:
-        self.writer, self.held, self.waiting, self.checksum = writer, list[Sentences](), 0, 0
+    def __init__(self, writer: hdf5.Writer, threads: int) -> None:
+        self.columns, self.checksum = ColumnWriter(writer, threads), 0
         self.written = dict.fromkeys(_STRINGS, 0)
 
-    def add(self, sentences: Sentences) -> None:
-        self.checksum = zlib.crc32(sentences.words.data, self.checksum)
-        self.held.append(sentences)
-        self.waiting += len(sentences.words)
-        if self.waiting >= HELD:
-            self._flush()
-
-    def _flush(self) -> None:
-        for name in _COLUMNS if self.held else ():
-            column = np.concatenate([getattr(some, name) for some in self.held])
-            self.writer.append(f"sentences/{name}", column)
-        self.held, self.waiting = [], 0
+    def add(self, sentences: Sentences, lexicon: Lexicon) -> None:
+        self.checksum = isal_zlib.crc32(sentences.words.data, self.checksum)
+        for name in _COLUMNS:
+            self.columns.append(f"sentences/{name}", getattr(sentences, name))
+        self._add_strings(lexicon)
 
     def finish(self, lexicon: Lexicon) -> None:
-        self._flush()
-        self.add_strings(lexicon, to_the_end=True)
+        self._add_strings(lexicon, to_the_end=True)
+        self.columns.finish()
 
-    def add_strings(self, lexicon: Lexicon, to_the_end: bool = False) -> None:
-        """Write the lexicon as it grows, so that little is left for the end."""
+    def _add_strings(self, lexicon: Lexicon, to_the_end: bool = False) -> None:
+        """Write the lexicon as it grows, while its strings are still in the processor's cache."""
         for name, start in self.written.items():
             strings = getattr(lexicon, name).strings
             while len(strings) - start >= (1 if to_the_end else STRINGS_HELD):
                 some = strings[start : start + STRINGS_HELD]
                 text = "\0".join([*some, ""]).encode(errors="replace")
-                self.writer.append(f"lexicon/{name}", np.frombuffer(text, np.uint8))
+                self.columns.append(f"lexicon/{name}", np.frombuffer(text, np.uint8))
                 self.written[name] = start = start + len(some)
 
 
@@ -66,7 +59,7 @@ class StoredSentences:
         self.location, self.lexicon = location, lexicon
         with hdf5.read(location, "corpus") as stored:
             types, labels, sources = (
-                hdf5.Column(stored, f"lexicon/{name}", np.uint8)[:].tobytes().decode().split("\0")
+                Column(stored, f"lexicon/{name}", np.uint8)[:].tobytes().decode().split("\0")
                 for name in _STRINGS
             )
             self._numbers = {
@@ -75,8 +68,7 @@ class StoredSentences:
                 "sources": lexicon.sources.add(sources[:-1]),
             }
             self._columns = {
-                name: hdf5.Column(stored, f"sentences/{name}", dtype)
-                for name, dtype in _COLUMNS.items()
+                name: Column(stored, f"sentences/{name}", dtype) for name, dtype in _COLUMNS.items()
             }
             self.lengths, self.sources, self.lines, self.new_documents = (
                 self._read(name, slice(None)) for name in SENTENCE_COLUMNS

@@ -1,10 +1,14 @@
 """The one reader of parses: CoNLL-U and its relatives, as `Sentences`."""
 
+import dataclasses
+import functools
 import itertools
 import logging
+import os
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -15,26 +19,32 @@ from fastajl.io.conll_dialects import (
     declared_columns,
     dialect_of,
 )
-from fastajl.io.files import Block
+from fastajl.io.files import MAX_LINE, Block
+from fastajl.io.outputs import Location
 from fastajl.io.sentences import Growing, Lexicon, Sentences
 from fastajl.kernels import scanning
-from fastajl.kernels.interning import WIDE, Strings, intern, rehash
+from fastajl.kernels.interning import WIDE, Strings, intern, look_up, rehash
 from fastajl.kernels.jit import bound
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.lang.schemes import foreign_labels
 from fastajl.support.errors import bad_line
 from fastajl.support.parallel import in_order
+from fastajl.support.progress import Meter
 
 log = logging.getLogger(__name__)
 
 MAX_SENTENCE = 4_000_000  # bytes, comments included
+RANGE, NEAR = 3_500_000, 250_000  # bytes that a thread reads, and may add to end a sentence
+Piece = tuple[Block, Dialect]
 Reject = Callable[[int, str, str], None]  # gets a line, its problem, and "sentences"
 Add = Callable[[list[str]], np.ndarray]  # numbers some strings
 
 _FIELDS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "ID", "HEAD", "DEPREL", "MISC")
-_DECLARATION, _PADDING = DECLARATION.encode(), b"\n" + bytes(WIDE)
+_DECLARATION, _PADDING = DECLARATION.encode(), b"\n" + bytes(2 * WIDE)
 _KEYWORDS = np.array([list(word.ljust(16, b"\0")) for word in scanning.KEYWORDS], np.uint8)
-_find_marks, _scan, _intern = map(bound, (scanning.find_marks, scanning.scan, intern))
+_is_plain, _find_marks, _scan = map(bound, (scanning.is_plain, scanning.find_marks, scanning.scan))
+_look_up, _intern = bound(look_up), bound(intern)
+_LATER = np.zeros(0, np.int32)
 _FAULTS = {
     scanning.TOO_LONG: f"there are over {MAX_TOKENS:,} words",
     scanning.MISNUMBERED: "the words are not numbered 1, 2, 3… (is a blank line missing?)",
@@ -47,27 +57,51 @@ class Parse(NamedTuple):
     """Some sentences, and the lines that they were read from."""
 
     sentences: Sentences
-    block: Block
+    first_line: int
+    data: np.ndarray
     token_lines: np.ndarray  # within the block
     dialect: Dialect
 
+    @property
+    def block(self) -> Block:
+        return Block(self.first_line, self.data.tobytes())
+
+
+class _Found(NamedTuple):
+    numbers: np.ndarray
+    places: np.ndarray  # of the strings that are still to be numbered
+    missed: Strings
+
 
 class _Index:
-    """Gives byte strings the numbers that `add` gives them the first time."""
+    """Gives byte strings the numbers that `add` gives them the first time.
+
+    Any thread may `find` the known ones. One thread then does the rest in the order of the text.
+    """
 
     def __init__(self, add: Add) -> None:
-        self.add, self.table, self.numbers = add, np.zeros((16, 2), np.int64), Growing()
+        self.add, self.table, self.numbers = add, np.zeros((1024, 2), np.int64), Growing()
 
-    def __call__(self, strings: Strings, count: int) -> np.ndarray:
-        known = len(self.numbers.array)
-        if 3 * (known + count) > 2 * len(self.table):
+    def find(self, strings: Strings, count: int) -> _Found:
+        numbers, places = np.empty((2, count), np.int32)
+        missed = _look_up(self.table, self.numbers.array, strings, numbers, places)
+        text, ends, hashes = strings
+        kept = text[: ends[missed]].copy(), ends[: missed + 1].copy(), hashes[:missed].copy()
+        return _Found(numbers, places[:missed], Strings(*kept))
+
+    def completed(self, found: _Found) -> np.ndarray:
+        known, count = len(self.numbers.array), len(found.places)
+        if not count:
+            return found.numbers
+        if 2 * (known + count) > len(self.table):
             larger = np.zeros((2 << (known + count).bit_length(), 2), np.int64)
             rehash(self.table, larger)
             self.table = larger
-        own, fresh = np.empty(count, np.int32), np.empty(strings.ends[count] + 1, np.uint8)
-        if size := _intern(self.table, known, strings, own, fresh):
+        own, fresh = np.empty(count, np.int32), np.empty_like(found.missed.text)
+        if size := _intern(self.table, known, found.missed, own, fresh):
             self.numbers.extend(self.add(str(fresh[: size - 1].data, "utf-8").split("\n")))
-        return self.numbers.array.take(own)
+        found.numbers[found.places] = self.numbers.array.take(own)
+        return found.numbers
 
 
 def _prefixing(add: Add, prefix: str, empty: str) -> Add:
@@ -106,7 +140,7 @@ def _later_declarations(data: bytes) -> Iterator[int]:
             yield from [at] * (not data[data.rfind(b"\n", 0, at - 1) + 1 : at].strip())
 
 
-def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Dialect]]:
+def _by_dialect(text: Iterable[Block], name: str) -> Iterator[Piece]:
     """Files that were joined may declare other columns part way."""
     blocks, opening = _whole_sentences(text, name), []
     for block in blocks:
@@ -125,24 +159,121 @@ def _by_dialect(text: Iterable[Block], name: str) -> Iterator[tuple[Block, Diale
             line += data.count(b"\n", start, stop) if stop < len(data) else 0
 
 
-def _scanned(piece: tuple[Block, Dialect]) -> tuple[Block, Dialect, scanning.Scanned]:
-    block, dialect = piece
-    size = len(block.data) + 1
-    data = np.concatenate([np.frombuffer(one, np.uint8) for one in (block.data, _PADDING)])
-    marks = np.empty(size + WIDE, np.int32)
-    lines = _find_marks(data, size, marks)
+def _from_line(pieces: Iterable[Piece], line: int) -> Iterator[Piece]:
+    for block, dialect in pieces:
+        if block.first_line < line:
+            block = Block(
+                line, b"".join(block.data.split(b"\n", skip := line - block.first_line)[skip:])
+            )
+        if block.data:
+            yield block, dialect
 
-    def strings() -> Strings:
-        text = np.empty(size + 5 * lines + WIDE, np.uint8)
-        return Strings(text, np.zeros(lines + 1, np.int32), np.empty((lines, 2), np.int64))
 
-    tables = np.empty((lines, 3), np.int32), np.empty((lines // 2 + 1, 6), np.int32)
-    out = scanning.Scanned(strings(), strings(), strings(), *tables)
-    places = [dialect.columns.index(one) if one in dialect.columns else -1 for one in _FIELDS]
-    together = places[0] >= 0 and all(places[at] == places[0] + at for at in range(5))
-    layout = scanning.Layout(np.array(places), len(dialect.columns), together, _KEYWORDS)
-    count = _scan(data, marks, lines, layout, out, np.empty(MAX_TOKENS + 1, np.int32))
-    return block, dialect, out._replace(sentences=out.sentences[:count])
+def _sentence_start(file: BinaryIO, offset: int) -> int | None:
+    """The first that is well past `offset`, or the file's end; None if neither is near."""
+    file.seek(offset)
+    file.readline(NEAR)
+    while file.tell() < offset + NEAR:
+        if (line := file.readline(NEAR)) in (b"", b"\n"):
+            return file.tell() if line else file.seek(0, os.SEEK_END)
+    return None
+
+
+class _Scan(NamedTuple):
+    """All of a `Parse` that does not depend on the text before it."""
+
+    data: np.ndarray
+    dialect: Dialect
+    lines: int
+    found: list[_Found]  # words, labels and sources
+    sentences: Sentences  # but for those three; a line counts from the block's start
+    unnamed: np.ndarray  # the sentences that name no source, and so no line, of their own
+    kept: np.ndarray
+    faults: list[list[int]]
+    token_lines: np.ndarray
+
+
+class _Scanner:
+    """Does all the work on a block that any thread can do."""
+
+    def __init__(self, *indexes: _Index) -> None:
+        self.indexes, self._threads = indexes, threading.local()
+
+    def of_piece(self, piece: Piece) -> _Scan:
+        (_, text), dialect = piece
+        data = np.concatenate([np.frombuffer(one, np.uint8) for one in (text, _PADDING)])
+        return self._scanned(data, len(text), dialect)
+
+    def of_range(self, path: Location, dialect: Dialect, after: int, offset: int) -> _Scan | None:
+        """None if the bytes need the opener: to mend them, or to say what is wrong with them."""
+        with open(path, "rb") as file:
+            start = _sentence_start(file, offset) if offset > after else after
+            stop = _sentence_start(file, offset + RANGE)
+            if start is None or stop is None:
+                return None
+            data = np.empty(stop - start + 1 + len(_PADDING), np.uint8)
+            file.seek(start)
+            size = file.readinto(data[: stop - start].data)
+        if size and data[size - 1] != 10:
+            data[size], size = 10, size + 1
+        data[size : size + len(_PADDING)] = memoryview(_PADDING)
+        is_plain = _is_plain(data, size, _KEYWORDS, MAX_LINE)
+        return self._scanned(data, size, dialect) if is_plain else None
+
+    def _room(self, name: str, dtype: Any, rows: int, *columns: int) -> np.ndarray:
+        """This thread's scratch space, since fresh memory would cost as much as the scan."""
+        own = vars(self._threads)
+        if len(own.get(name, ())) < rows:
+            own[name] = np.zeros((rows + rows // 4, *columns), dtype)
+        return own[name]
+
+    def _scanned(self, data: np.ndarray, size: int, dialect: Dialect) -> _Scan:
+        room, columns = self._room, dialect.columns
+        marks = room("marks", np.int32, size + 2 * WIDE)
+        lines = _find_marks(data, size + 1, marks)
+        words, labels, sources = (
+            Strings(
+                room(f"{name} text", np.uint8, size + 5 * lines + 2 * WIDE),
+                room(f"{name} ends", np.int32, lines + 1),
+                room(f"{name} hashes", np.int64, lines, 2),
+            )
+            for name in ("words", "labels", "sources")
+        )
+        tokens, rows = room("tokens", np.int32, lines, 3), room("rows", np.int32, lines // 2 + 1, 6)
+        places = [columns.index(one) if one in columns else -1 for one in _FIELDS]
+        together = places[0] >= 0 and all(places[at] == places[0] + at for at in range(5))
+        layout = scanning.Layout(np.array(places), len(columns), together, _KEYWORDS)
+        out = scanning.Scanned(words, labels, sources, tokens, rows)
+        rows = rows[
+            : _scan(data, marks, lines, layout, out, room("tree", np.int32, MAX_TOKENS + 1))
+        ]
+        lengths = np.diff(rows[:, scanning.END], prepend=0)
+        kept, tokens = lengths > 0, tokens[: lengths.sum()]
+        unnamed = np.diff(sources.ends[: len(rows) + 1]) == 1
+        # A skipped sentence hands the start of its document on to the next one.
+        documents = np.cumsum(np.append(rows[:, scanning.NEW_DOCUMENT], 0))
+        sentences = Sentences(
+            _LATER,
+            tokens[:, scanning.ITS_HEAD].astype(np.int16),
+            _LATER,
+            tokens[:, scanning.SPACE].astype(np.uint8),
+            lengths[kept].astype(np.int16),
+            _LATER,
+            np.where(unnamed, rows[:, scanning.LINE], rows[:, scanning.SOURCE_LINE])[kept],
+            (np.diff(documents[np.append(kept, True)], prepend=0) > 0).view(np.uint8),
+        )
+        counts = len(tokens), len(tokens), len(rows)
+        return _Scan(
+            data[:size],
+            dialect,
+            lines - 1,
+            [*map(_Index.find, self.indexes, (words, labels, sources), counts)],
+            sentences,
+            unnamed[kept],
+            kept,
+            rows[rows[:, scanning.FAULT] > 0].tolist(),
+            tokens[:, scanning.ITS_LINE].copy(),
+        )
 
 
 class ParseReader:
@@ -156,44 +287,72 @@ class ParseReader:
         has_met_all = len(self.words.numbers.array) == len(self.lexicon.types)
         return self.lexicon.add_types(types, are_new=has_met_all)
 
-    def read(self, text: Iterable[Block], name: str, reject: Reject) -> Iterator[Parse]:
-        lexicon, labels, sources, opens_document = self.lexicon, None, None, True
-        for block, dialect, out in in_order(_scanned, _by_dialect(text, name), self.threads):
-            rows = out.sentences
-            for row in rows[rows[:, scanning.FAULT] > 0].tolist():
-                reject(block.first_line + row[scanning.LINE], _problem(row, dialect), "sentences")
-            if labels is None or sources is None:
-                labels = _Index(_prefixing(lexicon.add_labels, dialect.scheme, "_"))
-                sources = _Index(_prefixing(lexicon.sources.add, dialect.language or "", name))
-            count = int(rows[-1, scanning.END]) if len(rows) else 0
-            lengths, tokens = np.diff(rows[:, scanning.END], prepend=0), out.tokens[:count]
-            named = np.diff(out.sources.ends[: len(rows) + 1]) > 1
-            own_lines = np.minimum(rows[:, scanning.LINE] + np.int64(block.first_line), 2**32 - 1)
-            lines = np.where(named, rows[:, scanning.SOURCE_LINE], own_lines)
-            kept = lengths > 0
-            # A skipped sentence hands the start of its document on to the next one.
-            documents = np.cumsum(np.append(rows[:, scanning.NEW_DOCUMENT], 0)) + opens_document
-            is_new = np.diff(documents[np.append(kept, True)], prepend=0) > 0
-            new_documents, opens_document = is_new[:-1].astype(np.uint8), is_new[-1]
-            sentences = Sentences(
-                self.words(out.words, count),
-                tokens[:, scanning.ITS_HEAD].astype(np.int16),
-                labels(out.labels, count).astype(np.int16),
-                tokens[:, scanning.SPACE].astype(np.uint8),
-                lengths[kept].astype(np.int16),
-                sources(out.sources, len(rows))[kept],
-                lines[kept].astype(np.uint32),
-                new_documents,
+    def read(
+        self, text: Iterable[Block], name: str, reject: Reject, file: Location | None = None
+    ) -> Iterator[Parse]:
+        """`file` is where the text comes from, if that is a regular file in UTF-8."""
+        lexicon, pieces, opens_document = self.lexicon, _by_dialect(text, name), 1
+        if not (first := next(pieces, None)):
+            return
+        dialect = first[1]
+        labels = _Index(_prefixing(lexicon.add_labels, dialect.scheme, "_"))
+        sources = _Index(_prefixing(lexicon.sources.add, dialect.language or "", name))
+        scanner = _Scanner(self.words, labels, sources)
+        for line, scan in self._scans(scanner, first, pieces, name, file):
+            for row in scan.faults:
+                reject(line + row[scanning.LINE], _problem(row, scan.dialect), "sentences")
+            some, numbers = scan.sentences, [*map(_Index.completed, scanner.indexes, scan.found)]
+            some.new_documents[0] |= opens_document
+            opens_document = some.new_documents[-1]
+            some = dataclasses.replace(
+                some,
+                words=numbers[0],
+                labels=numbers[1].astype(np.int16),
+                sources=numbers[2][scan.kept],
+                lines=np.minimum(some.lines + scan.unnamed * line, 2**32 - 1).astype(np.uint32),
+                new_documents=some.new_documents[:-1],
             )
-            yield Parse(sentences, block, tokens[:, scanning.ITS_LINE], dialect)
-        if labels:
-            own = (lexicon.labels.strings[at].partition("\t")[2] for at in labels.numbers.array)
-            if foreign := foreign_labels(dialect.scheme, own):
-                log.warning(
-                    f"{name} was read by the labels of {dialect.scheme}, so "
-                    f"{', '.join(foreign[:5])} made no phrases; give each parser's output as a "
-                    "file of its own"
-                )
+            yield Parse(some, line, scan.data, scan.token_lines, scan.dialect)
+        own = (lexicon.labels.strings[at].partition("\t")[2] for at in labels.numbers.array)
+        if foreign := foreign_labels(dialect.scheme, own):
+            log.warning(
+                f"{name} was read by the labels of {dialect.scheme}, so "
+                f"{', '.join(foreign[:5])} made no phrases; give each parser's output as a "
+                "file of its own"
+            )
+
+    def _scans(
+        self,
+        scanner: _Scanner,
+        first: Piece,
+        rest: Iterator[Piece],
+        name: str,
+        file: Location | None,
+    ) -> Iterator[tuple[int, _Scan]]:
+        """Each with its first line. As long as a file is plain, each thread reads its own bytes."""
+        (line, opening), dialect = first
+        yield line, (scan := scanner.of_piece(first))
+        line += scan.lines
+        if file and _starts_with(file, opening) and (size := os.path.getsize(file)) > RANGE:
+            of_range = functools.partial(scanner.of_range, file, dialect, len(opening))
+            meter = Meter(f"reading {name}")
+            for ranged in in_order(of_range, range(len(opening), size, RANGE), self.threads):
+                if not ranged:
+                    break
+                yield line, ranged
+                line += ranged.lines
+                meter.update(line, f"{line - 1:,} lines")
+            else:
+                return
+            rest = _from_line(rest, line)
+        yield from in_order(
+            lambda piece: (piece[0].first_line, scanner.of_piece(piece)), rest, self.threads
+        )
+
+
+def _starts_with(path: Location, opening: bytes) -> bool:
+    with open(path, "rb") as file:
+        return file.read(len(opening)) == opening
 
 
 def _problem(row: list[int], dialect: Dialect) -> str:

@@ -4,8 +4,6 @@ import contextlib
 import io
 import json
 import operator
-import os
-import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,7 +17,7 @@ from fastajl.support.errors import Damaged, FastajlError
 
 VERSIONS = {"corpus": 2, "model": 3, "checkpoint": 2, "lsa": 2}
 CHUNK = 1 << 20  # bytes under one checksum
-COLUMN_CHUNK = 1 << 16  # values
+COLUMN_CHUNK = 1 << 16  # values of a long column, likewise
 _MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _HEAD = 4096  # bytes, among which every format names its kind
@@ -105,27 +103,6 @@ class Writer:
             else:
                 self.root[name] = value
 
-    def append(self, name: str, values: np.ndarray) -> None:
-        """Add to a compressed column that is too long to hold in memory."""
-        from isal import isal_zlib  # several times as fast as HDF5's own filters
-
-        if name not in self.root:
-            filters = {"compression": "gzip", "shuffle": True}  # a zlib stream has a checksum
-            self.root.create_dataset(
-                name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **filters
-            )
-        column = self.root[name]
-        start, size = len(column) // COLUMN_CHUNK * COLUMN_CHUNK, len(column) + len(values)
-        padding = np.zeros(-size % COLUMN_CHUNK, values.dtype)
-        values = np.concatenate([column[start:], values, padding])
-        column.resize((size,))
-        for at, chunk in enumerate(values.reshape(-1, COLUMN_CHUNK)):
-            shuffled = chunk.view(np.uint8).reshape(COLUMN_CHUNK, -1).T.copy()
-            place = (start + at * COLUMN_CHUNK,)
-            column.id.write_direct_chunk(place, isal_zlib.compress(shuffled.data, 1))
-        if self.sink.error:
-            raise self.sink.error
-
 
 @contextlib.contextmanager
 def writing(file: BinaryIO, kind: str, compress: bool = False) -> Iterator[Writer]:
@@ -184,43 +161,6 @@ class Stored:
     def require(self, holds: Any, name: str) -> None:
         if not holds:
             raise ValueError(f"{name} has the wrong shape, type or values")
-
-
-class Column:
-    """What `Writer.append` wrote. Any number of threads may slice it, long after `read` has ended.
-
-    It goes past HDF5, which lets one thread in at a time.
-    """
-
-    def __init__(self, stored: Stored, name: str, dtype: Any) -> None:
-        data, chunks = stored.root[name], list[Any]()
-        data.id.chunk_iter(chunks.append)
-        self.name, self.location, self.dtype = name, stored.file.name, np.dtype(dtype)
-        (self.size,), (self.chunk,) = data.shape, data.chunks
-        self.places = [(chunk.size, chunk.byte_offset) for chunk in chunks]
-        stored.require(data.dtype == dtype and len(chunks) == -(-self.size // self.chunk), name)
-        self.descriptor = os.dup(stored.file.fileno())
-        weakref.finalize(self, os.close, self.descriptor)
-
-    def __getitem__(self, rows: slice) -> np.ndarray:
-        from isal import isal_zlib
-
-        start, stop, _ = rows.indices(self.size)
-        first, width = start // self.chunk, self.dtype.itemsize
-        places = self.places[first : -(-stop // self.chunk)]
-        values = np.empty((len(places), self.chunk), self.dtype)
-        try:
-            for some, place in zip(values, places, strict=True):
-                packed = os.pread(self.descriptor, *place)
-                plain = isal_zlib.decompress(packed, bufsize=some.nbytes + 1)
-                planes = np.frombuffer(plain, np.uint8).reshape(width, self.chunk)
-                some[:] = planes[-1]
-                for plane in planes[-2::-1]:
-                    some <<= 8
-                    some |= plane
-        except (isal_zlib.error, *_FAILED_CHECKS) as error:
-            raise damage(self.location, f"{self.name}: {error}") from None
-        return values.reshape(-1)[start - first * self.chunk : stop - first * self.chunk]
 
 
 @contextlib.contextmanager

@@ -1,8 +1,8 @@
 """Parsed text as integer arrays, and the lexicon that gives the numbers their meaning."""
 
+import functools
 import itertools
 import threading
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from fastajl.support.errors import FastajlError
 
 MAX_TYPES = 60_000_000  # a lemma's number must fit in 26 bits
 MAX_LABELS = 30_000
+DESCRIBED = 4096  # types at a time, which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,10 @@ class Numbering:
     def add(self, strings: Sequence[str]) -> np.ndarray:
         with self._adding:
             numbers, known = self.numbers, len(self.strings)
-            found = [numbers.setdefault(string, len(numbers)) for string in strings]
+            following = map(len, itertools.repeat(numbers))
+            found = np.fromiter(map(numbers.setdefault, strings, following), np.int32, len(strings))
             self.strings += list(itertools.islice(reversed(numbers), len(numbers) - known))[::-1]
-        return np.array(found, np.int32)
+        return found
 
     def add_new(self, strings: Sequence[str]) -> np.ndarray:
         """`add` for distinct strings that are not here yet, which needs no look-up."""
@@ -116,34 +118,36 @@ class Lexicon:
         known, numbers = len(self.types), (self.types.add_new if are_new else self.types.add)(types)
         if len(self.types) > MAX_TYPES:
             raise FastajlError(f"the text has over {MAX_TYPES:,} different words; use a part of it")
-        for start in range(known, len(self.types), 50_000):
-            self._describe(self.types.strings[start : start + 50_000])
+        for start in range(known, len(self.types), DESCRIBED):
+            self._describe(self.types.strings[start : start + DESCRIBED])
         return numbers
 
     def _describe(self, types: list[str]) -> None:
-        """Works a column at a time, since a tuple for each type would busy the collector."""
-        cells = "\t".join(types).split("\t")
-        if len(cells) != 5 * len(types):
+        """No thread can help with this, so Python steps through the unusual types alone."""
+        joined = bytearray("\t".join([*types, ""]), "utf-8", "surrogatepass")
+        text = np.frombuffer(joined, np.uint8)
+        if len(tabs := np.flatnonzero(text == 9)) != 5 * len(types):
             raise ValueError("a word type has not five columns")
-        forms, lemmas, traits = (
-            cells[::5],
-            _normal(cells[1::5]),
-            np.empty((len(types), 4), np.int32),
-        )
-        for at in [at for at, lemma in enumerate(lemmas) if lemma in tagsets.PLACEHOLDERS]:
-            lemmas[at] = normal(forms[at]) or lemmas[at] or "_"
-        # Where UD has two words, spaCy has one token with two lemmas: "irse" is "ir él".
-        for at in [at for at, lemma in enumerate(lemmas) if " " in lemma and forms[at].isalpha()]:
-            lemmas[at] = lemmas[at].partition(" ")[0]
-        tagged = map(tagsets.class_and_flags, cells[2::5], cells[3::5], cells[4::5])
-        pairs = np.fromiter(itertools.chain.from_iterable(tagged), np.int32)
-        traits[:, g.CLASS], traits[:, g.FLAGS] = pairs[::2], pairs[1::2]
-        traits[:, g.CLASS_NUMBER] = np.bitwise_count(pairs[::2] - 1)
+        text[tabs[2::5]] = text[tabs[3::5]] = 0  # which leaves form, lemma and tags
+        cells = str(text[:-1].data, "utf-8", "surrogatepass").split("\t")
+        forms, lemmas = cells[::3], "\t".join(cells[1::3]).lower().split("\t")
+        is_letter = (text | 32) - 97 < 26
+        spans = tabs.reshape(-1, 5)[:, :2].ravel() + np.tile([1, 0], len(types))
+        is_simple = np.logical_and.reduceat(is_letter, spans)[::2]  # a lemma of ASCII letters
+        for at in np.flatnonzero(~is_simple).tolist():
+            lemmas[at] = _lemma(forms[at], lemmas[at])
+        traits = np.empty((len(types), 4), np.int32)
+        tagged = np.fromiter(map(_class_and_flags, cells[2::3]), np.int64, len(types))
+        traits[:, g.CLASS], flags = tagged >> 32, tagged & 0xFFFFFFFF
+        traits[:, g.CLASS_NUMBER] = np.bitwise_count(traits[:, g.CLASS] - 1)
         traits[:, g.LEMMA] = self.lemmas.add(lemmas)
-        flags = np.array([form[:1].isupper() for form in forms]) * g.CAPITALISED
-        for at in np.flatnonzero(traits[:, g.FLAGS] & g.UNNUMBERED).tolist():
+        initials = text[np.append(0, tabs[4:-1:5] + 1)]
+        is_capital = initials - 65 < 26
+        for at in np.flatnonzero(initials > 127).tolist():
+            is_capital[at] = forms[at][0].isupper()
+        for at in np.flatnonzero(flags & g.UNNUMBERED).tolist():
             flags[at] |= g.PLURAL * (forms[at].lower() != lemmas[at])  # or inflected in some way
-        traits[:, g.FLAGS] |= flags
+        traits[:, g.FLAGS] = flags | is_capital * g.CAPITALISED
         self._traits.extend(traits)
 
     def add_labels(self, labels: Sequence[str]) -> np.ndarray:
@@ -183,6 +187,15 @@ def spell(forms: Iterable[str], spaces: Iterable[int]) -> tuple[str, list[list[i
     return text, spans
 
 
-def _normal(words: Sequence[str]) -> list[str]:
-    """`textfiles.normal` for many words at once."""
-    return [*map(str.strip, unicodedata.normalize("NFC", "\t".join(words).lower()).split("\t"))]
+def _lemma(form: str, lemma: str) -> str:
+    if (lemma := normal(lemma)) in tagsets.PLACEHOLDERS:
+        lemma = normal(form) or lemma or "_"
+    # Where UD has two words, spaCy has one token with two lemmas: "irse" is "ir él".
+    return lemma.partition(" ")[0] if " " in lemma and form.isalpha() else lemma
+
+
+@functools.lru_cache(1 << 16)
+def _class_and_flags(tags: str) -> int:
+    """The two in one number."""
+    word_class, flags = tagsets.class_and_flags(*tags.split("\0", 2))
+    return word_class << 32 | flags

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy import int64, uint64
 
 from fastajl.kernels.interning import (
     WIDE,
@@ -11,6 +12,8 @@ from fastajl.kernels.interning import (
     append,
     bit_count,
     finish,
+    less_than,
+    load_eight,
     lowest_bit,
     matching,
 )
@@ -24,8 +27,9 @@ END, LINE, SOURCE_LINE, NEW_DOCUMENT, FAULT, CELLS = range(6)
 WRONG_WIDTH, TOO_LONG, MISNUMBERED, BAD_HEAD, CYCLE = range(1, 6)
 # The columns of `Scanned.tokens`.
 ITS_HEAD, SPACE, ITS_LINE = range(3)
-KEYWORDS = (b"text", b"source", b"newdoc", b"SpaceAfter=No")
-TEXT, SOURCE, NEWDOC, NO_SPACE = range(4)
+KEYWORDS = (b"text", b"source", b"newdoc", b"global.columns")
+TEXT, SOURCE, NEWDOC, DECLARATION = range(4)
+_SPACE_AFT, _AFTER_NO = np.frombuffer(b"SpaceAftAfter=No", np.uint64)  # the two overlap
 
 
 class Layout(NamedTuple):
@@ -77,21 +81,31 @@ def _digits(data: np.ndarray, at: int) -> tuple[int, int]:
     return number, at
 
 
+@inline
+def _number_in(data: np.ndarray, marks: np.ndarray, cell: int) -> int:
+    """What a cell of one to four digits says, with no branch; -1 for any other cell."""
+    size = marks[cell + 1] - marks[cell] - 1
+    four = int64(load_eight(data, marks[cell] + 1) ^ uint64(0x30303030)) << (32 - 8 * size & 31)
+    is_number = (size > 0) & (size < 5) & ((four | four + 0x06060606) & 0xF0F0F0F0 == 0)
+    two = ((four & 0x0F0F0F0F) * 10 + (four >> 8 & 0x0F0F0F)) & 0xFF00FF
+    return (two & 0xFF) * 100 + (two >> 16) if is_number else -1
+
+
 @stage
-def _fault_of(tokens: np.ndarray, first: int, size: int, visits: np.ndarray) -> int:
-    visits[0] = 0
+def _fault_of(tokens: np.ndarray, first: int, size: int, above: np.ndarray) -> int:
+    """Each round takes every word at least four times as far up, so all reach the root soon."""
+    above[0] = 0
     for word in range(1, size + 1):
-        visits[word] = 0
-        if not 0 <= tokens[first + word - 1, ITS_HEAD] <= size:
+        above[word] = tokens[first + word - 1, ITS_HEAD]
+        if not 0 <= above[word] <= size:
             return BAD_HEAD
-    for word in range(1, size + 1):
-        at = word
-        while at and not visits[at]:
-            visits[at] = word
-            at = tokens[first + at - 1, ITS_HEAD]
-        if visits[at] == word:
-            return CYCLE
-    return 0
+    reach, astray = 1, size
+    while astray and reach <= size:
+        reach, astray = 4 * reach, 0
+        for word in range(1, size + 1):
+            above[word] = above[above[above[above[word]]]]
+            astray |= above[word]
+    return CYCLE if astray else 0
 
 
 @stage
@@ -128,7 +142,7 @@ def _add_source(data: np.ndarray, start: int, out: Scanned, sentence: int) -> No
     finish(out.sources, sentence, end)
 
 
-@stage
+@inline
 def _add_word(
     data: np.ndarray,
     marks: np.ndarray,
@@ -151,19 +165,61 @@ def _add_word(
     label = cell + columns[DEPREL]
     at = append(data, marks[label] + 1, marks[label + 1], out.labels.text, out.labels.ends[token])
     finish(out.labels, token, at)
-    start = marks[cell + columns[HEAD]] + 1
-    head, at = _digits(data, start)
-    out.tokens[token, ITS_HEAD] = head if start < at and data[at] <= 10 else MAX_TOKENS + 1
+    out.tokens[token, ITS_HEAD] = _number_in(data, marks, cell + columns[HEAD])
 
 
-@stage
+@inline
+def _says_no_space(data: np.ndarray, at: int) -> bool:
+    return (load_eight(data, at) == _SPACE_AFT) & (load_eight(data, at + 5) == _AFTER_NO)
+
+
+@inline
 def _is_spaced(data: np.ndarray, marks: np.ndarray, cell: int, layout: Layout) -> bool:
     misc = cell + layout.columns[MISC]
     if misc < cell:  # there is no such column
         return True
-    for at in range(marks[misc] + 1, marks[misc + 1] - 12):
-        if _after(data, at, layout.keywords, NO_SPACE):
+    joined = _says_no_space(data, marks[misc] + 1)
+    for at in range(marks[misc] + 2, marks[misc + 1] - 12):
+        joined |= _says_no_space(data, at)
+    return not joined
+
+
+@stage
+def _character_end(data: np.ndarray, at: int) -> int:
+    """0 unless a character beyond ASCII starts here, in valid UTF-8, and is no byte order mark."""
+    size = 2 + (data[at] >= 0xE0) + (data[at] >= 0xF0)
+    code = data[at] & 0x7F >> size
+    for k in range(1, size):
+        if data[at + k] >> 6 != 2:
+            return 0
+        code = code << 6 | data[at + k] & 0x3F
+    is_shortest = 0xC2 <= data[at] <= 0xF4 and (size == 2 or code >> 5 * size - 4 > 0)
+    is_text = code <= 0x10FFFF and code >> 11 != 0x1B and code != 0xFEFF  # 0x1B: a surrogate
+    return at + size if is_shortest and is_text else 0
+
+
+@Kernel
+def is_plain(data: np.ndarray, size: int, keywords: np.ndarray, longest: int) -> bool:
+    """Whether these bytes can be scanned as they are, with nothing to mend or to refuse.
+
+    So they are UTF-8 with no control codes, long lines or new declarations of columns.
+    """
+    checked = line_start = 0
+    for at in range(0, size, WIDE):
+        ends = matching(data, at, 10)
+        line_start = at if ends else line_start
+        if at + 2 * WIDE - line_start > longest:
             return False
+        odd = less_than(data, at, 32) & ~ends & ~matching(data, at, 9) | matching(data, at, 35)
+        while odd:
+            place, odd = at + lowest_bit(odd), odd & odd - 1
+            if data[place] == 35:
+                if _after(data, place + 2, keywords, DECLARATION):
+                    return False
+            elif checked <= place < size:
+                checked = _character_end(data, place)
+                if not checked:
+                    return False
     return True
 
 
@@ -175,7 +231,7 @@ def find_marks(data: np.ndarray, size: int, marks: np.ndarray) -> int:
         ends = matching(data, at, 10)
         bits = ends | matching(data, at, 9)
         total = count + bit_count(bits)
-        for first in range(count, total, 8):  # a few too many cost less than a branch for each
+        for first in range(count, max(total, count + 24), 8):  # too many cost less than a branch
             for k in range(8):
                 marks[first + k] = at + lowest_bit(bits)
                 bits &= bits - 1
@@ -222,7 +278,9 @@ def scan(
                 fault = WRONG_WIDTH
                 sentences[sentence, LINE], sentences[sentence, CELLS] = line, after - cell
                 continue
-            number, at = _digits(data, marks[cell + columns[ID]] + 1)
+            number, at = _number_in(data, marks, cell + columns[ID]), marks[cell + columns[ID] + 1]
+            if number < 0:
+                number, at = _digits(data, marks[cell + columns[ID]] + 1)
             if data[at] == 45:
                 joined, joined_from, joined_to = cell, number, _digits(data, at + 1)[0]
             elif data[at] == 46:
@@ -238,7 +296,7 @@ def scan(
                 form = owner + columns[FORM] if not inside or number == joined_from else -1
                 _add_word(data, marks, cell, layout, out, token, form)
                 spaced = _is_spaced(data, marks, owner, layout)
-                tokens[token, SPACE] = spaced and (not inside or number == joined_to)
+                tokens[token, SPACE] = spaced & (not inside or number == joined_to)
                 tokens[token, ITS_LINE] = line
                 token += 1
         elif rows:
@@ -251,7 +309,7 @@ def scan(
             sentences[sentence, NEW_DOCUMENT] = document
             sentence, first = sentence + 1, token
             rows = fault = text = source = document = joined_to = 0
-    add_hashes(out.words, first)
-    add_hashes(out.labels, first)
-    add_hashes(out.sources, sentence)
+    add_hashes(out.words, first, 32)
+    add_hashes(out.labels, first, 16)
+    add_hashes(out.sources, sentence, 8)
     return sentence

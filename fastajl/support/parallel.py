@@ -1,6 +1,5 @@
 """A stream of work over threads."""
 
-import contextlib
 import functools
 import itertools
 import os
@@ -15,7 +14,6 @@ from fastajl.support.errors import FastajlError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-BACKLOG = 8  # items, enough to bridge a pause such as the growing of a table
 
 
 def in_order(
@@ -61,28 +59,6 @@ def ahead(items: Iterable[Item], threads: int) -> Iterator[Item]:
         while made := coming.result():
             coming = pool.submit(list, itertools.islice(rest, 1))
             yield made[0]
-
-
-@contextlib.contextmanager
-def behind(work: Callable[[Item], None], threads: int) -> Iterator[Callable[[Item], None]]:
-    """Gives a `work` that returns at once, and is done in order on a thread of its own."""
-    if threads == 1:
-        yield work
-        return
-    pending: deque[Future[None]] = deque()
-
-    def submit(item: Item) -> None:
-        pending.append(pool.submit(work, item))
-        while pending and (len(pending) > BACKLOG or pending[0].done()):
-            pending.popleft().result()
-
-    pool = ThreadPoolExecutor(1)
-    try:
-        yield submit
-        for future in pending:
-            future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def in_processes(

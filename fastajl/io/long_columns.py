@@ -1,0 +1,108 @@
+"""Compressed HDF5 columns that are too long to hold in memory.
+
+Their chunks are packed and unpacked here, since HDF5 lets one thread in at a time, and its own
+filters are several times as slow. Any HDF5 reader still opens them.
+"""
+
+import io
+import threading
+import weakref
+from collections import defaultdict, deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from isal import isal_zlib
+
+from fastajl.io.hdf5 import COLUMN_CHUNK, Stored, Writer, damage
+
+HELD = 8  # chunks of a column that are packed as one task
+
+
+class ColumnWriter:
+    """Packs chunks on some threads, and writes them in order on the caller's."""
+
+    def __init__(self, writer: Writer, threads: int) -> None:
+        self.writer, self.threads, self.pool = writer, threads, ThreadPoolExecutor(threads)
+        self.held: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        self.pending: deque[tuple[str, int, Future[list[bytes]]]] = deque()
+        self.columns: dict[str, Any] = {}
+
+    def append(self, name: str, values: np.ndarray) -> None:
+        """Nothing may change `values` afterwards."""
+        if name not in self.columns:
+            filters = {"compression": "gzip", "shuffle": True}
+            self.columns[name] = self.writer.root.create_dataset(
+                name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **filters
+            ).id
+        (held := self.held[name]).append(values)
+        while (spare := sum(map(len, held)) - HELD * COLUMN_CHUNK) >= 0:
+            cut = len(held[-1]) - spare
+            self._pack(name, [*held[:-1], held[-1][:cut]])
+            held[:] = [held[-1][cut:]]
+        if len(held) > 100:  # thousands of tiny files
+            held[:] = [np.concatenate(held)]
+
+    def finish(self) -> None:
+        for name, held in self.held.items():
+            self._pack(name, held)
+        self._write(0)
+        self.pool.shutdown()
+
+    def _pack(self, name: str, pieces: list[np.ndarray]) -> None:
+        self.pending.append((name, sum(map(len, pieces)), self.pool.submit(_packed, pieces)))
+        self._write(2 * (self.threads - 1))
+
+    def _write(self, left: int) -> None:
+        while len(self.pending) > left:
+            name, size, chunks = self.pending.popleft()
+            (start,) = (column := self.columns[name]).shape
+            column.set_extent((start + size,))
+            for at, chunk in enumerate(chunks.result()):
+                column.write_direct_chunk((start + at * COLUMN_CHUNK,), chunk)
+            if self.writer.sink.error:
+                raise self.writer.sink.error
+
+
+def _packed(pieces: list[np.ndarray]) -> list[bytes]:
+    padding = np.zeros(-sum(map(len, pieces)) % COLUMN_CHUNK, pieces[0].dtype)
+    values = np.concatenate([*pieces, padding]).reshape(-1, COLUMN_CHUNK)
+    planes = np.empty((len(values), values.itemsize, COLUMN_CHUNK), np.uint8)
+    for byte in range(values.itemsize):  # which is quicker than transposing
+        planes[:, byte] = values
+        values >>= 8
+    return [isal_zlib.compress(chunk.data, 1) for chunk in planes]
+
+
+class Column:
+    """Any number of threads may slice one, even after `hdf5.read` has ended."""
+
+    def __init__(self, stored: Stored, name: str, dtype: Any) -> None:
+        data, chunks = stored.root[name], list[Any]()
+        data.id.chunk_iter(chunks.append)
+        self.name, self.location, self.dtype = name, stored.file.name, np.dtype(dtype)
+        (self.size,), (self.chunk,) = data.shape, data.chunks
+        self.places = [(chunk.size, chunk.byte_offset) for chunk in chunks]
+        stored.require(data.dtype == dtype and len(chunks) == -(-self.size // self.chunk), name)
+        self.file, self.lock = io.FileIO(self.location), threading.Lock()
+        weakref.finalize(self, self.file.close)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        start, stop, _ = rows.indices(self.size)
+        first, width = start // self.chunk, self.dtype.itemsize
+        places = self.places[first : -(-stop // self.chunk)]
+        values = np.empty((len(places), self.chunk), self.dtype)
+        try:
+            for some, (size, offset) in zip(values, places, strict=True):
+                with self.lock:
+                    self.file.seek(offset)
+                    packed = self.file.read(size)
+                plain = isal_zlib.decompress(packed, bufsize=some.nbytes + 1)
+                planes = np.frombuffer(plain, np.uint8).reshape(width, self.chunk)
+                some[:] = planes[-1]
+                for plane in planes[-2::-1]:
+                    some <<= 8
+                    some |= plane
+        except (isal_zlib.error, OSError, ValueError) as error:  # type: ignore[misc]
+            raise damage(self.location, f"{self.name}: {error}") from None
+        return values.reshape(-1)[start - first * self.chunk : stop - first * self.chunk]
