@@ -1,5 +1,6 @@
 """The spaCy component, and Docs as an input of `tag`."""
 
+import json
 import pickle
 import shutil
 import subprocess
@@ -51,6 +52,16 @@ def test_marks_survive_two_processes_and_a_docbin(nlp):
         ("Zoë slept.", "a.spacy:3", 0),
         ("It took place.", "a.spacy:5", 0),
     ]
+
+
+def test_marks_survive_joining_and_json(nlp):
+    docs = list(nlp.pipe(TEXTS))
+    joined = spacy.tokens.Doc.from_docs(docs)
+    assert words(joined) == WORDS[0] + WORDS[-1]
+    for doc in (*docs, joined):
+        data = json.loads(json.dumps(doc.to_json(underscore=["fastajl"])))
+        assert data["_"]["fastajl"] == [span._.fastajl for span in doc.spans["fastajl"]]
+        assert words(spacy.tokens.Doc(nlp.vocab).from_json(data)) == words(doc)
 
 
 def test_a_saved_pipeline_takes_its_model_along_and_needs_no_import(nlp):

@@ -52,7 +52,8 @@ def test_without_a_receipt_a_file_is_kept_unless_it_is_the_same():
     old = b"learning_rate,l2,seed,1\n"
     put(write("same.txt", old), old)
     put(write("other.csv", old), old + b"2\n")
-    assert names() == ["other.csv", "other.old.csv", "same.txt"]
+    put(write("plain.gz", old), old)
+    assert names() == ["other.csv", "other.old.csv", "plain.gz", "plain.old.gz", "same.txt"]
     assert Path("other.old.csv").read_bytes() == old
 
 

@@ -34,7 +34,7 @@ def make_component(
 
     A span's `label_` is its class and its `id_` its phrase. `span._.fastajl` is a dict of `phrase`,
     `kind`, `class`, `score`, `literal` and `tokens`, the places in the Doc of just its own words.
-    Those dicts are kept, and saved, in the group's `attrs["expressions"]`.
+    `doc._.fastajl` lists those dicts.
 
     Args:
         nlp: A pipeline that tags, lemmatises and parses before this component runs.
@@ -47,15 +47,29 @@ def make_component(
     return Component(nlp, name, model, classes, all, spans_key)
 
 
+def _listed(doc: Doc) -> Iterator[dict[str, Any]]:
+    return (one for group in doc.spans.values() for one in group.attrs.get("expressions", ()))
+
+
 def _details(span: Span) -> dict[str, Any] | None:
+    """A DocBin keeps only a group's `attrs`; `from_docs` and `to_json` keep only `user_data`."""
     own = span.id_, span.start, span.end - 1
-    listed = (
-        one for group in span.doc.spans.values() for one in group.attrs.get("expressions", ())
-    )
-    return next((x for x in listed if (x["phrase"], x["tokens"][0], x["tokens"][-1]) == own), None)
+    for one in _listed(span.doc):
+        if (one["phrase"], one["tokens"][0], one["tokens"][-1]) == own:
+            return one
+    if not (kept := span.doc.user_data.get(("._.", "fastajl", span.start_char, span.end_char))):
+        return None
+    shift = span.start - kept["tokens"][0]  # where Docs were joined
+    return kept | {"tokens": [token + shift for token in kept["tokens"]]}
+
+
+def _all_details(doc: Doc) -> list[dict[str, Any]]:
+    groups = doc.spans.values()
+    return [one for group in groups for span in group if (one := _details(span))]
 
 
 Span.set_extension("fastajl", getter=_details, force=True)
+Doc.set_extension("fastajl", getter=_all_details, force=True)
 
 
 class Component:
@@ -104,6 +118,8 @@ class Component:
                 Span(doc, x["tokens"][0], x["tokens"][-1] + 1, x["class"], span_id=x["phrase"])
                 for x in own
             ]
+            for span, details in zip(spans, own, strict=True):
+                span._.fastajl = details
             attrs = {"expressions": own}
             doc.spans[self.key] = SpanGroup(doc, name=self.key, attrs=attrs, spans=spans)
 

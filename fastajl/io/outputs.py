@@ -7,6 +7,7 @@ go in the user's state folder, as a receipt. Without a receipt that matches, a f
 import codecs
 import contextlib
 import errno
+import functools
 import hashlib
 import itertools
 import logging
@@ -145,13 +146,10 @@ def kind_of(path: Path) -> str | None:
 def _head(path: Path) -> bytes:
     from xopen import xopen
 
-    # The reader will say what is wrong with it. Each decompressor has errors of its own.
-    with (
-        contextlib.suppress(Exception),
-        path.open("rb") as raw,
-        xopen(raw, "rb", threads=0) as file,
-    ):
-        return file.read(_HEAD).removeprefix(codecs.BOM_UTF8)
+    for opener in (functools.partial(xopen, threads=0), open):  # a name may only claim to be .gz
+        # Each decompressor has errors of its own, and a reader of the file will report them.
+        with contextlib.suppress(Exception), opener(path, "rb") as file:
+            return file.read(_HEAD).removeprefix(codecs.BOM_UTF8)
     return b""
 
 
@@ -165,7 +163,7 @@ def _starts_as(path: Path, kind: str, head: bytes) -> bool:
 
 
 def _digest(file: BinaryIO) -> str:
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _receipt_path(path: Path) -> Path:
