@@ -12,7 +12,7 @@ import pytest
 
 from fastajl.cluster.jobs import Placement, run_pieces
 from fastajl.support.errors import FastajlError, SettingError, Stopped
-from fastajl.support.parallel import in_processes
+from fastajl.support.parallel import in_process
 from tests.conftest import ROOT, write
 from tests.test_cluster import have_ended
 from tests.test_resilience import wait_for
@@ -110,13 +110,13 @@ def test_a_killed_piece_is_one_line_with_its_log():
 
 def test_a_killed_pool_worker_is_a_plain_error():
     with pytest.raises(FastajlError, match="a worker process was killed"):
-        list(in_processes(lambda _: os.kill(os.getpid(), signal.SIGKILL), [1], 2))
+        in_process(lambda: os.kill(os.getpid(), signal.SIGKILL), 2)()
 
 
 POOL = """
 import os, time
-from fastajl.support.processes import in_processes
-print(*set(in_processes(lambda _: os.getpid(), range(4), 2)), flush=True)
+from fastajl.support.parallel import in_process
+print(*{wait() for wait in [in_process(os.getpid, 2) for _ in range(4)]}, flush=True)
 time.sleep(300)
 """
 

@@ -14,9 +14,9 @@ from fastajl.api.expression_lists import chosen_among, one_model
 from fastajl.api.queries import Models, texts_of
 from fastajl.io import outputs
 from fastajl.io.files import STDIN
-from fastajl.io.inputs import Source, files_among, name_of, open_source, sources_of
+from fastajl.io.inputs import Source, files_among, name_of, open_source, sources_of, text_source
 from fastajl.io.lists import read_phrases
-from fastajl.io.options import Reading
+from fastajl.io.options import TEXT_FORMATS, Reading
 from fastajl.io.outputs import Location
 from fastajl.io.uses import is_uses_table, read_uses
 from fastajl.models.expression_model import SentenceModel
@@ -25,7 +25,7 @@ from fastajl.support.errors import FastajlError, SettingError, check_choice
 from fastajl.support.machine import thread_count
 from fastajl.tagging import copies, cupt, records
 from fastajl.tagging.listed import ListTagger
-from fastajl.tagging.stream import Batch, MakeTagger, string_source, tagged
+from fastajl.tagging.stream import Batch, MakeTagger, tagged
 from fastajl.tagging.tagger import MARKED, Tagger
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-FORMATS = ("auto", "conllu", "enju", "text")
+FORMATS = ("auto", "conllu", "enju", *TEXT_FORMATS)
 _OUTPUTS = {
     ".cupt": "cupt file",
     ".jsonl": "JSON file of marks",
@@ -47,17 +47,13 @@ def chosen_classes(given: str | Iterable[str] | None) -> list[str]:
     return chosen_among("class", given, CLASSES)
 
 
-def _sources(inputs: Any, text: str | None) -> list[Source]:
-    if (inputs is None) == (text is None) or not isinstance(text, str | None):
-        raise SettingError("give either inputs (paths or Docs) or text= (one string)")
+def _sources(inputs: Any, text: str | Iterable[str] | None) -> list[Source]:
+    if (inputs is None) == (text is None) or not isinstance(text, Iterable | None):
+        raise SettingError("give either inputs (paths, Docs or a table) or text= (strings)")
     if text is not None:
-        return [string_source(text)]
-    first = inputs[0] if isinstance(inputs, list) and inputs else inputs
-    if isinstance(first, str) and len(first.split()) > 2 and not os.path.exists(first):
-        raise FastajlError(
-            f"{first[:60]}: no such file; to tag these words, pipe them to `fastajl tag -`, or "
-            "in Python pass them as text="
-        )
+        return [text_source(text)]
+    if isinstance(inputs, str) and len(inputs.split()) > 2 and not os.path.exists(inputs):
+        raise FastajlError(f"{inputs[:60]}: no such file; to tag these words, pass them as text=")
     return sources_of(inputs)
 
 
@@ -94,7 +90,7 @@ def tag(
     model: Models | None = None,
     output: Location | None = None,
     *,
-    text: str | None = None,
+    text: str | Iterable[str] | None = None,
     phrases: Location | Iterable[str] | None = None,
     class_: str | Iterable[str] | None = None,
     all: bool = False,
@@ -105,6 +101,8 @@ def tag(
     encoding: str = "utf-8",
     skip_bad_rows: bool = False,
     spacy_model: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
     threads: int | None = None,
 ) -> Any:
     """Mark the expressions in some text, judging each use in its sentence.
@@ -114,10 +112,11 @@ def tag(
     and of `literal` uses that were met, and what `learn` measured, as `supervised`.
 
     Args:
-        inputs: Files, folders or "-" with raw text, a parse or a corpus; spaCy Docs or a DocBin.
+        inputs: Files, folders or "-" with text, documents, records, a parse or a corpus; spaCy
+            Docs or a DocBin; a pandas or Polars table; or many texts.
         model: As for `load`, but only one.
         output: A .cupt, .jsonl, .json, .csv or .html file, or "-" to print a marked copy.
-        text: A string to tag, in place of `inputs`.
+        text: A string to tag, or many, in place of `inputs`.
         phrases: Mark every use of just these phrases: a file of them, or a list.
         class_: Only this class or these classes. By default "idiom", "light verb" and "phrasal
             verb"; there are also "collocation" and "free".
@@ -125,11 +124,13 @@ def tag(
         learn: Supervised: weigh the evidence by this table of labelled uses or this .cupt file.
         as_json: With the `output` "-", print JSON.
         highlight: With the `output` "-", a function that dresses marked words, in place of [[ ]].
-        format: "auto", "conllu", "enju" or "text".
+        format: "auto", "conllu", "enju", or one of text's formats, as for `preprocess`.
         encoding: Of the text files. Output is always UTF-8.
         skip_bad_rows: Count a parse's bad sentences, and go on.
         spacy_model: The pipeline that parses raw text. By default an installed one of spaCy's own,
-            for the model's language.
+            for the text's language.
+        text_column: Holds the texts in CSV, JSON or a table. By default, "text".
+        id_column: Holds their ids. By default "id", if there is one.
         threads: By default, the CPUs that this job may use.
     """
     check_choice("format", format, FORMATS)
@@ -141,7 +142,15 @@ def tag(
             "leave out -o for a marked copy of the text"
         )
     classes = chosen_classes(class_) or (MARKED if phrases is None else CLASSES)
-    reading = Reading(format, None, encoding, skip_bad_rows, spacy_model=spacy_model)
+    reading = Reading(
+        format,
+        None,
+        encoding,
+        skip_bad_rows,
+        spacy_model=spacy_model,
+        text_column=text_column,
+        id_column=id_column,
+    )
     sources, threads, own = _sources(inputs, text), thread_count(threads), one_model(model)
     files = [*files_among(sources), *filter(None, [learn])]
     make: Callable[..., Tagger] = functools.partial(Tagger, classes=classes)

@@ -1,51 +1,49 @@
 """extract and preprocess."""
 
+import os
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import fastajl
 from fastajl.cli import printing
-from fastajl.cli.app import Encoding, Json, Threads, output, placement, with_options
+from fastajl.cli.app import Json, Threads, output, placement, with_options
+from fastajl.io.files import STDIN
+from fastajl.io.options import Reading
+from fastajl.support.errors import FastajlError
+
+
+def existing(names: list[str] | None) -> list[str] | None:
+    """On the command line a string names a file, though in Python it may be a text."""
+    for name in names or ():
+        if name != STDIN and not os.path.exists(name):
+            remedy = "to read these words, pipe them in and name - as the input"
+            is_text = len(name.split()) > 2
+            raise FastajlError(
+                f"{name[:200]}: no such file or folder; {remedy if is_text else 'check the name'}"
+            )
+    return names
+
 
 Inputs = Annotated[
-    list[str], Argument(help="Files or folders, compressed or not; - is standard input.")
+    list[str],
+    Argument(help="Files or folders, compressed or not; - is standard input.", callback=existing),
 ]
+TextColumn = Annotated[str | None, Option(help="Holds the texts in CSV or JSON.  [default: text]")]
+IdColumn = Annotated[str | None, Option(help="Holds their ids.  [default: id, if there is one]")]
 
 
-def _reading(
-    format: Annotated[str, Option(help="auto, counts, table, enju, conllu or text.")] = "auto",
-    columns: Annotated[
-        str | None, Option(help="A table's columns, such as verb,subject,_,object,count.")
-    ] = None,
-    encoding: Encoding = "utf-8",
-    skip_bad_rows: Annotated[
-        bool, Option("--skip-bad-rows", help="Count bad rows and go on.")
-    ] = False,
-    keep_subjectless: Annotated[
-        bool, Option("--keep-subjectless", help="Keep verb-object pairs that have no subject.")
-    ] = False,
-    pronouns: Annotated[bool, Option(help="In a parse, take personal pronouns.")] = True,
-    proper_nouns: Annotated[bool, Option(help="In a parse, take proper nouns.")] = True,
-    particles: Annotated[
-        str, Option(help='"give up hope": ignore (give), join (give up) or skip.')
-    ] = "ignore",
-    ditransitives: Annotated[
-        str, Option(help='"give her a book": direct (book), both (book, she) or skip.')
-    ] = "direct",
-    spacy_model: Annotated[
-        str | None, Option(help="Parses raw text, such as en_core_web_sm.")
-    ] = None,
+def _running(
     save_parse: Annotated[
-        str | None, Option(metavar="PATH", help="Keep that parse, as CoNLL-U.")
+        str | None, Option(metavar="PATH", help="Keep raw text's parse, as CoNLL-U.")
     ] = None,
     threads: Threads = None,
     shards: Annotated[int | None, Option(help="Read the files as this many jobs.")] = None,
 ) -> None:
-    """How input is read."""
+    """What both commands take, beside how input is read."""
 
 
-@with_options(_reading, placement)
+@with_options(Reading, _running, placement)
 def extract(
     inputs: Inputs,
     output: Annotated[str | None, output("Default: standard output.")] = None,
@@ -60,7 +58,7 @@ def extract(
     fastajl.extract(inputs, output, occurrences=occurrences, as_json=as_json, **options)
 
 
-@with_options(_reading, placement)
+@with_options(Reading, _running, placement)
 def preprocess(
     inputs: Inputs,
     output: Annotated[str, output("The corpus file.")] = "corpus.h5",

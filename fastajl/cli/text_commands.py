@@ -9,8 +9,9 @@ import fastajl
 from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, Threads, output
 from fastajl.cli.console import can_highlight, highlighted
-from fastajl.cli.corpus_commands import Inputs
+from fastajl.cli.corpus_commands import IdColumn, Inputs, TextColumn, existing
 from fastajl.cli.query_commands import Corpus, Models
+from fastajl.io.options import TEXT_FORMATS
 from fastajl.io.outputs import print_csv
 from fastajl.support import progress
 from fastajl.support.errors import check_range
@@ -35,9 +36,11 @@ def tag(
         str | None, Option(metavar="FILE", help="Supervised: fit to labelled uses or a .cupt file.")
     ] = None,
     spacy_model: Annotated[
-        str | None, Option(help="Parses raw text.  [default: one for the model's language]")
+        str | None, Option(help="Parses raw text.  [default: one for its language]")
     ] = None,
-    format: Annotated[str, Option(help="auto, conllu, enju or text.")] = "auto",
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    format: Annotated[str, Option(help=f"auto, conllu, enju, {', '.join(TEXT_FORMATS)}.")] = "auto",
     encoding: Encoding = "utf-8",
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Count bad sentences and go on.")
@@ -64,6 +67,8 @@ def tag(
         format=format,
         encoding=encoding,
         skip_bad_rows=skip_bad_rows,
+        text_column=text_column,
+        id_column=id_column,
         spacy_model=spacy_model,
         threads=threads,
     )
@@ -91,7 +96,12 @@ def idioms(
     corpus: Corpus = None,
     in_: Annotated[
         Several,
-        Option("--in", metavar="INPUT", help="List this text's own, with its counts and examples."),
+        Option(
+            "--in",
+            metavar="INPUT",
+            callback=existing,
+            help="List this text's own, with its counts and examples.",
+        ),
     ] = None,
     spacy_model: Parser = None,
     encoding: Encoding = "utf-8",

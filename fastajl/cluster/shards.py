@@ -15,7 +15,7 @@ import numpy as np
 from fastajl.cluster.jobs import Placement, run_pieces
 from fastajl.corpus.corpus import table_contents
 from fastajl.corpus.gathering import Gathered
-from fastajl.corpus.parsed import PARSE_HEADER
+from fastajl.corpus.parsed import SavedParse
 from fastajl.io import hdf5, outputs
 from fastajl.io.files import STDIN
 from fastajl.io.inputs import Source, files_among
@@ -41,12 +41,14 @@ class Shard:
             outputs.claim(self.output.with_suffix(".conllu"), "parse", Path.is_file) as parse,
             hdf5.writing(file, "corpus") as writer,
         ):
-            kept = writer if self.keep_sentences else None, parse if self.keep_parse else None
+            saved = SavedParse(parse, self.output.with_suffix(".pieces"))
+            kept = writer if self.keep_sentences else None, saved if self.keep_parse else None
             gathered = Gathered(self.reading, threads, *kept).read(self.sources)
             table, made = gathered.tally.finish(), dataclasses.asdict(self.reading)
             summary = {"shard": True, **gathered.sizes, "skipped": dict(gathered.tally.skipped)}
             summary["preprocessing"] = made | {"min_count": 1}
             writer.update(table_contents(table) | {"summary": summary})
+        shutil.rmtree(saved.pieces, ignore_errors=True)
 
 
 def read_sharded(
@@ -81,6 +83,5 @@ def read_sharded(
     for shard in shards:
         if parse:
             with shard.output.with_suffix(".conllu").open("rb") as piece:
-                piece.seek(len(PARSE_HEADER) * (shard is not shards[0]))
                 shutil.copyfileobj(piece, parse)
     return [shard.output for shard in shards]

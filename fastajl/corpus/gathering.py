@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fastajl.corpus.candidates import choose_candidates
 from fastajl.corpus.corpus import Corpus, fingerprint, load_table, split_of
 from fastajl.corpus.pairs import Pairs, count_pairs
-from fastajl.corpus.parsed import PARSE_HEADER, ParsedInputs
+from fastajl.corpus.parsed import ParsedInputs, SavedParse
 from fastajl.corpus.stored_sentences import SentenceWriter, stored_sentences
 from fastajl.io import hdf5, inputs
 from fastajl.io.files import STDIN
@@ -44,7 +44,7 @@ class Gathered:
         reading: Reading,
         threads: int,
         writer: hdf5.Writer | None = None,
-        save_parse: BinaryIO | None = None,
+        save_parse: SavedParse | None = None,
     ) -> None:
         self.reading, self.threads, self.tally = reading, threads, Tally(reading)
         self.parsed = ParsedInputs(reading, threads, save_parse)
@@ -54,8 +54,6 @@ class Gathered:
         self._by_source = Counter[int]()
         self._tally_ids = np.zeros(0, np.int32)  # for each lemma, plus one; 0 until it is needed
         self._without_sentences: list[str] = []
-        if save_parse:
-            save_parse.write(PARSE_HEADER.encode())
 
     @property
     def type_counts(self) -> np.ndarray:
@@ -64,12 +62,11 @@ class Gathered:
     def read(self, sources: list[Source]) -> "Gathered":
         """Tables are read side by side, and each parse is shared among the threads."""
         tables = []
-        for source in sources:
-            opened = inputs.open_source(source, self.reading)
-            if opened.format in inputs.PARSED or opened.format == "tagged":
-                how = inputs.PARSED.get(opened.format, "")
-                how += f", parsed with {self.reading.spacy_model}" * (opened.format == "text")
-                _say(opened.name, how, *self._take(self.parsed.sentences(opened), True))
+        for source, (opened, parts) in zip(sources, self.parsed.each(sources), strict=True):
+            if how := (inputs.PARSED | inputs.TEXTS | {"tagged": "tags"}).get(opened.format):
+                found = self._take((part.sentences for part in parts), True)
+                parser = self.parsed.parsers.get(opened.name)
+                _say(opened.name, how + f", parsed with {parser}" * bool(parser), *found)
             elif opened.format == "corpus":
                 self._merge(opened)
             else:  # a file is opened again, since thousands could not all stay open

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fastajl.io.enju_trees import MAX_WORDS, Graph, TooLong, Word, as_tree
 from fastajl.io.files import Block, numbered_lines
+from fastajl.lang import en
 from fastajl.support.errors import bad_line
 
 _NO_PARSE = ("Parsing failure", "Empty line")
@@ -20,7 +21,6 @@ _ESCAPES |= {"-SLASH-": "/", "-BS-": "\\", "-COLON-": ":", "-SEMICOLON-": ";", "
 _ESCAPES |= {"-COMMA-": ",", "-PERIOD-": ".", "-DOLLAR-": "$", "-DQS-": '"', "-DQE-": '"'}
 _ESCAPES |= {"\\/": "/", "\\*": "*", "``": '"', "''": '"'}
 _ESCAPE = re.compile("|".join([*map(re.escape, _ESCAPES), "-NUMBER-|-YEAR-"]), re.I | re.A)
-_PRONOUNS = {"me": "i", "him": "he", "her": "she", "us": "we", "them": "they"}
 _UPOS = {
     tag: upos
     for upos, tags in {
@@ -61,7 +61,7 @@ def _word(form: str, base: str, tag: str) -> Word:
     tag = tag.replace("-DOLLAR-", "$") or "_"
     lemma = _unescaped(base, form).strip() or form or "_"
     if tag == "PRP":
-        lemma = _PRONOUNS.get(lemma.lower(), lemma)
+        lemma = en.IRREGULAR["noun"].get(lemma.lower(), lemma)
     return Word(_unescaped(form, form) or "_", lemma, _UPOS.get(tag, "X"), tag)
 
 

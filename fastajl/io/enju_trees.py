@@ -7,14 +7,10 @@ head: where it serves a second predicate, a copy with no written form stands in 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fastajl.lang import en
+
 MAX_WORDS = 1000  # with the copies; Enju itself stops at 100 unless told otherwise
 
-# Enju numbers "gave her a book" and "called her a genius" alike. These are verbs of the last sort.
-_NAMING_VERBS = frozenset(
-    "appoint believe brand call christen consider crown declare deem designate dub elect entitle "
-    "find judge keep label make name nickname nominate proclaim pronounce prove rate rename render "
-    "style term think title vote".split()
-)
 _NOUNS = ("NOUN", "PROPN")
 # Predicate types that stand for their arguments, when something else points to them.
 _STANDS_FOR = {"coord": ("ARG1", "ARG2"), "aux": ("ARG2",), "comp": ("ARG1",), "app": ("ARG1",)}
@@ -49,7 +45,7 @@ class _Builder:
         self.types, self.arguments = graph.types, graph.arguments
         self.words = dict(sorted(graph.words.items()))
         for at, word in self.words.items():
-            is_copula = word.upos == "VERB" and word.lemma == "be"
+            is_copula = word.upos == "VERB" and word.lemma in en.LANGUAGE.copulas
             upos = "AUX" if is_copula else _UPOS_OF_TYPE.get(self.types.get(at, ""), word.upos)
             self.words[at] = word._replace(upos=upos)
         self.links: dict[int, tuple[int, str]] = {}  # each word's head and label
@@ -125,8 +121,8 @@ class _Builder:
         if self.marked("lgs", subjects):
             return True
         return self.words[verb].tag in ("VBN", "VBD") and (
-            bool({(verb, "be"), (verb, "get")} & self.auxiliaries)
-            or (not subjects and (verb, "have") not in self.auxiliaries)
+            any((verb, one) in self.auxiliaries for one in en.PASSIVE_AUXILIARIES)
+            or (not subjects and (verb, en.PERFECT_AUXILIARY) not in self.auxiliaries)
         )
 
     def attach_complements(self, verb: int) -> None:
@@ -153,7 +149,7 @@ class _Builder:
         labels = ["obj"]
         if len(nominal) > 1:
             describes = nominal[0][0] in self.argument(nominal[1][0], "ARG1")
-            naming = describes or self.words[verb].lemma in _NAMING_VERBS
+            naming = describes or self.words[verb].lemma in en.NAMING_VERBS
             labels = ["obj", "xcomp"] if naming else ["iobj", "obj"]
         if self.is_passive(verb):  # either "she was given a book" or "a book was given her"
             recipient_first = labels[0] == "iobj" and nominal[0][0] < verb < nominal[1][0]
@@ -185,7 +181,7 @@ class _Builder:
         elif own_type in _FUNCTION_WORDS:
             slot, label = _FUNCTION_WORDS[own_type]
             for head in self.argument(word, slot)[:1]:
-                is_passive = label == "aux" and self.words[word].lemma in ("be", "get")
+                is_passive = label == "aux" and self.words[word].lemma in en.PASSIVE_AUXILIARIES
                 self.attach(
                     word, head, "aux:pass" if is_passive and self.is_passive(head) else label
                 )

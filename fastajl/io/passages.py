@@ -1,96 +1,170 @@
-"""Cuts raw text into passages for a parser, each of which maps back to the text as it was.
+"""Makes raw text fit for a parser, in passages whose every character maps back to the text.
 
-A line break ends a passage, as in a list of headlines or a file with a sentence a line, unless it
-is a hard wrap. A word that the wrap has broken with a hyphen is put together again.
+A line break ends a passage, as in a list of headlines, unless it is a hard wrap. So does a full
+stop that surely ends a sentence, so that a sentence is parsed alike wherever it stands. What a
+parser has never met in its training goes: typesetters' marks, and capitals on every word.
 """
 
-import bisect
 import itertools
 import re
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+import unicodedata
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
-LONG_PARAGRAPH = 5_000  # characters, past which a paragraph ends at the next full stop
-LONGEST_PARAGRAPH = 20_000  # and past which it ends with the line, full stop or not
+import numpy as np
+
+from fastajl.io.files import LINE
+from fastajl.lang.language import Language
+
+LONGEST_PASSAGE = 3_000  # characters, past which a text with no full stop is cut at a space
 WIDEST_WRAP = 200
 FULL_LINE = 0.85  # of the width: text set in a proportional font has no exact margin
 SOFT_HYPHEN = "\xad"
 
-_STOP = r"""[.!?…。！？؟।]["'”’»«“)\]]*"""
-_LAST_STOP = re.compile(rf"(?:{_STOP}|:)$")
-_ANY_STOP = re.compile(rf"""\w\w["'”’»)\]]*{_STOP}(?:\s|$)""")
-_RUN = re.compile(r"[^\s\xad]+(?: [^\s\xad]+)*")
+STOP = r"""[.!?…。！？؟।]["'”’»«“)\]]{,3}"""
+_NOTE = r"\[\^?(?:[a-z]{,9} ?\d{1,3}(?:[-–,] ?\d{1,3})*|[b-zB-HJ-Z*†]|(?<=\S\[)[aAI])\]"
+_LAST_STOP = re.compile(rf"(?:{STOP}|:)(?:{_NOTE}|[_*¹²³⁰-⁹])*$")
+_ANY_STOP = re.compile(rf"""\w\w["'”’»)\]]*{STOP}(?:[\s\[]|$)""")
+_SENTENCE_END = re.compile(rf"""(?<![\w.])(\w++)({STOP}) (?=["'“‘„«»(¿¡]?(\w))|[。！？] ?""")
+_SHORT_ENOUGH = re.compile(rf"\S.{{,{LONGEST_PASSAGE}}}(?<=\S)(?!\S)|\S")
+_RUN = re.compile(r"\S{199}(\S)(?=\S)")  # which is as slow, and no word
 _COMPOUND = re.compile(r"\w+(?:[-‐]\w+)*")
 _BROKEN = re.compile(r"(\w+(?:[-‐]\w+)*)[-‐]$")
-# What follows a suspended hyphen, as in "pre- and post-war" or "Ein- und Ausgang".
-_CONJUNCTIONS = frozenset("and or und oder bzw sowie och og eller ja és vagy".split())
+_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_UNSEEN = r"\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\0-\x08\x0e-\x1b\x7f"
+_PARTED_UNSEEN = re.compile(r"(?<!\w)(\w++)\u200b+(?=(\w+))")
+
+_Edit = tuple[int, int, str]  # a start, an end, and what takes the place of those characters
+_REPAIRS: list[tuple[re.Pattern[str], Callable[[str], str] | str]] = [
+    (re.compile(pattern), repair)
+    for pattern, repair in (
+        # Joiners are letters in Persian, and hold an emoji together.
+        (rf"[{_UNSEEN}]+|(?<![^\0-\u04ff])[\u200c\u200d]+", ""),
+        (r"[ﬀ-ﬆĳĲſ]", lambda letter: unicodedata.normalize("NFKC", letter)),
+        (r"\w[\u0300-\u036f]+", lambda letter: unicodedata.normalize("NFC", letter)),
+        (r"(?<!\w)`[^`'\n]{1,200}`(?!\w)", lambda code: re.sub(r"\W+", "_", code[1:-1])),
+        (rf"{_NOTE}|(?<=\w\w\w|\w\w[^\w\s])[¹²³⁰-⁹†‡]+", ""),
+        (r"""(?:(?<=[a-z]{3}[.,;])|(?<=[a-z]{3}[.,]["”’]))\d{1,3}(?!\S)""", ""),
+        (r"(?<![\w*])[_*]{1,3}(?=[^\s_*])|(?<=[^\s_*])[_*]{1,3}(?![\w*])", ""),  # emphasis
+        (r"(?<=[,;:.!?])(?:-{2,}|[—―]+)", " "),
+        (r"(?<!\s)-{2,}|-{2,}(?=\s)|[—―]+", " — "),
+        # spaCy's tokenizer takes the square of the time for a long run.
+        (r"(?:[^\w\n]|_){30,}", lambda run: " ".join(run.split())[:3].center(5)),
+        (r"(?<=\S)(?:[^\w\s]|_){8,}", lambda run: f"{run[:3]} "),
+        (r"[^\S\n]{2,}|[^\S \n]", " "),
+    )
+]
 
 
-@dataclass
-class Passage:
+class Spelling(NamedTuple):
+    """What a parser knows of its language's words."""
+
+    words: Container[str] = ()  # each as it was met, and in lower case
+    stop_words: Container[str] = ()
+    abbreviations: Container[str] = ()  # with their full stops
+    language: Language = Language()
+
+
+class Passage(NamedTuple):
     """Whole sentences, with single spaces between the words and no line breaks."""
 
-    text: str = ""
-    # For each stretch that was copied unchanged: its start here, its start there, and its line.
-    stretches: list[tuple[int, int, int]] = field(default_factory=list)
+    text: str
+    places: np.ndarray  # for each character, the start and end of what it stands for in the text
 
-    def line(self, at: int = 0) -> int:
-        """The line, counted from 1, that holds the character `at` of this passage."""
-        return self._stretch(at)[2]
-
-    def original(self, start: int, end: int) -> tuple[int, int]:
-        """The offsets in the whole text of the words `self.text[start:end]`."""
-        first, last = self._stretch(start), self._stretch(end - 1)
-        return start - first[0] + first[1], end - last[0] + last[1]
-
-    def _stretch(self, at: int) -> tuple[int, int, int]:
-        return self.stretches[bisect.bisect(self.stretches, at, key=lambda one: one[0]) - 1]
+    def edited(self, edits: Iterable[_Edit]) -> "Passage":
+        texts, places, done = [], [], 0
+        for start, end, new in edits:
+            span = self.places[start, 0], self.places[end - 1, 1]
+            texts += self.text[done:start], new
+            places += self.places[done:start], np.full((len(new), 2), span)
+            done = end
+        texts.append(self.text[done:])
+        return Passage("".join(texts), np.concatenate([*places, self.places[done:]]))
 
 
-class _Line(NamedTuple):
-    number: int
-    offset: int  # of `text`, in the whole text
-    text: str  # without the space around it
+def passages(text: str, spelling: Spelling) -> Iterator[Passage]:
+    """The passages of `text`, in order. They hold every word of it."""
+    whole = Passage(text, np.arange(len(text))[:, None] + [0, 1])
+    whole = whole.edited(_line_breaks(text, spelling))
+    whole = whole.edited(_unseen_spaces(whole.text, spelling.words))
+    for pattern, repair in _REPAIRS:
+        whole = whole.edited(
+            (*found.span(), repair if isinstance(repair, str) else repair(found[0]))
+            for found in pattern.finditer(whole.text)
+        )
+    whole = whole.edited((*found.span(1), f"{found[1]} ") for found in _RUN.finditer(whole.text))
+    ends = [found.end() for found in _SENTENCE_END.finditer(whole.text) if _is_end(found, spelling)]
+    for start, end in itertools.pairwise([0, *ends, len(whole.text)]):
+        for found in _SHORT_ENOUGH.finditer(whole.text, start, end):
+            yield Passage(_recased(found[0], spelling), whole.places[found.start() : found.end()])
 
 
-def passages(lines: Iterable[str], words: Container[str] = ()) -> Iterator[Passage]:
-    """The passages of a text.
-
-    `lines` keep their line ends, as those of `io.StringIO(text, newline="")` do; offsets count the
-    characters of all of them. `words` are known words in lower case, which tell a real hyphen at a
-    line's end (well-known) from one that only breaks a word (com-mittee).
-    """
-    for paragraph in _paragraphs(lines):
-        texts = [line.text for line in paragraph]
-        wraps = _wraps(texts)
-        nearby = _whole_words(texts) if any(wraps) else set()
-        passage, gap = Passage(), ""
-        for line, following, wrap in zip(paragraph, [*texts[1:], ""], [*wraps, False], strict=True):
-            cut, next_gap = _joint(line.text, following, nearby, words) if wrap else (0, "")
-            _append(passage, line, len(line.text) - cut, gap)
-            gap = next_gap
-            if not wrap:
-                if passage.text:
-                    yield passage
-                passage = Passage()
+def _unseen_spaces(text: str, words: Container[str]) -> Iterator[_Edit]:
+    """A space of no width may stand inside a word, or be all that parts two."""
+    for found in _PARTED_UNSEEN.finditer(text) if "\u200b" in text else ():
+        left, right = found[1].lower(), found[2].lower()
+        if left in words and right in words and left + right not in words:
+            yield found.end(1), found.end(), " "
 
 
-def _paragraphs(lines: Iterable[str]) -> Iterator[list[_Line]]:
-    paragraph: list[_Line] = []
-    offset = 0
-    for number, line in enumerate(lines, 1):
-        spaced = line.replace("\ufeff", " ")
-        if text := spaced.strip():
-            paragraph.append(_Line(number, offset + len(line) - len(spaced.lstrip()), text))
-        offset += len(line)
-        if paragraph:
-            limit = LONG_PARAGRAPH if _ends_sentence(text) else LONGEST_PARAGRAPH
-            if not text or offset - paragraph[0].offset > limit:
-                yield paragraph
-                paragraph = []
-    if paragraph:
-        yield paragraph
+def _is_end(found: re.Match[str], spelling: Spelling) -> bool:
+    word, stop, following = found.groups()
+    if not word or not following.isupper():
+        return not word
+    if stop != ".":
+        return True
+    is_plain = word.islower() or (word.isupper() and word.lower() in spelling.words)
+    may_be_cut_short = len(word) < 2 or (len(word) < 4 and not is_plain)  # "3." or "Hon."
+    spellings = (word, word.lower(), word.title()) if word.isupper() else (word,)
+    return not may_be_cut_short and not any(f"{x}." in spelling.abbreviations for x in spellings)
+
+
+def _recased(text: str, spelling: Spelling) -> str:
+    """Words in CAPITALS or in Title Case, as running text would have them. No length changes."""
+    if text[1:].islower():
+        return text
+    known, stops = spelling.words, spelling.stop_words
+    found = list(_WORD.finditer(text))
+    small = [word[0] for word in found if word[0].islower()]
+    is_title = (
+        len(found) > max(1, 2.5 * len(small))
+        and not found[0][0].islower()
+        and all(len(word) < 5 and word in stops for word in small)
+    )
+    letters = list(text)
+    for is_loud, run in itertools.groupby(found, lambda word: word[0].isupper()):
+        words = [(word.start(), word[0], word[0].lower()) for word in run]
+        long = [(word, lower) for _, word, lower in words if len(word) > 1]
+        # An acronym is known in capitals, and stands alone or among other names.
+        is_shouted = is_loud and any(
+            (lower in known and word not in known) or (lower in stops and len(long) > 1)
+            for word, lower in long
+        )
+        for at, word, lower in words if is_title or is_shouted else ():
+            stem = re.split("['’]", lower)[0]
+            is_name = stem not in known and lower not in spelling.abbreviations
+            is_noun = spelling.language.capital_nouns and stem.title() in known
+            has_capital = lower not in stops and (is_name or is_noun) and not word.islower()
+            new = lower.capitalize() if has_capital or at == found[0].start() else lower
+            if len(new) == len(word):
+                letters[at : at + len(word)] = new
+    return "".join(letters)
+
+
+def _line_breaks(text: str, spelling: Spelling) -> Iterator[_Edit]:
+    """A hard wrap becomes a space, or nothing within a word. Any other break becomes one LF."""
+    for is_filled, group in itertools.groupby(LINE.finditer(text), lambda one: one[0].strip() > ""):
+        found = list(group)
+        lines = [line[0].strip() for line in found]
+        wraps = _wraps(lines) if is_filled else []
+        nearby = _whole_words(lines) if any(wraps) else set()
+        for at, line in enumerate(found if is_filled else ()):
+            end, start, cut, gap = line.start() + len(line[0].rstrip()), line.end(), 0, "\n"
+            if at < len(wraps) and wraps[at]:
+                cut, gap = _joint(lines[at], lines[at + 1], nearby, spelling)
+                start = found[at + 1].end() - len(found[at + 1][0].lstrip())
+            if end - cut < start:
+                yield end - cut, start, gap
 
 
 def _ends_sentence(line: str) -> bool:
@@ -128,13 +202,13 @@ def _wraps(lines: list[str]) -> list[bool]:
 
 def _whole_words(lines: list[str]) -> set[str]:
     """The words and hyphenated compounds that no line break touches."""
-    unbroken = re.sub(r"(?<!\S)\S+[-‐\xad]\n\S+", " ", "\n".join(lines))
+    unbroken = re.sub(r"(?<!\S)\S++(?<=[-‐\xad])\n\S+", " ", "\n".join(lines))
     return set(_COMPOUND.findall(unbroken.lower()))
 
 
-def _joint(line: str, following: str, nearby: set[str], words: Container[str]) -> tuple[int, str]:
+def _joint(line: str, following: str, nearby: set[str], spelling: Spelling) -> tuple[int, str]:
     """How many characters to cut from the end of a wrapped line, and what to put after it."""
-    keep, drop, space = (0, ""), (1, ""), (0, " ")
+    keep, drop, space, words = (0, ""), (1, ""), (0, " "), spelling.words
     if line.endswith(SOFT_HYPHEN):
         return drop
     before, after = _BROKEN.search(line[-100:]), _COMPOUND.match(following)
@@ -154,20 +228,7 @@ def _joint(line: str, following: str, nearby: set[str], words: Container[str]) -
     left, right = re.split("[-‐]", head)[-1], re.split("[-‐]", tail)[0]
     if known(left + right):
         return drop
-    if tail in _CONJUNCTIONS:
+    if tail in spelling.language.conjunctions:
         return space
     in_compound = (left, right) != (head, tail)  # which is broken at its own hyphens, as a rule
     return keep if in_compound or ((left in words or known(left)) and known(right)) else drop
-
-
-def _append(passage: Passage, line: _Line, length: int, gap: str) -> None:
-    """Add the first `length` characters of `line`, after `gap`."""
-    pieces, size, end = [], len(passage.text), 0
-    for run in _RUN.finditer(line.text, 0, length):
-        if line.text[end : run.start()].strip(SOFT_HYPHEN):
-            gap = " "
-        gap = gap if size else ""
-        passage.stretches.append((size + len(gap), line.offset + run.start(), line.number))
-        pieces.append(gap + run[0])
-        size, end, gap = size + len(pieces[-1]), run.end(), ""
-    passage.text += "".join(pieces)

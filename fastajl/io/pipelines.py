@@ -1,21 +1,21 @@
 """spaCy's pipelines, loaded so that they give their usual annotations in less time."""
 
 import functools
-import importlib.util
-import logging
+import importlib.metadata
 import re
 from collections.abc import Callable, Iterable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fastajl.io.files import MAX_LINE
+from fastajl.io.passages import Spelling
 from fastajl.lang.identify import language_name, language_of
+from fastajl.lang.language import language_for, plain
 from fastajl.support.errors import FastajlError, import_extra
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
-
-log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 _Match = tuple[int, int, int]  # a rule's number, and the start and end of its tokens
@@ -29,22 +29,32 @@ _SPELLING = ("ORTH", "TEXT", "LOWER", "IS_SPACE")  # which follow from a token's
 
 
 @functools.cache
-def _load(model: str) -> tuple["Language", frozenset[str]]:
+def _load(model: str) -> tuple["Language", Spelling]:
     spacy = import_extra("spacy", "text")
-    try:
-        nlp = spacy.load(model, exclude=["ner"])
-    except (OSError, ValueError):
+    if not (spacy.util.is_package(model) or Path(model).exists()):
         raise FastajlError(
             f"the spaCy model {model} is not installed; run: python -m spacy download {model}"
+        )
+    try:
+        nlp = spacy.load(model, exclude=["ner"])
+    except MemoryError:
+        raise
+    except Exception as error:  # a pipeline is a package, and may raise anything
+        cause = " ".join(str(error).split())[:300]
+        raise FastajlError(
+            f"the spaCy model {model} is there, but fails to load ({type(error).__name__}: "
+            f"{cause}); check it with `python -m spacy validate`, or install it again"
         ) from None
-    nlp.max_length = 2 * MAX_LINE
     if hasattr(nlp.tokenizer, "max_cache_size"):
         nlp.tokenizer.max_cache_size = REMEMBERED
     for _, component in nlp.pipeline:
         _multiply_with_numpy(component)
         _remember_matches(component)
         _remember_lemmas(component)
-    return nlp, frozenset(word.lower() for word in nlp.vocab.strings if word.isalpha())
+    words = [word for word in nlp.vocab.strings if word.isalpha()]  # before any text adds its own
+    rules = frozenset(getattr(nlp.tokenizer, "rules", None) or ())
+    language = language_for(language_code(nlp.lang))
+    return nlp, Spelling({*words, *map(str.lower, words)}, nlp.Defaults.stop_words, rules, language)
 
 
 def pipeline(model: str) -> "Language":
@@ -52,17 +62,31 @@ def pipeline(model: str) -> "Language":
     return _load(model)[0]
 
 
+def spelling(model: str) -> Spelling:
+    return _load(model)[1]
+
+
+def edition(model: str) -> object:
+    """Changes when `model` is upgraded or trained again. It is not loaded for this."""
+    if Path(model).exists():
+        return [path.stat().st_mtime_ns for path in sorted(Path(model).rglob("*"))]
+    return [one.version for one in importlib.metadata.distributions(name=model)]
+
+
+def _own_models(language: str) -> list[str]:
+    code, genre = "nb" if language == "no" else language, "web" if language in _WEB else "news"
+    return [f"{code}_core_{genre}_{size}" for size in ("sm", "md", "lg", "trf")]
+
+
 def installed_for(language: str | None, name: str) -> str:
     """The smallest of spaCy's own pipelines for `language` that is there to parse `name` with."""
     if not language:
         raise FastajlError(
-            f"{name} is raw text, and the model's language is unknown; name a parser with "
-            "--spacy-model, or give a parse"
+            f"{name} looks like raw text, in a language that cannot be told; name a parser, such "
+            "as --spacy-model en_core_web_sm, or say what it is with --format"
         )
-    code, genre = "nb" if language == "no" else language, "web" if language in _WEB else "news"
-    models = [f"{code}_core_{genre}_{size}" for size in ("sm", "md", "lg", "trf")]
-    has_spacy = importlib.util.find_spec("spacy")
-    if has_spacy and (model := next(filter(importlib.util.find_spec, models), None)):
+    models, has_spacy = _own_models(language), find_spec("spacy")
+    if has_spacy and (model := next(filter(find_spec, models), None)):
         return model
     raise FastajlError(
         f"{name} is raw text, which needs a spaCy model of {language_name(language)}; run: "
@@ -70,6 +94,33 @@ def installed_for(language: str | None, name: str) -> str:
         + f"python -m spacy download {models[0]} (or name another with --spacy-model, or give a "
         "parse)"
     )
+
+
+def language_in(text: str) -> str | None:
+    """The language of a text, judged by its start, if that settles it."""
+    return language_of(re.findall(r"\w+", text[:20_000].lower()))
+
+
+def likeliest_language(text: str, usual: str | None) -> str | None:
+    """For a text too short to settle it: the `usual` one, unless its words are another's.
+
+    The only rivals are the languages whose pipelines the user has cared to install.
+    """
+    import stopwordsiso
+
+    words = set(re.findall(r"\w+", plain(text[:2000])))
+    installed = [x for x in sorted(stopwordsiso.langs()) if any(map(find_spec, _own_models(x)))]
+    votes = {x: len(words & language_for(x).grammatical) for x in filter(None, [usual, *installed])}
+    best = max(votes, key=votes.__getitem__, default=None)
+    is_clear = usual and best and votes[best] >= 2 * max(votes[usual], 1)
+    return best if is_clear else usual
+
+
+def can_be_told(language: str) -> bool:
+    """Whether a text in it would be recognised, and not taken for a relative's."""
+    import stopwordsiso
+
+    return bool(stopwordsiso.has_lang(language))
 
 
 def language_code(code: str | None) -> str | None:
@@ -86,17 +137,17 @@ def parser_labels(nlp: "Language") -> list[str]:
     return [label for name in _parsers(nlp) for label in nlp.pipe_labels.get(name, ())]
 
 
-def known_words(model: str) -> frozenset[str]:
-    """The words, in lower case, that `model` was shipped with."""
-    return _load(model)[1]
+@functools.cache
+def _thread_pools(model: str) -> Any:
+    """Those of the libraries that are loaded with `model`, which take a while to find."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def parse(texts: Iterable[str], model: str) -> Iterator["Doc"]:
     """A parsed Doc for each of `texts`, in order, from the spaCy pipeline `model` on one thread."""
-    from threadpoolctl import ThreadpoolController
-
-    nlp = pipeline(model)
-    pools = ThreadpoolController()
+    nlp, pools = pipeline(model), _thread_pools(model)
     networks = [name for name in _parsers(nlp) if hasattr(nlp.get_pipe(name), "pipe")]
     for batch in batches(texts, len, PARSER_BATCH):
         size = max(1, len(batch) * PIPE_BATCH // (1 + sum(map(len, batch))))
@@ -106,20 +157,6 @@ def parse(texts: Iterable[str], model: str) -> Iterator["Doc"]:
         if not all(document.has_annotation("DEP") for document in documents):
             raise FastajlError(f"the spaCy model {model} has no parser; name one that has")
         yield from documents
-
-
-def warn_of_other_language(sample: str, name: str, model: str) -> None:
-    """Log a hint if `sample`, the start of the input `name`, is not in the language of `model`."""
-    import stopwordsiso
-
-    expected = language_code(pipeline(model).lang) or ""
-    found = language_of(re.findall(r"\w+", sample[:20_000].lower()))
-    if found and found != expected and stopwordsiso.has_lang(expected):
-        log.warning(
-            f"{name} looks like {language_name(found)}, but {model} parses "
-            f"{language_name(expected)}; if so, name a model for {language_name(found)} with "
-            "--spacy-model"
-        )
 
 
 def batches(items: Iterable[Item], size: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:

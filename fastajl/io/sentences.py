@@ -2,6 +2,8 @@
 
 import functools
 import itertools
+import json
+import re
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,6 +19,10 @@ from fastajl.support.errors import FastajlError
 MAX_TYPES = 60_000_000  # a lemma's number must fit in 26 bits
 MAX_LABELS = 30_000
 DESCRIBED = 4096  # types at a time, which stay in the processor's cache
+_ID = "\tid = "
+_WRITTEN_ID = re.compile(
+    _ID + r'("(?:[ !#-[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"|-?(?:0|[1-9]\d*)(?:\.\d+)?)$'
+)
 
 
 @dataclass(frozen=True)
@@ -170,7 +176,19 @@ class Lexicon:
 
     def place(self, source: int, line: int) -> str:
         """Where a sentence comes from, such as "novel.txt:12"."""
-        return self.sources.strings[source].partition("\t")[2] + (f":{line}" if line else "")
+        name = self.sources.strings[source].partition("\t")[2].partition(_ID)[0]
+        return name + (f":{line}" if line else "")
+
+    def identifier(self, source: int) -> str | float | None:
+        """The id of the record that a sentence comes from, if it has one."""
+        found = _WRITTEN_ID.search(self.sources.strings[source])
+        return json.loads(found[1]) if found else None
+
+
+def source_name(language: str | None, place: str, identifier: str | float | None = None) -> str:
+    """As a lexicon's `sources` hold it. An id thus goes with its sentences into any stored file."""
+    own = "" if identifier is None else _ID + json.dumps(identifier)
+    return f"{language or ''}\t{place}{own}"
 
 
 def spell(forms: Iterable[str], spaces: Iterable[int]) -> tuple[str, list[list[int]]]:

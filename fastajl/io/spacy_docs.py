@@ -1,15 +1,13 @@
-"""spaCy's Docs and DocBin files, as CoNLL-U."""
+"""spaCy's Docs and DocBin files, read from their arrays."""
 
-import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fastajl.io.files import BLOCK, Block
 from fastajl.io.outputs import Location
 from fastajl.io.pipelines import REMEMBERED, batches
 from fastajl.io.sentences import Lexicon, Sentences
@@ -19,13 +17,12 @@ from fastajl.support.errors import FastajlError, import_extra
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-NEW_DOCUMENT = "# newdoc\n"
-
-
-def documents_as_conllu(docs: Iterable["Doc"], name: str) -> Iterator[Block]:
-    """Each of the parsed `docs` as a CoNLL-U document, whose source is `name` and its number."""
-    texts = (_document(doc, name, number) for number, doc in enumerate(docs, 1))
-    return as_blocks("".join(batch) for batch in batches(filter(None, texts), len, BLOCK))
+DOC_BATCH = 20_000  # tokens
+_TYPE = ("ORTH", "LEMMA", "POS", "TAG", "MORPH")
+_ATTRIBUTES: list[int | str] = [*_TYPE, "DEP", "HEAD", "SENT_START", "IDX", "LENGTH"]
+_DEP, _HEAD, _OPENS, _START, _LENGTH = range(len(_TYPE), len(_ATTRIBUTES))
+_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, len(_TYPE) + 1, dtype=np.uint64)
+_types: dict[int, str] = {}  # by spaCy's hashes, which are the same in every vocabulary
 
 
 def is_docbin(path: Location) -> bool:
@@ -40,10 +37,6 @@ def is_docbin(path: Location) -> bool:
     return re.match(rb"[\x80-\x8f]\xa7version", start) is not None  # a MessagePack map
 
 
-def docbin_as_conllu(path: Location) -> Iterator[Block]:
-    return documents_as_conllu(docs_in(path), os.fspath(path))
-
-
 def docs_in(path: Location) -> Iterator["Doc"]:
     """The Docs in the DocBin file `path`, which is held in memory."""
     spacy = import_extra("spacy", "text")
@@ -56,15 +49,7 @@ def docs_in(path: Location) -> Iterator["Doc"]:
     return stored.get_docs(spacy.vocab.Vocab())
 
 
-def as_blocks(texts: Iterable[str]) -> Iterator[Block]:
-    """`texts`, each of whole lines, numbered as the parts of one file."""
-    line = 1
-    for text in texts:
-        yield Block(line, text.encode(errors="replace"))
-        line += text.count("\n")
-
-
-def check_parsed(doc: "Doc", name: str, number: int) -> "Doc":
+def _checked(doc: "Doc", name: str, number: int) -> "Doc":
     if not hasattr(doc, "has_annotation"):
         raise FastajlError(
             f"{name}: item {number} is a {type(doc).__name__}, not a spaCy Doc; pass only Docs"
@@ -74,51 +59,18 @@ def check_parsed(doc: "Doc", name: str, number: int) -> "Doc":
             f"{name}: document {number} is not parsed; make it with a spaCy pipeline that has a "
             "parser, and keep HEAD and DEP in a DocBin"
         )
+    has_tags = doc.has_annotation("POS") or doc.has_annotation("TAG")
+    if number == 1 and not (has_tags and doc.has_annotation("LEMMA")):
+        raise FastajlError(
+            f"{name}: its words have no {'lemmas' if has_tags else 'tags'}; make it with a spaCy "
+            "pipeline that has a tagger and a lemmatizer, and keep their annotations in a DocBin"
+        )
     return doc
 
 
-def _document(doc: "Doc", name: str, number: int) -> str:
-    text = as_conllu([check_parsed(doc, name, number)], lambda *_: f"{name}:{number}")
-    return text and NEW_DOCUMENT + text
-
-
-def as_conllu(docs: Sequence["Doc"], source: Callable[[int, int], str]) -> str:
-    """`source` names a sentence, from its Doc's place in `docs` and its first character there."""
-    columns = columns_of(docs)
-    firsts, heads, labels = columns.firsts, columns.heads, columns.labels
-    # Where white space was the root, its first dependent takes over, and the others attach to that.
-    sentences, tops = np.repeat(np.arange(len(firsts)), columns.lengths), np.flatnonzero(heads == 0)
-    roots = tops[np.diff(sentences[tops], prepend=-1) > 0]
-    heads[tops] = (roots - firsts + 1)[sentences[tops]]
-    heads[roots] = 0
-    names = [*columns.label_names, "ROOT"]
-    labels[roots[~columns.is_root[roots]]] = -1
-    spaced = np.append((np.diff(columns.docs) > 0) | columns.spaces[:-1], True).tolist()
-    forms = [one.partition("\t")[0] for one in columns.types]
-    words, heads, labels = columns.words.tolist(), heads.tolist(), labels.tolist()
-    lines = []
-    for first, length in zip(firsts.tolist(), columns.lengths.tolist(), strict=True):
-        own = range(first, first + length)
-        place = source(int(columns.docs[first]), int(columns.spans[first, 0]))
-        text = "".join([forms[words[at]] + " " * spaced[at] for at in own]).strip()
-        lines.append(f"# source = {' '.join(place.split())}\n# text = {text}\n")
-        lines += [
-            f"{at - first + 1}\t{columns.types[words[at]]}\t{heads[at]}\t{names[labels[at]]}\t_\t"
-            f"{'_' if spaced[at] else 'SpaceAfter=No'}\n"
-            for at in own
-        ]
-        lines.append("\n")
-    return "".join(lines)
-
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
-_TYPE = ("ORTH", "LEMMA", "POS", "TAG", "MORPH")
-_ATTRIBUTES: list[int | str] = [*_TYPE, "DEP", "HEAD", "SENT_START", "IDX", "LENGTH"]
-_DEP, _HEAD, _OPENS, _START, _LENGTH = range(len(_TYPE), len(_ATTRIBUTES))
-_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, len(_TYPE) + 1, dtype=np.uint64)
-_types: dict[int, str] = {}  # by spaCy's hashes, which are the same in every vocabulary
+def in_batches(docs: Iterable["Doc"], name: str) -> Iterator[list["Doc"]]:
+    """Refuses any that is not parsed."""
+    return batches((_checked(doc, name, at) for at, doc in enumerate(docs, 1)), len, DOC_BATCH)
 
 
 class DocColumns(NamedTuple):
@@ -129,7 +81,6 @@ class DocColumns(NamedTuple):
     words: np.ndarray  # places in `types`
     labels: np.ndarray  # places in `label_names`
     heads: np.ndarray
-    is_root: np.ndarray  # in the Doc; a word below white space may have no head without being one
     lengths: np.ndarray  # for each sentence
     docs: np.ndarray  # for each word: its Doc,
     indices: np.ndarray  # its place there,
@@ -143,12 +94,18 @@ class DocColumns(NamedTuple):
     @property
     def spaces(self) -> np.ndarray:
         """Whether anything parts each word from the next."""
-        return np.append(self.spans[1:, 0] != self.spans[:-1, 1], True)[: len(self.words)]
+        parted = (self.spans[1:, 0] != self.spans[:-1, 1]) | (np.diff(self.docs) > 0)
+        return np.append(parted, True)[: len(self.words)]
 
     def sentences(
-        self, lexicon: Lexicon, scheme: str, source: int, lines: np.ndarray, opening: np.ndarray
+        self,
+        lexicon: Lexicon,
+        scheme: str,
+        sources: np.ndarray | int,
+        lines: np.ndarray,
+        opening: np.ndarray,
     ) -> Sentences:
-        """`lines` and `opening` say for each sentence where it is, and if it starts a document."""
+        """The last three say for each sentence where it is, and if it starts a document."""
         labels = lexicon.add_labels([f"{scheme}\t{name}" for name in self.label_names])
         return Sentences(
             lexicon.add_types(self.types)[self.words],
@@ -156,10 +113,26 @@ class DocColumns(NamedTuple):
             labels[self.labels].astype(np.int16),
             self.spaces.astype(np.uint8),
             self.lengths.astype(np.int16),
-            np.full(len(self.lengths), source, np.int32),
+            np.full(len(self.lengths), sources, np.int32),
             lines.astype(np.uint32),
             opening.astype(np.uint8),
         )
+
+    def as_conllu(self) -> list[str]:
+        """Each sentence's text and rows."""
+        forms = [one.partition("\t")[0] for one in self.types]
+        words, heads, labels = self.words.tolist(), self.heads.tolist(), self.labels.tolist()
+        spaced, sentences = self.spaces.tolist(), []
+        for first, length in zip(self.firsts.tolist(), self.lengths.tolist(), strict=True):
+            own = range(first, first + length)
+            text = "".join([forms[words[at]] + " " * spaced[at] for at in own]).strip()
+            rows = [
+                f"{at - first + 1}\t{self.types[words[at]]}\t{heads[at]}\t"
+                f"{self.label_names[labels[at]]}\t_\t{'_' if spaced[at] else 'SpaceAfter=No'}\n"
+                for at in own
+            ]
+            sentences.append(f"# text = {text}\n{''.join(rows)}\n")
+        return sentences
 
 
 def columns_of(docs: Sequence["Doc"]) -> DocColumns:
@@ -190,7 +163,14 @@ def columns_of(docs: Sequence["Doc"]) -> DocColumns:
     heads = _heads(places + signed[:, _HEAD], is_word, opens)
     lengths = np.diff(np.flatnonzero(opens), append=len(kept))
     spans = signed[kept, _START : _LENGTH + 1].cumsum(axis=1)
-    tree = labels[kept], heads, signed[kept, _HEAD] == 0
+    # Where white space was the root, its first dependent takes over, and the others attach to that.
+    labels, sentences, tops = labels[kept], np.cumsum(opens) - 1, np.flatnonzero(heads == 0)
+    roots = tops[np.diff(sentences[tops], prepend=-1) > 0]
+    heads[tops] = (roots - np.flatnonzero(opens) + 1)[sentences[tops]]
+    heads[roots] = 0
+    if len(raised := roots[signed[kept[roots], _HEAD] != 0]):
+        labels[raised], names = len(names), [*names, "ROOT"]
+    tree = labels, heads
     return DocColumns(types, names, words[kept], *tree, lengths, owners[kept], indices[kept], spans)
 
 

@@ -1,76 +1,38 @@
-"""Raw text, parsed by spaCy into CoNLL-U, which is then read like any other."""
+"""Raw text as parsed sentences. It is cut into pieces, each of which any process can parse."""
 
 import contextlib
-import functools
-import io
-import itertools
+import hashlib
+import json
+import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from fastajl.io import pipelines
-from fastajl.io.files import MAX_LINE, Block, display_name, uncompressed
-from fastajl.io.outputs import Location
-from fastajl.io.passages import Passage, passages
-from fastajl.io.pipelines import batches, known_words, parse, warn_of_other_language
-from fastajl.io.sentences import Lexicon, Sentences
-from fastajl.io.spacy_docs import (
-    NEW_DOCUMENT,
-    DocColumns,
-    as_blocks,
-    as_conllu,
-    check_parsed,
-    columns_of,
-)
-from fastajl.lang.identify import language_of
+from fastajl.io.files import Fragment
+from fastajl.io.passages import STOP, passages
+from fastajl.io.sentences import Lexicon, Sentences, source_name
+from fastajl.io.spacy_docs import DocColumns, columns_of
 from fastajl.lang.schemes import scheme_of
-from fastajl.support.errors import FastajlError, SettingError, bad_line
-from fastajl.support.parallel import in_processes
-from fastajl.support.progress import Meter
 
 BATCH = 50_000  # characters that one process parses at a time
+SLACK = 20_000  # more, within which a piece ends at the first of the best places to cut
 
-
-def looks_like_prose(lines: list[str]) -> bool:
-    """Cells hold a word or two. Prose has long stretches with no separator, or full stops."""
-    filled = [line for line in lines if line.strip()]
-    prose = sum(
-        max(len(part.split()) for part in re.split(r"[\t;,|]", line)) > 6
-        or (len(line.split()) > 2 and bool(re.search(r"\w\w[.!?][\"”]?\s*$", line)))
-        for line in filled
+_LINE_END = re.compile(r"\r\n?|\n")
+_CUTS = [
+    re.compile(cut)
+    for cut in (
+        r"(?:\n[^\S\n]*+\n|\r\r)\s*",
+        rf"[^\W\dA-Z]{{5}}{STOP}\s++(?=\W?[^\W\da-z])|。",
+        r"\n",
+        r"\s+",
     )
-    return prose >= len(filled) / 2 > 0
-
-
-def parsed(text: Iterable[Block], name: str, model: str, processes: int) -> Iterator[Block]:
-    """The file `name`, whose content is `text`, as one CoNLL-U document.
-
-    The spaCy pipeline `model` parses it in up to `processes` processes. Each sentence's source is
-    the line on which it starts.
-    """
-    words = known_words(model)  # which reports a missing model before any process starts
-    lines = (f"{line}\n" for block in text for line in block.lines())
-    rest = batches(passages(lines, words), lambda passage: len(passage.text), BATCH)
-    if not (first := list(itertools.islice(rest, 4))):
-        return
-    warn_of_other_language(" ".join(passage.text for passage in first[0]), name, model)
-    work = functools.partial(_parse, name=name, model=model)
-    parts = in_processes(work, itertools.chain(first, rest), processes if len(first) == 4 else 1)
-    yield from as_blocks(itertools.chain([NEW_DOCUMENT + next(parts)], parts))
-
-
-def _parse(batch: list[Passage], name: str, model: str) -> str:
-    documents = list(parse((passage.text for passage in batch), model))
-    return as_conllu(documents, lambda at, start: f"{name}:{batch[at].line(start)}")
-
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
-DOC_BATCH = 20_000  # tokens
-_UNDECODED = re.compile("[\0\ud800-\udfff]")
+]
 
 
 class Written(NamedTuple):
@@ -78,129 +40,104 @@ class Written(NamedTuple):
 
     text: str
     spans: np.ndarray  # for each token, its characters in `text`
-    offsets: np.ndarray | None  # for each sentence, the characters before it in its file or Doc
+    offsets: np.ndarray | None  # for each sentence, the characters before it in its file or record
 
 
-class _Piece(NamedTuple):
-    passages: list[Passage]
-    text: str
-    offset: int
+class Parsed(NamedTuple):
+    """What a parser made of one piece."""
+
+    columns: DocColumns
+    spans: np.ndarray  # as `Written` has them
+    scheme: str
+    language: str | None  # the parser's
+    conllu: list[str]  # each sentence, where the parse is to be saved
 
 
-def exact_lines(source: Location, encoding: str) -> Iterator[str]:
-    """A file's lines with their own ends and any byte order mark, which `blocks` would drop."""
-    name = display_name(source)
+def pieces(fragments: Iterable[Fragment]) -> Iterator[list[Fragment]]:
+    """The same text, cut between paragraphs or sentences, however long its lines are."""
+    held, size = list[Fragment](), 0
+    for fragment in fragments:
+        held.append(fragment)
+        size += len(fragment.text)
+        while size >= BATCH + SLACK:
+            text = "".join(one.text for one in held)[: BATCH + SLACK]
+            found = next(filter(None, (cut.search(text, BATCH) for cut in _CUTS)), None)
+            end = found.end() if found else len(text)
+            end -= text[end - 1] == "\r" and end == len(text)  # which may be half of a CRLF
+            piece, held = _cut(held, end)
+            size -= end
+            yield piece
+    if size:
+        yield held
+
+
+def _cut(fragments: list[Fragment], end: int) -> tuple[list[Fragment], list[Fragment]]:
+    at = 0
+    while end > len(fragments[at].text):
+        end, at = end - len(fragments[at].text), at + 1
+    own = fragments[at]
+    rest = own._replace(
+        text=own.text[end:],
+        line=own.line and own.line + len(_LINE_END.findall(own.text, 0, end)),
+        offset=None if own.offset is None else own.offset + end,
+    )
+    return [*fragments[:at], own._replace(text=own.text[:end])], [rest, *fragments[at + 1 :]]
+
+
+def parse_piece(text: str, model: str, kept: Path | None = None) -> Parsed:
+    """`text`, as the spaCy pipeline `model` parses it. The folder `kept` saves doing that twice."""
+    if not kept:
+        return _parsed(text, model)
+    key = repr((version("fastajl"), model, pipelines.edition(model), text))
+    path = kept / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
     try:
-        with uncompressed(source) as file:
-            text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
-            yield from checked_lines(text, name, encoding)
-    except LookupError:
-        raise SettingError(f"--encoding {encoding} is unknown; try cp1252 or utf-16") from None
-    except Exception as error:  # each decompressor has errors of its own
-        if isinstance(error, FastajlError | MemoryError):
-            raise
-        if isinstance(error, OSError) and error.errno:
-            raise FastajlError(f"cannot read {name}: {error.strerror}") from None
-        raise FastajlError(f"{name} is a truncated or damaged archive; copy it again") from None
+        with path.open("rb") as file, np.load(file) as stored:
+            types, labels, scheme, language = json.loads(stored["arr_0"].tobytes())
+            spans, *arrays = (stored[f"arr_{at}"] for at in range(1, len(stored)))
+        parsed = Parsed(DocColumns(types, labels, *arrays), spans, scheme, language, [])
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):  # or a kill cut it short
+        parsed = _parsed(text, model)
+        names = json.dumps([*parsed.columns[:2], parsed.scheme, parsed.language]).encode()
+        arrays = [np.frombuffer(names, np.uint8), parsed.spans, *parsed.columns[2:]]
+        with contextlib.suppress(OSError):  # a full disk is reported for the parse itself
+            os.makedirs(kept, 0o700, exist_ok=True)
+            np.savez_compressed(path, *arrays)
+    return parsed._replace(conllu=parsed.columns.as_conllu())
 
 
-def checked_lines(text: io.TextIOBase, name: str, encoding: str) -> Iterator[str]:
-    number = 1
-    with contextlib.suppress(UnicodeError):
-        while not _UNDECODED.search(line := text.readline(MAX_LINE + 2)):
-            if not line:
-                return
-            if len(line.rstrip("\r\n")) > MAX_LINE:
-                problem = f"longer than {MAX_LINE:,} characters; break it into lines"
-                raise bad_line(name, number, problem)
-            yield line
-            number += 1
-    problem = f"this is not {encoding} text; name its encoding with --encoding, such as cp1252"
-    raise bad_line(name, number, problem)
+def _parsed(text: str, model: str) -> Parsed:
+    nlp, cut = pipelines.pipeline(model), list(passages(text, pipelines.spelling(model)))
+    columns = columns_of(list(pipelines.parse((passage.text for passage in cut), model)))
+    places = np.concatenate([np.zeros((0, 2), int), *(passage.places for passage in cut)])
+    before = np.cumsum([0, *(len(passage.text) for passage in cut)])[columns.docs]
+    starts, ends = columns.spans.T + before
+    spans = np.column_stack([places[starts, 0], places[ends - 1, 1]])
+    scheme = scheme_of(pipelines.parser_labels(nlp) or columns.label_names)
+    return Parsed(columns, spans, scheme, pipelines.language_code(nlp.lang), [])
 
 
-def _language(text: str) -> str | None:
-    return language_of(re.findall(r"\w+", text[:20_000].lower()))
+class Placer:
+    """Gives the sentences of one input's pieces their sources, in order."""
 
+    def __init__(self, name: str, language: str | None, lexicon: Lexicon) -> None:
+        self.name, self.language, self.lexicon, self.document = name, language, lexicon, -1
 
-def _pieces(lines: Iterable[str], words: frozenset[str]) -> Iterator[_Piece]:
-    held, offset = list[str](), 0
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            held.append(line)
-            yield line
-
-    for some in pipelines.batches(passages(noted(), words), lambda one: len(one.text), BATCH):
-        text, size = "".join(held), some[-1].original(0, len(some[-1].text))[1] - offset
-        held[:] = [text[size:]]
-        yield _Piece(some, text[:size], offset)
-        offset += size
-    if rest := "".join(held):
-        yield _Piece([], rest, offset)
-
-
-def _parsed(piece: _Piece, model: str) -> tuple[DocColumns, Written, np.ndarray]:
-    """Also each sentence's line."""
-    texts = [passage.text for passage in piece.passages]
-    columns = columns_of(list(pipelines.parse(texts, model)))
-    before = np.cumsum([0, *map(len, texts)])
-    stretches = [
-        (start + here, there, line)
-        for passage, start in zip(piece.passages, before.tolist(), strict=False)
-        for here, there, line in passage.stretches
-    ]
-    heres, theres, lines = np.array(stretches, int).reshape(-1, 3).T
-    spans = columns.spans + before[columns.docs, None]
-    which = heres.searchsorted(spans - [0, 1], "right") - 1
-    spans += (theres - heres)[which]
-    written = Written(piece.text, spans - piece.offset, spans[columns.firsts, 0])
-    return columns, written, lines[which[columns.firsts, 0]]
-
-
-def text_sentences(
-    lines: Iterable[str],
-    name: str,
-    lexicon: Lexicon,
-    spacy_model: str | None,
-    language: str | None,
-    processes: int,
-) -> Iterator[tuple[Sentences, Written]]:
-    """Parses with `spacy_model`, or else with an installed one for `language`."""
-    rest = iter(lines)
-    opening = next(pipelines.batches(rest, len, BATCH), [])
-    if not (sample := "".join(opening)):
-        return
-    found = _language(sample)
-    if spacy_model:
-        pipelines.warn_of_other_language(sample, name, spacy_model)
-    model = spacy_model or pipelines.installed_for(language or found, name)
-    nlp, meter = pipelines.pipeline(model), Meter(f"parsing {name}")
-    source = lexicon.sources.add([f"{found or pipelines.language_code(nlp.lang) or ''}\t{name}"])[0]
-    pieces = _pieces(itertools.chain(opening, rest), pipelines.known_words(model))
-    first = list(itertools.islice(pieces, 5))
-    work, labels = functools.partial(_parsed, model=model), pipelines.parser_labels(nlp)
-    parts = in_processes(work, itertools.chain(first, pieces), processes if len(first) == 5 else 1)
-    for number, (columns, written, places) in enumerate(parts):
-        scheme, opens = scheme_of(labels or columns.label_names), np.arange(len(places)) == 0
-        yield columns.sentences(lexicon, scheme, source, places, opens * (number == 0)), written
-        meter.update(line := int(places.max(initial=0)), f"{line:,} lines")
-
-
-def doc_sentences(
-    docs: Iterable["Doc"], name: str, lexicon: Lexicon
-) -> Iterator[tuple[Sentences, Written]]:
-    """In the text, a line break follows each Doc. A sentence's line is the number of its Doc."""
-    done, source = 0, None
-    parsed = (check_parsed(doc, name, number) for number, doc in enumerate(docs, 1))
-    for some in pipelines.batches(parsed, len, DOC_BATCH):
-        columns, texts = columns_of(some), [f"{doc.text}\n" for doc in some]
-        text, owners = "".join(texts), columns.docs[columns.firsts]
-        if source is None:
-            language = _language(text) or pipelines.language_code(some[0].lang_)
-            source = lexicon.sources.add([f"{language or ''}\t{name}"])[0]
-        scheme, opens = scheme_of(columns.label_names), np.diff(owners, prepend=-1) > 0
-        spans = columns.spans + np.cumsum([0, *map(len, texts)])[columns.docs, None]
-        sentences = columns.sentences(lexicon, scheme, source, done + owners + 1, opens)
-        yield sentences, Written(text, spans, columns.spans[columns.firsts, 0])
-        done += len(some)
+    def __call__(self, piece: list[Fragment], parsed: Parsed) -> tuple[Sentences, Written]:
+        text, starts = "".join(one.text for one in piece), parsed.spans[parsed.columns.firsts, 0]
+        edges = np.cumsum([0, *(len(one.text) for one in piece)])
+        which = edges.searchsorted(starts, "right") - 1
+        own = [piece[at] for at in which.tolist()]
+        language = self.language or parsed.language
+        sources = self.lexicon.sources.add(
+            [source_name(language, self.name + f", {x.place}" * bool(x.place), x.id) for x in own]
+        )
+        breaks = np.array([found.end() for found in _LINE_END.finditer(text)], int)
+        lines = np.array([one.line for one in own], int)
+        lines += (lines > 0) * np.subtract(*breaks.searchsorted([starts, edges[which]], "right"))
+        documents = [self.document, *(one.document for one in own)]
+        self.document, opens = documents[-1], np.diff(documents) != 0
+        offsets = starts - edges[which] + np.array([one.offset or 0 for one in own], int)
+        return (
+            parsed.columns.sentences(self.lexicon, parsed.scheme, sources, lines, opens),
+            Written(text, parsed.spans, None if piece[0].offset is None else offsets),
+        )

@@ -249,6 +249,7 @@ def occurrence_rows(stream: Iterable[Extracted], lexicon: Lexicon) -> Iterator[d
         sentences, spelled = found.sentences, lexicon.lemmas.strings
         starts, numbers = sentences.starts.tolist(), found.occurrences[:, g.SENTENCE].tolist()
         places = [*map(lexicon.place, sentences.sources.tolist(), sentences.lines.tolist())]
+        ids = [*map(lexicon.identifier, sentences.sources.tolist())]
         for row, (key, sentence) in enumerate(zip(found.keys.tolist(), numbers, strict=True)):
             words = [spelled[lemma] for lemma in kinds.words_of(key)]
             yield {
@@ -258,5 +259,5 @@ def occurrence_rows(stream: Iterable[Extracted], lexicon: Lexicon) -> Iterator[d
                 "sentence": before + sentence + 1,
                 "positions": [token - starts[sentence] + 1 for token in found.positions(row)],
                 "source": places[sentence],
-            }
+            } | ({} if ids[sentence] is None else {"id": ids[sentence]})
         before += len(places)

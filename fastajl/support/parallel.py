@@ -1,6 +1,5 @@
 """A stream of work over threads."""
 
-import functools
 import itertools
 import os
 import threading
@@ -61,24 +60,23 @@ def ahead(items: Iterable[Item], threads: int) -> Iterator[Item]:
             yield made[0]
 
 
-def in_processes(
-    work: Callable[[Item], Result], items: Iterable[Item], count: int
-) -> Iterator[Result]:
-    """`work` for each of `items`, in order: in `count` processes, or in this one if that is 1."""
-    if count == 1:
-        yield from map(work, items)
-        return
-    from joblib import Parallel, delayed
+def in_process(work: Callable[[], Result], count: int) -> Callable[[], Result]:
+    """Hand `work` to one of `count` processes, which stay for more. Gives what waits for it."""
+    from joblib.externals.loky import get_reusable_executor
 
-    follow = functools.partial(_end_with, os.getpid())
-    parallel = Parallel(count, return_as="generator", batch_size=1, initializer=follow)
-    try:
-        yield from parallel(delayed(work)(item) for item in items)
-    except BrokenExecutor:
-        raise FastajlError(
-            "a worker process was killed, most likely for lack of memory; "
-            "use fewer --threads, or ask for more memory"
-        ) from None
+    pool = get_reusable_executor(count, timeout=300, initializer=_end_with, initargs=(os.getpid(),))
+    future = pool.submit(work)
+
+    def result() -> Result:
+        try:
+            return future.result()
+        except BrokenExecutor:
+            raise FastajlError(
+                "a worker process was killed, most likely for lack of memory; "
+                "use fewer --threads, or ask for more memory"
+            ) from None
+
+    return result
 
 
 def _end_with(parent: int) -> None:

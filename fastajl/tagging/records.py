@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
 
@@ -16,90 +15,85 @@ from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch
 
 COLUMNS = ("phrase", "kind", "class", "score", "literal", "found", "text", "spans", "source")
-_Name = tuple[int, str | None, int, int]  # a mark's row, phrase, kind and class
 # JSON allows these in a string, but many readers of JSON Lines would end the line there.
 _BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
-class _Objects:
-    """Writes JSON by hand, at a fifth of the cost of building dictionaries to dump."""
-
-    def __init__(self, supervised: bool) -> None:
-        self.ending = ', "supervised": true}' if supervised else "}"
-        self.openings: dict[_Name, str] = {}
-
-    def __call__(self, batch: Batch, written: Written) -> list[str]:
-        sentences, text, starts = batch.sentences, written.text, batch.sentences.starts
-        firsts, lasts = written.spans[starts[:-1], 0], written.spans[starts[1:] - 1, 1]
-        sources, place = sentences.sources.tolist(), batch.tagger.lexicon.place
-        names = {source: quoted(place(source, 0))[:-1] for source in set(sources)}
-        places = [
-            f'{names[source]}:{line}"' if line else f'{names[source]}"'
-            for source, line in zip(sources, sentences.lines.tolist(), strict=True)
-        ]
-        if written.offsets is not None:
-            offsets = zip(places, written.offsets.tolist(), strict=True)
-            places = [f'{place}, "offset": {offset}' for place, offset in offsets]
-        listed, ending = self._expressions(batch, written, firsts), self.ending
-        return [
-            f'{{"text": {quoted(text[a:b])}, "expressions": [{own}], "source": {place}{ending}'
-            for a, b, own, place in zip(
-                firsts.tolist(), lasts.tolist(), listed, places, strict=True
-            )
-        ]
-
-    def _expressions(self, batch: Batch, written: Written, firsts: np.ndarray) -> list[str]:
-        marks = batch.marks
-        runs = runs_of(marks.tokens, written.spans)
-        starts, ends = (runs.spans - firsts[marks.sentences[runs.marks], None]).T.tolist()
-        spans = _joined(runs.marks.tolist(), map("[{}, {}]".format, starts, ends), len(marks))
-        columns = marks.rows, marks.phrases, marks.kinds, marks.classes
-        openings = [
-            self.openings.get(name) or self._opening(name, batch, at)
-            for at, name in enumerate(zip(*(column.tolist() for column in columns), strict=True))
-        ]
-        literal = np.where(marks.literal, "true", "false").tolist()
-        objects = map(
-            '{}, "score": {:.4f}, "literal": {}, "spans": [{}]}}'.format,
-            *(openings, marks.scores.tolist(), literal, spans),
+def _sentences(batch: Batch, written: Written) -> list[dict[str, Any]]:
+    sentences, text, lexicon = batch.sentences, written.text, batch.tagger.lexicon
+    starts, sources = sentences.starts, sentences.sources.tolist()
+    firsts, lasts = written.spans[starts[:-1], 0], written.spans[starts[1:] - 1, 1]
+    names = {source: lexicon.place(source, 0) for source in set(sources)}
+    found = [
+        {
+            "text": text[first:last],
+            "expressions": [],
+            "source": f"{names[source]}:{line}" if line else names[source],
+        }
+        for first, last, source, line in zip(
+            firsts.tolist(), lasts.tolist(), sources, sentences.lines.tolist(), strict=True
         )
-        return _joined(marks.sentences.tolist(), objects, len(firsts))
-
-    def _opening(self, name: _Name, batch: Batch, at: int) -> str:
-        phrase = batch.tagger.phrase(batch.marks, at)
-        named = {"phrase": phrase, "kind": KIND_NAMES[name[2]], "class": CLASSES[name[3]]}
-        return self.openings.setdefault(name, json.dumps(named, ensure_ascii=False)[:-1])
-
-
-def _joined(owners: list[int], items: Iterable[str], count: int) -> list[str]:
-    """Each owner's items, with commas between them."""
-    joined = [""] * count
-    for owner, item in zip(owners, items, strict=True):
-        joined[owner] = f"{joined[owner]}, {item}" if joined[owner] else item
-    return joined
+    ]
+    for at, own in zip(batch.marks.sentences.tolist(), _uses(batch, written, firsts), strict=True):
+        found[at]["expressions"].append(own)
+    for at, offset in enumerate(() if written.offsets is None else written.offsets.tolist()):
+        found[at]["offset"] = offset
+    ids = {source: own for source in names if (own := lexicon.identifier(source)) is not None}
+    for at, source in enumerate(sources if ids else ()):
+        found[at]["id"] = ids.get(source)
+    return found
 
 
-def _objects(batches: Iterable[Batch], supervised: bool) -> Iterator[list[str]]:
-    objects = _Objects(supervised)
-    return filter(None, (objects(*one) for one in with_text(batches)))
+def _uses(batch: Batch, written: Written, firsts: np.ndarray) -> list[dict[str, Any]]:
+    marks = batch.marks
+    columns = marks.kinds, marks.classes, marks.scores.astype(float).round(4), marks.literal
+    found = [
+        {
+            "phrase": batch.tagger.phrase(marks, at),
+            "kind": KIND_NAMES[kind],
+            "class": CLASSES[class_],
+            "score": None if score != score else score,
+            "literal": literal,
+            "spans": [],
+        }
+        for at, (kind, class_, score, literal) in enumerate(
+            zip(*(column.tolist() for column in columns), strict=True)
+        )
+    ]
+    runs = runs_of(marks.tokens, written.spans)
+    spans = runs.spans - firsts[marks.sentences[runs.marks], None]
+    for at, span in zip(runs.marks.tolist(), spans.tolist(), strict=True):
+        found[at]["spans"].append(span)
+    return found
+
+
+def _objects(batches: Iterable[Batch], supervised: bool) -> Iterator[list[dict[str, Any]]]:
+    for batch, written in with_text(batches):
+        if some := _sentences(batch, written):
+            yield [one | {"supervised": True} for one in some] if supervised else some
+
+
+def _dumped(objects: list[dict[str, Any]], between: str) -> str:
+    """In one call, which is the quicker. A string's own quotes are escaped, so none is cut."""
+    text = json.dumps(objects, ensure_ascii=False, check_circular=False)[1:-1]
+    text = text.replace(', {"text": ', between + '{"text": ')
+    for character, escape in _BREAKS.items():
+        text = text.replace(character, escape)
+    return text
 
 
 def as_dicts(batches: Iterable[Batch], supervised: bool) -> list[dict[str, Any]]:
-    return [json.loads(one) for some in _objects(batches, supervised) for one in some]
+    return [one for some in _objects(batches, supervised) for one in some]
 
 
 def as_json_lines(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
-    for some in _objects(batches, supervised):
-        text = "\n".join([*some, ""])
-        for character, escape in _BREAKS.items():
-            text = text.replace(character, escape)
-        yield text
+    return (_dumped(some, "\n") + "\n" for some in _objects(batches, supervised))
 
 
 def as_json(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     before = "["
     for some in _objects(batches, supervised):
-        yield before + ",\n".join(some)
+        yield before + _dumped(some, ",\n")
         before = ",\n"
     yield "[]\n" if before == "[" else "]\n"
 
@@ -116,11 +110,12 @@ def is_our_json(path: Path) -> bool:
 
 def as_csv(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     """`found` is the words as they stand, and `spans` their characters in `text`."""
-    columns = (*COLUMNS, "offset", *["supervised"] * supervised)
+    columns: tuple[str, ...] = (*COLUMNS, "offset", *["supervised"] * supervised)
     header = safe_csv([], columns)
     for some in _objects(batches, supervised):
-        marked = (json.loads(one) for one in some if '"expressions": [{' in one)
-        rows = [_row(sentence, one) for sentence in marked for one in sentence["expressions"]]
+        if header and "id" in some[0]:
+            header = safe_csv([], columns := (*columns, "id"))
+        rows = [_row(sentence, one) for sentence in some for one in sentence["expressions"]]
         yield header + safe_csv(rows, columns).partition("\n")[2]
         header = ""
     yield header

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 END = -1  # of a sentence
 MAX_TOKENS = 2**31 - 1
-_PARSES = ("conllu", "enju", "docs", "corpus")
+_PARSES = {*inputs.PARSED, *inputs.TEXTS, "corpus"} - {"text", "vertical"}  # those may be lemmas
 _STUCK_PUNCTUATION = re.compile(r"[^\W\d]{3}(,\s|[.!?][\"”]?\s*$)")
 
 
@@ -80,7 +80,7 @@ def _tagged_as_lemmas(text: Iterable[Block]) -> Iterator[Block]:
 
 def _plain(opened: inputs.Opened, options: LsaSettings) -> _Part:
     filled, text = [line for line in opened.lines if line.strip()], opened.content
-    if options.format == "auto" and opened.format == "tagged":
+    if options.format == "auto" and opened.format in ("tagged", "vertical"):
         text = _tagged_as_lemmas(text)
     elif (
         options.format == "auto"
