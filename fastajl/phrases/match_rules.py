@@ -22,7 +22,8 @@ FIRST, LOOSE, END = range(3)
 TERM, ITS_ARTICLE, MARKS = range(3)  # the columns of a word
 IS_CONTENT, IS_NOUN = 16, 32  # more marks of a word
 START, SIZE, PATTERN, ANCHOR, NEEDS = range(5)  # the columns of a wording
-PARTICLE, OBJECT, VERB_FIRST, AS_WRITTEN, NEARLY_AS_WRITTEN = 1, 2, 4, 8, 16  # what it needs
+# What it needs. A SHORT one has one content word, and opens with another word: "at sea".
+PARTICLE, OBJECT, VERB_FIRST, SHORT, AS_WRITTEN, CLOSED = (1 << n for n in range(6))
 # The columns of a use. From MODIFIERS on they say how it departs from its wording: words before
 # a content word, words before any other, changed articles, changed nouns, and a changed order.
 WORDING, SENTENCE, AT, WORDS, COST, MODIFIERS, GAP, REWORDED, INFLECTED, MOVED, LACKS = range(11)
@@ -433,23 +434,37 @@ def _try(
     index: Index, scratch: Scratch, length: int, wording: int, at: int, before: int, found: Found
 ) -> bool:
     """Whether the wording is used with its rarest word at `at`. If so, the use is written."""
-    size, needs = index.wordings[wording, SIZE], index.wordings[wording, NEEDS]
-    if not (
-        _in_order(index, scratch, length, wording, at)
-        and _gaps_hold(index, scratch, wording)
-        and _holds(index, scratch, wording)
-    ) and not (
-        _in_tree(index, scratch, length, wording, at, 1) == size and _holds(index, scratch, wording)
-    ):
+    tokens, chosen = scratch.tokens, scratch.chosen
+    start, size = index.wordings[wording, START], index.wordings[wording, SIZE]
+    needs = index.wordings[wording, NEEDS]
+    holds = _in_order(index, scratch, length, wording, at) and _gaps_hold(index, scratch, wording)
+    if not (holds and _holds(index, scratch, wording)):
+        holds = not needs & SHORT and _in_tree(index, scratch, length, wording, at, 1) == size
+        if not (holds and _holds(index, scratch, wording)):
+            return False
+    uses, use, last = found.uses, found.count[0], chosen[size - 1]
+    if needs & CLOSED and last + 1 < length and not tokens[last + 1, SORT] & (PAUSE | JOINER):
         return False
     if not index.fixed_order and not _same_verbs(index, scratch, length, wording):
         return False
+    for word in range(1, size * index.fixed_order):  # "have to go" is no "have a go"
+        is_noun = (
+            index.words[start + word, ITS_ARTICLE] or index.words[start + word, MARKS] & AFTER_OWNER
+        )
+        is_verb = is_noun and tokens[chosen[word], CLASS] & _VERBAL
+        if is_verb and not tokens[max(chosen[word] - 1, 0), SORT] & (ARTICLE | POSSESSIVE):
+            return False
     _add(index, scratch, wording, before, found)
-    uses, use, last = found.uses, found.count[0], scratch.chosen[size - 1]
-    if not index.words[index.wordings[wording, START] + size - 1, MARKS] & IS_CONTENT:
-        uses[use, COST] += _governs(scratch.tokens, last) != (needs & OBJECT > 0)
+    if not index.words[start + size - 1, MARKS] & IS_CONTENT:
+        uses[use, COST] += _governs(tokens, last) != (needs & OBJECT > 0)
     changes = uses[use, REWORDED] + uses[use, INFLECTED]
-    return not (needs & AS_WRITTEN and changes) and not (needs & NEARLY_AS_WRITTEN and changes > 1)
+    if (
+        size * index.fixed_order == 2
+        and uses[use, REWORDED]
+        and index.words[start + 1, MARKS] & AFTER_OWNER
+    ):
+        return False  # "get the way" is no "get one's way"
+    return not (needs & AS_WRITTEN and changes) and not (needs & SHORT and changes > 1)
 
 
 @PlainKernel

@@ -4,7 +4,6 @@ Each wording is indexed by its rarest word. A word matches a token by form or by
 part of speech. `match_rules` says when such tokens belong together.
 """
 
-import functools
 import itertools
 import threading
 from collections.abc import Sequence
@@ -22,6 +21,8 @@ from fastajl.phrases.vocabulary import Vocabulary
 PATIENCE = 100_000  # tokens, which Python matches in less time than a first compiling takes
 JOINERS, PAUSES = "- ‐ ‑ \" ' “ ” „ « »".split(), ", ; : . ! ? ( ) [ ] — – -- ... /".split()
 COMMON = 4000  # the rank of a word
+# How a word stands: first in its wording, as a dictionary cites it, or in the one form that counts.
+_OPENS, _CITED, _FROZEN = 1, 2, 4
 _UNSEEN = 1 << 30  # the rank of a word that the vocabulary lacks
 
 
@@ -163,19 +164,12 @@ class Matcher:
         guesses = forms(word, "verb")[1:] + forms(word, "noun")[1:]
         return [one for one in guesses if one not in self.language.grammatical]
 
-    def _opening(self, word: Word) -> Word:
-        """A first word with no article may be a verb, in a form that got the wrong lemma."""
-        forms = self.language.irregular_forms
-        more = [form for one in word.choices for form in forms.get(one, ()) if not word.article]
-        return word._replace(choices=(*word.choices, *more))
-
-    def _term(self, choices: tuple[str, ...]) -> tuple[list[str], list[str], int, int]:
+    def _term(self, choices: tuple[str, ...], manner: int) -> tuple[list[str], list[str], int, int]:
         """The strings as typed, their lemmas, the rank of the commonest, and the word's marks."""
         language, vocabulary = self.language, self.vocabulary
         typed = [one for choice in choices for one in language.spellings(choice)]
         is_content = language.grammatical.isdisjoint(choices) and not choices[0].startswith("'")
         loose = [lemma for one in typed for lemma in self._lemmas_of(one) if lemma not in typed]
-        typed += [one for choice in choices for one in language.stand_ins.get(choice, ())]
         marks, rank = m.IS_CONTENT * is_content, is_content * 1000 + max(map(len, choices))
         if vocabulary:
             rank = min(vocabulary.numbers.get(one, _UNSEEN) for one in typed + loose)
@@ -183,7 +177,13 @@ class Matcher:
                 loose = [x for x in loose if self._class_of(x) & (g.VERB | g.AUXILIARY)]
             elif self._class_of(next(iter(loose), choices[0])) & (g.NOUN | g.NAME):
                 marks |= m.IS_NOUN
-        return typed, loose, rank, marks
+        typed += [one for choice in choices for one in language.stand_ins.get(choice, ())]
+        if manner & _OPENS and is_content:  # it may be a verb, as in "face the music"
+            typed += [form for one in choices for form in language.irregular_forms.get(one, ())]
+            marks &= ~m.IS_NOUN
+        if manner & _CITED and is_content:  # "drops" may be "dropped", but "done" is never "do"
+            loose = [one for one in loose if one in language.dictionary_forms(choices[0], "noun")]
+        return typed, [] if manner & _FROZEN else loose, rank, marks
 
     def _class_of(self, lemma: str) -> int:
         number = self.vocabulary.numbers.get(lemma) if self.vocabulary else None
@@ -191,43 +191,50 @@ class Matcher:
 
     def _indexed(self, patterns: Sequence[Pattern]) -> m.Index:
         """Python sees each distinct word once, and arrays do the rest."""
-        opening = functools.cache(self._opening)
-        every = [(opening(one[0]), *one[1:]) for pattern in patterns for one in pattern.wordings]
-        own = [len(pattern.wordings) for pattern in patterns]
-        distinct, terms = dict[Word, int](), {("\0",): 0}
-        places = [distinct.setdefault(word, len(distinct)) for one in every for word in one]
+        every = [wording for pattern in patterns for wording in pattern.wordings]
+        own, sizes = (
+            np.array([*map(len, x)], int) for x in ([p.wordings for p in patterns], every)
+        )
+        starts, owners = np.cumsum(sizes) - sizes, np.arange(len(every)).repeat(sizes)
+        distinct, terms = dict[Word, int](), {(("\0",), 0): 0}
+        places = np.array([distinct.setdefault(x, len(distinct)) for y in every for x in y], int)
+        listed, grammatical = list(distinct), self.language.grammatical
+        is_content = np.array([grammatical.isdisjoint(x.choices) for x in listed], bool)[places]
+        content = np.bincount(owners, is_content, len(every))
+        is_cited = np.repeat([pattern.is_cited for pattern in patterns], own).astype(bool)
+        manners = (is_cited * np.where(content < 2, _FROZEN, _CITED))[owners]
+        manners[starts] |= _OPENS * np.array([not x.article for x in listed], bool)[places[starts]]
+        kinds, places = np.unique(places * 8 + manners, return_inverse=True)
         rows = [
             (
-                terms.setdefault(choices, len(terms)),
-                terms.setdefault(tuple(article.split("/")), len(terms)) if article else 0,
+                terms.setdefault((choices, kind % 8), len(terms)),
+                terms.setdefault((tuple(article.split("/")), _FROZEN), len(terms))
+                if article
+                else 0,
                 marks,
             )
-            for choices, article, marks in distinct
+            for kind in kinds.tolist()
+            for choices, article, marks in [listed[kind // 8]]
         ]
         strings, bounds, facts = list[int](), [(0, 0, 0)], [(0, 0)]
-        for typed, loose, *fact in map(self._term, list(terms)[1:]):
+        for typed, loose, *fact in itertools.starmap(self._term, list(terms)[1:]):
             bounds.append(((at := len(strings)), at + len(typed), at + len(typed) + len(loose)))
             strings += [self.strings.setdefault(one, len(self.strings)) for one in typed + loose]
             facts.append((fact[0], fact[1]))
-        words, sizes = (
-            np.array(rows, np.int32).reshape(-1, 3)[places],
-            np.array([*map(len, every)], int),
-        )
+        words = np.array(rows, np.int32).reshape(-1, 3)[places]
         ranks, marks = np.array(facts)[words[:, m.TERM]].T
-        starts, owners = np.cumsum(sizes) - sizes, np.arange(len(every)).repeat(sizes)
         words[:, m.MARKS] |= marks
-        words[starts, m.MARKS] &= ~m.IS_NOUN  # a first word may as well be a verb: "face the music"
         ranks[words[:, m.MARKS] & IS_FILLER > 0] = -1
         order = np.lexsort([-ranks, owners])
         rarest, second = order[starts], order[starts + (sizes > 1)]
 
         needs = np.repeat([*map(_needs, patterns)], own).astype(int)
-        content = np.bincount(owners, words[:, m.MARKS] & m.IS_CONTENT > 0, len(every))
-        opens = words[starts, m.MARKS] & m.IS_CONTENT > 0
+        opens = is_content[starts]
         needs &= np.where(opens & (content == 1), ~0, ~m.VERB_FIRST)
         # "In a way" is no "in the way", and with one common word nothing else tells them apart.
         is_short = (content < 2) & (~opens | (sizes == 1)) & self.language.fixed_order
-        needs |= is_short * np.where(ranks[rarest] < COMMON, m.AS_WRITTEN, m.NEARLY_AS_WRITTEN)
+        needs |= is_short * (m.SHORT | m.AS_WRITTEN * (ranks[rarest] < COMMON))
+        words[:, m.MARKS] |= m.IS_NOUN * (is_short[owners] & is_content)  # none of them inflects
         wordings = starts, sizes, np.arange(len(patterns)).repeat(own), rarest - starts, needs
 
         table = np.array(bounds, np.int32)
@@ -257,4 +264,5 @@ class Matcher:
 
 def _needs(pattern: Pattern) -> int:
     needs = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
-    return needs.get(pattern.kind or "", 0) | m.OBJECT * pattern.ends_in_slot
+    ending = m.OBJECT * pattern.ends_in_slot | m.CLOSED * pattern.ends_in_pause
+    return needs.get(pattern.kind or "", 0) | ending

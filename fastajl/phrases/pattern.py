@@ -3,6 +3,7 @@
     add fuel to the fire/flames        a choice
     have a whale of a (good) time      an optional word
     pull someone's leg                 a slot
+    you know,                          a last comma: only before a pause
 
 A pattern is held as its wordings: the plain sequences of words that it can stand for.
 """
@@ -48,6 +49,11 @@ class Pattern(NamedTuple):
     wordings: tuple[Wording, ...]  # the first has every optional word, and is cut up finest
     kind: str | None = None  # where its source says
     ends_in_slot: bool = False
+    is_cited: bool = False  # by a dictionary, so that "lots of" is meant in just that form
+
+    @property
+    def ends_in_pause(self) -> bool:
+        return self.text.endswith(",")
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -119,6 +125,9 @@ def _cuts(typed: str, language: Language) -> tuple[tuple[str, ...], ...]:
         options = [_cuts(one, language)[0] for one in word.split("/") if one]
         if len({one[1:] for one in options}) == 1:  # "cat's/dog's"
             return (("/".join(one[0] for one in options), *options[0][1:], *pause),)
+        parts = _HYPHEN.split(word)
+        if len(parts) == 2 and ("/" in parts[0]) != ("/" in parts[1]):  # "ham-fisted/handed"
+            return ((*parts, *pause),)
         return tuple((*one, *pause) for one in options)
     finest = tuple(piece for part in _HYPHEN.split(word) for piece in _pieces(part, language))
     ways = [finest, tuple(_HYPHEN.split(word)), (word,)]
@@ -150,9 +159,13 @@ def _sequences(cuts: list[tuple[tuple[str, ...], ...]]) -> list[list[str]]:
 def _read(piece: str, language: Language) -> tuple[tuple[str, ...], int, bool]:
     """Its choices; the slot that it is, or 0; and whether it is an article or a possessive."""
     options = tuple(piece.split("/"))
-    slot = FILLER if piece == _GAPS[0] else language.slots.get(options[0], 0)
+    slots = [FILLER if one == _GAPS[0] else language.slots.get(one, 0) for one in options]
     determiners = language.articles | language.possessives
-    return options, slot, all(one in determiners and one[0] != "'" for one in options)
+    is_determiner = all(
+        slot == OWNER or (one in determiners and one[0] != "'")
+        for one, slot in zip(options, slots, strict=True)
+    )
+    return options, slots[0] * all(slots), is_determiner and not all(slots)
 
 
 def _wording(pieces: list[str], language: Language) -> tuple[Wording, bool]:
@@ -177,8 +190,8 @@ def _wording(pieces: list[str], language: Language) -> tuple[Wording, bool]:
         elif slot == OWNER or (slot and (keeps_slots or options == _GAPS[:1])):
             marks |= AFTER_OWNER if slot == OWNER else AFTER_SLOT
         elif is_determiner and own > 1 and not (article or is_last):
-            article = "/".join(options)
-            marks |= AFTER_OWNER * (options[0] in language.possessives)
+            article = "/".join(one for one in options if one not in language.slots)
+            marks |= AFTER_OWNER * (not language.articles.issuperset(options))
         else:
             words.append(Word(options, article, marks))
             article, marks = "", 0

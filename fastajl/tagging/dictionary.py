@@ -73,10 +73,12 @@ class Dictionary:
         self._lemmas, self._keys = functools.cache(self._lemmas_of), functools.cache(self._keys_of)
 
     def _pattern(self, entry: Entry) -> Pattern:
-        pattern = pattern_of(entry.text, self.language)
+        pattern = pattern_of(entry.text, self.language)._replace(is_cited=True)
         if entry.verdict != "phrasal verb" or not self.language.fixed_order:
             return pattern
         is_particle = len(pattern.wordings[0]) == 2 and not pattern.ends_in_slot
+        if entry.literal == LITERAL[0] and pattern.words[-1] in self.language.directions:
+            is_particle = False  # parsers take it for a preposition in "hunt down the killer"
         return pattern._replace(kind="verb-particle" if is_particle else "verb-preposition")
 
     def _lemmas_of(self, word: str) -> frozenset[str]:
