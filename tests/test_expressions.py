@@ -178,17 +178,40 @@ def test_typed_phrases_find_their_expression(parsed_model, typed, lemmas):
 def test_an_unseen_phrase_is_of_the_kind_that_its_words_fit(every_kind, typed, kind, basis):
     (row,) = fastajl.score(typed, every_kind)
     assert (row["kind"], row["basis"], row["count"]) == (kind, basis, 0)
+    assert (row["class"], row["score"] is None) == ("unknown", basis == "none")
+
+
+@pytest.mark.parametrize("typed", ["at the end of the red tape", "kick the bucket into the net"])
+def test_a_long_phrase_is_never_scored_by_two_of_its_words(parsed_model, typed):
+    (row,) = fastajl.score(typed, parsed_model)
+    assert (row["phrase"], row["kind"], row["class"], row["score"]) == (
+        typed,
+        "other",
+        "unknown",
+        None,
+    )
+
+
+def test_a_word_is_not_mixed_with_the_lemma_that_it_looks_like():
+    def lemmas(word):
+        rows = fastajl.idioms("en", word=word)
+        assert rows
+        return [set(row["words"]) for row in rows if word not in row["expression"].split()]
+
+    for word in ("ring", "wound", "building"):
+        assert all(word in own for own in lemmas(word))
+    assert any("hand" in own for own in lemmas("hands"))
 
 
 def test_a_word_that_is_left_out_is_named(parsed_model, caplog):
     rows = fastajl.score(["kicked the muddy bucket", "took the letter into account"], parsed_model)
-    assert [row.get("ignored") for row in rows] == [["muddy"], None]
+    assert [row.get("ignored") for row in rows] == [["muddy"], ["letter"]]
     assert "kick bucket: scored without 'muddy'" in caplog.text
 
 
 def test_a_phrase_of_no_kind_is_said_to_have_no_score(parsed_model, caplog):
     (row,) = fastajl.score("salty spill the beans muddy goat", parsed_model)
-    assert row["basis"] == "none" and "its 0.5 means nothing" in caplog.text
+    assert row["basis"] == "none" and "so it has no score" in caplog.text
 
 
 def test_neighbours_of_a_pair_draw_on_both_models(parsed_model):
@@ -201,7 +224,7 @@ def test_neighbours_of_a_pair_draw_on_both_models(parsed_model):
 
 def test_unknown_words_are_named(cli, parsed_model, caplog):
     (row,) = cli("score", "x y", "-m", parsed_model, "--explain", "--json").json
-    assert (row["score"], row["basis"], row["unknown"]) == (0.5, "none", ["x", "y"])
+    assert (row["score"], row["basis"], row["unknown"]) == (None, "none", ["x", "y"])
     assert "unknown word 'x', 'y'" in caplog.text
     assert "x y" in cli("score", "x y", "-m", parsed_model, "--explain").out
     assert "two words" in cli("score", "bean", "-m", parsed_model).err

@@ -56,8 +56,8 @@ def test_a_score_says_what_it_rests_on(cli, model, caplog):
     phrases = IDIOMS[0], "verb0a thing3c", "verb0a thing0zz", "x y"
     rows = cli("score", *phrases, "-m", model, "--explain", "--json").json
     assert [row["basis"] for row in rows] == ["phrase", "words", "words", "none"]
-    assert [row["score"] == 0.5 for row in rows] == [False, False, False, True]
-    for row in rows:
+    assert [row["class"] for row in rows[1:]] == ["unknown"] * 3 and rows[3]["score"] is None
+    for row in rows[:3]:
         assert row["score"] == pytest.approx(sigmoid(sum(row["parts"].values())), abs=1e-3)
     assert "unknown word 'thing0zz'; nearest known: verb0a thing0" in caplog.text
     assert rows[0]["subjects"][0].startswith("agent3")
@@ -194,7 +194,7 @@ def test_an_ensemble_lemmatises_once(odd_model):
 @pytest.mark.parametrize("phrase", ["ivory tower", "get into trouble", "kicked off"])
 def test_a_model_of_tuples_does_not_score_other_kinds(odd_model, phrase):
     (row,) = fastajl.score(phrase, odd_model)
-    assert (row["kind"], row["score"], row["basis"]) == ("pair", 0.5, "none")
+    assert (row["kind"], row["score"], row["basis"]) == ("pair", None, "none")
 
 
 def test_rank_takes_several_words_and_names_the_threshold(cli, odd_model):

@@ -68,7 +68,14 @@ PHRASES = {
         ("root lined", "line root", "verb-object"),
         ("tide turned", "tide turn", "subject-verb"),
         ("the root was turned", "turn root", "verb-object"),
-        ("the stage is clear", "stage clear", None),
+        ("the stage is clear", "stage be clear", None),
+        ("turn the tide of the stage", "turn tide of stage", None),
+        ("at the top of the stage", "at top of stage", None),
+        ("turn the tide/root", "turn tide", "verb-object"),
+        ("turn the tide up", "turn up tide", "verb-object"),
+        ("line up to", "line up to", None),
+        ("line her up", "line up", "verb-particle"),
+        ("set (up) the stage", "set up stage", "verb-object"),
     ],
 )
 def test_the_wording_decides_before_the_count(typed, lemmas, kind):

@@ -13,8 +13,8 @@ from fastajl.io.inputs import is_stored, sources_of
 from fastajl.io.options import Reading
 from fastajl.lang.kinds import KINDS
 from fastajl.models import idiom_list, ready
-from fastajl.models.ensemble import members_of
 from fastajl.models.expression_model import SentenceModel
+from fastajl.models.scorer import Wanted
 from fastajl.models.tuple_model import Model
 from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
@@ -41,7 +41,7 @@ def chosen_among(
 
 def one_model(model: Models | None) -> SentenceModel:
     scorer = load(model)
-    if len(members_of(scorer)) > 1:
+    if len(scorer.members) > 1:
         raise SettingError("reading a text takes one model, not an ensemble; name just one")
     return sentence_models(scorer)[0]
 
@@ -101,13 +101,13 @@ def idioms(
         chosen_among("class", class_, CLASSES),
         texts_of("word", word),
     )
-    scorer, wanted = load(model, corpus=corpus), idiom_list.Wanted(*filters, min_count)
+    scorer, wanted = load(model, corpus=corpus), Wanted(*filters, min_count)
     if in_ is None:
-        scores = idiom_list.surest(scorer, wanted, top, examples)
+        scores = scorer.surest(wanted, top, examples)
     else:
         own, reading = one_model(scorer), Reading(encoding=encoding, spacy_model=spacy_model)
         found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(own)
-        scores = idiom_list.filtered(found, wanted, own.resolver.forms)[:top]
+        scores = idiom_list.filtered(found, wanted, own)[:top]
     if not scores:
         remedy = "lower --phrase-threshold" if in_ is None else "give more text"
         log.warning(f"no expression is left; loosen the filters, or {remedy}")

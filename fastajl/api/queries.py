@@ -17,13 +17,13 @@ from fastajl.io.lists import read_lists
 from fastajl.io.outputs import Location
 from fastajl.io.ratings import read_ratings
 from fastajl.io.uses import is_uses_table, read_uses
-from fastajl.lang.kinds import KINDS, PAIR, VERB_OBJECT
+from fastajl.lang.kinds import KINDS, VERB_OBJECT
 from fastajl.models import browsing, idiom_list, ready
-from fastajl.models.ensemble import Ensemble, members_of
+from fastajl.models.ensemble import Ensemble
 from fastajl.models.examples import sentences_hash
-from fastajl.models.expression_model import SentenceModel, open_model
+from fastajl.models.expression_model import open_model
 from fastajl.models.lsa import LatentSpace
-from fastajl.models.scorer import Score, Scorer, as_lemmas
+from fastajl.models.scorer import Score, Scorer
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.tagging.scoring_uses import score_uses
 
@@ -52,15 +52,15 @@ def load(
         return _with_corpora(load(model, composition=composition), as_list(corpus))
     if model is None:
         model = ready.default_model()
+    if isinstance(model, Scorer):
+        return model.composing(composition)
     if isinstance(model, str | os.PathLike):
         with hdf5.read(ready.path_of(model), "model", "lsa") as stored:
             if stored.kind == "lsa":
                 return LatentSpace.load(stored, os.fspath(model)).composing(composition)
             return open_model(stored, os.fspath(model))
     if not isinstance(model, Iterable):
-        if not hasattr(model, "score"):
-            raise SettingError(f"a model is a path or what fastajl.load returned, not {model!r}")
-        return model.composing(composition) if isinstance(model, LatentSpace) else model
+        raise SettingError(f"a model is a path or what fastajl.load returned, not {model!r}")
     members = [load(member, composition=composition) for member in model]
     if not members:
         raise SettingError("name at least one model")
@@ -69,7 +69,7 @@ def load(
 
 def _with_corpora(scorer: Scorer, files: list[Location]) -> Scorer:
     given = {sentences_hash(file): file for file in files}
-    wanted = [one for member in members_of(scorer) for one in member.summary.get("corpora", ())]
+    wanted = [one for member in scorer.members for one in member.summary.get("corpora", ())]
     if not wanted:
         log.warning(f"{scorer.name} takes no examples from a corpus, so --corpus is not used")
     elif wrong := given.keys() - {one["hash"] for one in wanted}:
@@ -131,12 +131,7 @@ def score(
         return score_uses(load(model), read_uses(uses, encoding), str(uses), explain)
     scorer = load(model, composition=composition, corpus=corpus)
     scores = scorer.score(typed, explain) if typed else []
-    if any("class" not in one.details for one in scores):
-        classes = (
-            idiom_list.classes_of(scorer) if any(one.basis == "phrase" for one in scores) else {}
-        )
-        for one in scores:
-            one.details.setdefault("class", classes.get(one.words, "free"))
+    idiom_list.add_classes(scorer, scores)
     for one in [one for one in scores if "ignored" in one.details][:MAX_SUGGESTED]:
         words = ", ".join(map(repr, one.details["ignored"]))
         log.warning(f"{one.phrase}: scored without {words}, which may make it another phrase")
@@ -145,7 +140,7 @@ def score(
     for one in doubtful[:MAX_SUGGESTED]:
         guesses = browsing.similar_spellings(one.phrase, known, bool(one.unknown))
         one.details["suggestions"] = guesses
-        doubt = _doubt(one, bool(browsing.by_contexts(scorer)))
+        doubt = _doubt(one, bool(scorer.sentence_models))
         log.warning(doubt + (f"; nearest known: {', '.join(guesses)}" if guesses else ""))
     if len(doubtful) > MAX_SUGGESTED:
         log.warning(f"{len(doubtful) - MAX_SUGGESTED:,} more phrases are unseen or too rare")
@@ -158,8 +153,8 @@ def score(
 def _doubt(one: Score, has_kinds: bool) -> str:
     if one.unknown:
         return f"{one.phrase}: unknown word {', '.join(map(repr, one.unknown))}"
-    if has_kinds and one.kind == PAIR:
-        return f"{one.phrase}: no kind of phrase that this model scores, so its 0.5 means nothing"
+    if has_kinds and one.basis == "none":
+        return f"{one.phrase}: no kind of phrase that this model scores, so it has no score"
     return f"{one.phrase}: " + (f"too rare (seen {one.count}×)" if one.count else "no count of it")
 
 
@@ -199,11 +194,9 @@ def rank(
     check_choice("kind", kind or KINDS[0], KINDS)
     check_range("top", 1 if top is None else top, 1, 2**31)
     scorer = load(model, composition=composition, corpus=corpus)
-    if browsing.by_contexts(scorer):
+    if scorer.sentence_models:
         kind = kind or VERB_OBJECT
-    # Examples and subjects are slow to gather, so a short list gets them after it is cut.
-    later = by == "phrase" and top is not None and isinstance(scorer, SentenceModel)
-    scores = scorer.candidates(by == "phrase" and not later, kind)
+    scores = scorer.candidates(kind=kind)
     for place, name, given in ((0, "verb", verb), (-1, "object", object)):
         if words := list(filter(None, texts_of(name, given))):
             scores = browsing.with_words(scorer, scores, words, place)
@@ -224,8 +217,8 @@ def rank(
     if not ordered:
         log.warning("no phrase is left; loosen the filters, or lower --phrase-threshold")
     shown = (ordered[::-1] if literal_first else ordered)[:top]
-    if later:
-        shown = scorer.score([as_lemmas(one.words, one.kind, one.name) for one in shown], True)
+    if by == "phrase":  # examples and subjects are slow to gather, so they come after the cut
+        shown = scorer.explained(shown)
     for one in shown:
         one.details.pop("evidence", None)
     return [one.as_json() for one in shown]

@@ -49,7 +49,7 @@ def export(
 
 
 def _spaces(scorer: Scorer, what: str) -> list[Space]:
-    contexts = browsing.by_contexts(scorer)
+    contexts = scorer.contexts
     if what == "contexts":
         if not contexts:
             raise FastajlError(f"{scorer.name} has no word vectors; train it on a parse")

@@ -97,7 +97,8 @@ def _explained(row: Row) -> Iterator[str]:
     seen = f"seen {row['count']:,} times" if row["basis"] == "phrase" else "judged by its words"
     seen = "nothing is known of it" if row["basis"] == "none" else seen
     name = row.get("expression", row["phrase"])
-    yield f"{name}: score {row['score']:.2f}, {row['class']} ({row['kind']}, {seen})"
+    score = "no score" if row["score"] is None else f"score {row['score']:.2f}"
+    yield f"{name}: {score}, {row['class']} ({row['kind']}, {seen})"
     for heading, sign in (("toward an idiom", -1), ("toward a literal phrase", 1)):
         own = [
             one

@@ -9,8 +9,7 @@ import numpy as np
 from fastajl.evaluation import metrics
 from fastajl.io.ratings import Ratings
 from fastajl.lang.kinds import VERB_OBJECT
-from fastajl.models.ensemble import members_of
-from fastajl.models.scorer import Scorer, cosines
+from fastajl.models.scorer import Scorer
 from fastajl.models.tuple_model import Model
 from fastajl.phrases.typed import Typed
 from fastajl.support.errors import FastajlError
@@ -116,18 +115,18 @@ def evaluate(
         },
     }
     if ratings.task == "similarity":  # the paper's own measure
-        plain = cosines(scorer, *zip(*ratings.items, strict=True))
+        plain = scorer.cosines(*zip(*ratings.items, strict=True))
         result["cosine"] = {
             "averaged": metrics.spearman(plain, averaged),
             "per_rating": metrics.spearman(plain[ratings.row_items], ratings.row_ratings),
         }
-    models = [member for member in members_of(scorer) if isinstance(member, Model)]
+    models = scorer.tuple_models
     verbal = predicted.kinds.count(VERB_OBJECT) > len(predicted.kinds) / 2
     if models and verbal and ratings.task == "compositionality":
         baselines = baseline_scores(models, [phrase for (phrase,) in ratings.items])
         result["baselines"] = {name: metrics.spearman(v, gold) for name, v in baselines.items()}
-    if len(members_of(scorer)) > 1:
-        result["ensemble"] = _members(members_of(scorer), ratings, items, gold)
+    if len(scorer.members) > 1:
+        result["ensemble"] = _members(scorer.members, ratings, items, gold)
     if against:
         other = predict(against, ratings).values[items]
         result["against"] = difference(values, other, gold, items, against.name, ratings.dataset)

@@ -137,6 +137,7 @@ LANGUAGE = Language(
         verb: (*forms, verb.removesuffix("e") + "ing")
         for verb, *forms in map(str.split, _IRREGULAR_VERBS.split(";"))
     },
+    present_endings=("s", "ing"),
     fixed_order=True,
     conjunctions=words("and or"),
     cited_slots={FILLER: "something", OWNER: "one's", SELF: "oneself"},

@@ -62,6 +62,7 @@ class Language:
     dictionary_forms: Callable[[str, str], list[str]] = lambda word, _: [word]
     # Forms of a verb that lemmatisers take for another word: "bit" for "bite".
     irregular_forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    present_endings: tuple[str, ...] = ()  # of the forms of a verb that are no past participle
     fixed_order: bool = False  # whether a word's place, and not its ending, shows its role
     drops_subjects: bool = False  # whether a finite verb may stand without one
     prefixes: Callable[[str], list[str]] | None = None  # those that a verb may be parted from

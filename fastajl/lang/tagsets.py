@@ -45,21 +45,6 @@ _BY_FEATURE = {
     g.POSSESSIVE: "Poss=Yes",
     g.REFLEXIVE: "Reflex=Yes",
 }
-# Lemmas that the rules single out. They are English but for German's passive auxiliary.
-LEMMA_FLAGS = {
-    lemma: flag
-    for flag, lemmas in {
-        g.KEEPS_SUBJECT: "promise",
-        # A bare relative clause does not have these as its object: "the way he won".
-        g.ADVERBIAL_NOUN: "time way day reason place moment year week month night minute hour",
-        g.MARKS_AGENT: "by",
-        g.PASSIVE_AUXILIARY: "werden",
-        # Parsers call these adverbs about as often as particles.
-        g.DIRECTION: "up down out off away back over around along apart aside together forward",
-    }.items()
-    for lemma in lemmas.split()
-}
-FORMS_OF_BE = frozenset("be am is are was were been being 's 're 'm ’s ’re ’m".split())
 PLACEHOLDERS = frozenset(["", "_", "--", "-", "*", "?", "-pron-", "<unknown>", "@card@"])
 
 

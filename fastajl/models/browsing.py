@@ -9,12 +9,8 @@ from typing import Any
 import numpy as np
 
 from fastajl.io.files import normal
-from fastajl.lang.en import dictionary_forms
 from fastajl.lang.kinds import VERB_OBJECT
-from fastajl.models.ensemble import Ensemble, members_of
-from fastajl.models.expression_model import ContextSpace, SentenceModel
-from fastajl.models.scorer import Score, Scorer, unit
-from fastajl.models.tuple_model import Model
+from fastajl.models.scorer import Score, Scorer
 from fastajl.support.errors import FastajlError
 
 
@@ -26,8 +22,8 @@ def with_words(
     scorer: Scorer, scores: list[Score], words: Sequence[str], place: int
 ) -> list[Score]:
     """The phrases whose first (0) or last (-1) word is one of these, or has it as a form."""
-    model = next((one for one in members_of(scorer) if isinstance(one, Model)), None)
-    forms, role = model.speller.forms if model else dictionary_forms, ("verb", "object")[place]
+    model, role = next(iter(scorer.tuple_models), None), ("verb", "object")[place]
+    forms = model.speller.forms if model else scorer.language.dictionary_forms
     if any(score.kind != VERB_OBJECT for score in scores):
         role = ("first word", "last word")[place]
     present, wanted = {score.words[place] for score in scores}, set()
@@ -36,9 +32,7 @@ def with_words(
         if found := [option for option in options if option in present]:
             wanted.add(found[0])
             continue
-        known = () if model is None else (model.speller.first, model.speller.second)[place]
-        lemmas = model.vocabulary.numbers if isinstance(model, SentenceModel) else ()
-        if model and any(option in known or option in lemmas for option in options):
+        if model and any(map(model.knows, options)):
             threshold = model.summary["preprocessing"]["phrase_threshold"]
             raise FastajlError(
                 f"{scorer.name} knows {word!r}, but no phrase with it as the {role} was seen over "
@@ -81,34 +75,19 @@ def similar_spellings(phrase: str, known: list[str], is_misspelled: bool = True)
     return list(dict.fromkeys(inside + alike))[:3]
 
 
-def by_contexts(scorer: Scorer) -> Any:
-    """The scorer's words and phrases of every kind as vectors; None if it has no sentences."""
-    spaces: list[Any] = [
-        one.contexts for one in members_of(scorer) if isinstance(one, SentenceModel)
-    ]
-    return Ensemble(spaces) if len(spaces) > 1 else next(iter(spaces), None)
-
-
 def nearest(scorer: Scorer, phrase: str, top: int) -> list[dict[str, Any]]:
-    models = (one for one in members_of(scorer) if isinstance(one, SentenceModel))
-    if any(model.needs_contexts(phrase) for model in models):
-        scorer = by_contexts(scorer)
-    words, (vectors, (unknown,)) = scorer.spell(phrase), scorer.embed([phrase])
-    space = scorer.space(len(words))
+    embedder = scorer.embedder_for(phrase)
+    words, (unknown,) = embedder.spell(phrase), embedder.embed([phrase]).unknown
+    space = embedder.space(len(words))
     if unknown:
         guesses = similar_spellings(" ".join(words), [" ".join(other) for other in space.words])
         advice = f"try {', '.join(guesses)}" if guesses else "check its spelling"
         raise FastajlError(f"{scorer.name} does not know {', '.join(map(repr, unknown))}; {advice}")
     if not space.words:
         raise FastajlError(f"{scorer.name} holds no phrases of {len(words)} words to compare with")
-    similarities = unit(space.vectors) @ vectors[0]
-    if isinstance(scorer, SentenceModel) and len(words) == 2:
-        similarities = scorer.with_contexts(phrase, similarities)
+    similarities = embedder.nearness(phrase, space)
     # "Carry out a task" would be the nearest to "carry out", and say nothing of its meaning.
-    own, is_wider = (
-        set(words),
-        isinstance(next(iter(members_of(scorer))), ContextSpace) and len(words) > 1,
-    )
+    own, is_wider = set(words), embedder.holds_longer and len(words) > 1
     others = (
         at
         for at in np.argsort(-similarities).tolist()

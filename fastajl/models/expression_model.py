@@ -1,9 +1,7 @@
 """A model that was trained on sentences, and so scores phrases of every kind."""
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,73 +9,20 @@ from fastajl.io.hdf5 import Stored
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.kinds import PAIR
-from fastajl.models import evidence, explaining, verdicts
+from fastajl.lang.language import plain
+from fastajl.models import evidence, explaining, idiom_list, verdicts
+from fastajl.models.context_space import ContextSpace
 from fastajl.models.expression_table import STEP, Expressions, content_words
-from fastajl.models.scorer import Embedded, Score, Space, cosines, unit
+from fastajl.models.scorer import UNKNOWN, Score, Space, Wanted, unit
 from fastajl.models.stored import Contents
 from fastajl.models.tuple_model import Model
-from fastajl.phrases import wording as w
-from fastajl.phrases.resolving import Resolved, Resolver
-from fastajl.phrases.typed import FILLERS, Speller, is_lemmas, kind_of, own_forms, wording_of
-from fastajl.phrases.vocabulary import CONTENT
-
-
-class ContextSpace:
-    """The part of the scorer protocol that is about vectors."""
-
-    family = "contexts"
-
-    def __init__(
-        self, table: Expressions, find: Callable[[str], tuple[Resolved, int]], name: str
-    ) -> None:
-        self.table, self.find, self.name, self.summary = table, find, name, dict[str, Any]()
-        self.vocabulary = table.words.vocabulary
-        self.resolver = Resolver(self.vocabulary, lambda _: {})
-
-    def _parts(self, phrase: str) -> tuple[int, list[str]]:
-        """The phrase's row or -1, and the lemmas of the content words that the row leaves out."""
-        typed = self.resolver.words(phrase)
-        row, left = -1, [word for word in typed if word.word_class & CONTENT or len(typed) == 1]
-        if len(typed) > 1 and (found := self.find(phrase))[1] >= 0:
-            row, left = found[1], [word for word in left if word.text in found[0].dropped]
-        return row, [word.lemmas[0] for word in left]
-
-    def listed(self) -> list[tuple[str, ...]]:
-        return []
-
-    def spell(self, phrase: str) -> tuple[str, ...]:
-        row, words = self._parts(phrase)
-        return (*words, *(self.table.words_of(row) if row >= 0 else ()))
-
-    def embed(self, phrases: Sequence[str]) -> Embedded:
-        table, unknown = self.table, []
-        vectors = np.zeros((len(phrases), table.words.vectors.shape[1]), np.float32)
-        for vector, (row, words) in zip(vectors, map(self._parts, phrases), strict=True):
-            own = table.words.vectors_of(self.vocabulary.numbered(words))
-            vector += own.sum(axis=0) + (
-                np.sqrt(2) * table.vectors_of(np.array([row]))[0] if row >= 0 else 0
-            )
-            unknown.append([word for word, one in zip(words, own, strict=True) if not one.any()])
-        return Embedded(unit(vectors), unknown)
-
-    def space(self, length: int) -> Space:
-        """The words (1), or the expressions that are neither names nor fragments."""
-        table = self.table
-        if length == 1:
-            lemmas = np.flatnonzero(table.words.vectors.any(axis=1))
-            return Space(
-                [(self.vocabulary.lemmas[at],) for at in lemmas], table.words.vectors_of(lemmas)
-            )
-        firsts = {
-            table.words_of(row): row for row in np.flatnonzero(table.is_ordinary)[::-1].tolist()
-        }
-        rows = np.sort(np.array(list(firsts.values()), int))
-        return Space([table.words_of(row) for row in rows.tolist()], table.vectors_of(rows))
-
+from fastajl.phrases.pattern import AFTER_OWNER
+from fastajl.phrases.resolving import Resolved, Resolver, typed_pattern
+from fastajl.phrases.typed import Speller, is_lemmas, kind_of, lemma_options
 
 # A row in just the typed wording is meant, if it has this share of the count of another reading.
 AS_WRITTEN = 0.1
-VERBAL = {kind.name for kind in kinds.TABLE if kind.is_verbal}
+OWN_SHARE = 0.05  # of the count of "wind", from which the lemma "wound" is no parser's slip
 CONTEXT_SHARE = 0.5  # of a similarity, beside the tuple model's
 
 
@@ -87,16 +32,30 @@ class SentenceModel(Model):
     def __init__(self, contents: Contents, expressions: Expressions, name: str) -> None:
         super().__init__(contents, name)
         self.expressions, self.vocabulary = expressions, expressions.words.vocabulary
-        self.resolver = Resolver(self.vocabulary, self._counts)
+        self.resolver = Resolver(self.vocabulary, self._counts, self.language)
 
     @cached_property
     def speller(self) -> Speller:
-        contents, forms = self.contents, own_forms(self.vocabulary)
-        return Speller.for_pairs(contents.verbs, contents.nouns, self.pairs.count, forms)
+        contents, forms = self.contents, self.resolver.forms
+        return Speller.for_pairs(
+            contents.verbs, contents.nouns, self.pairs.count, self.language, forms
+        )
 
     @cached_property
     def contexts(self) -> ContextSpace:
-        return ContextSpace(self.expressions, self.find, self.name)
+        return ContextSpace(self.expressions, self.resolver, self.find, self.name)
+
+    @property
+    def sentence_models(self) -> list["SentenceModel"]:
+        return [self]
+
+    def knows(self, lemma: str) -> bool:
+        return lemma in self.vocabulary.numbers or super().knows(lemma)
+
+    def lemmas_of(self, word: str) -> list[str]:
+        options = lemma_options(word, self.resolver.forms)
+        counts = np.append(self.vocabulary.counts, 0)[self.vocabulary.numbered(options)]
+        return options[:1] if counts[0] >= OWN_SHARE * counts.max() else options
 
     def _counts(self, words: tuple[str, ...]) -> dict[str, int]:
         table, counts = self.expressions, dict[str, int]()
@@ -109,44 +68,69 @@ class SentenceModel(Model):
     def find(self, phrase: str) -> tuple[Resolved, int]:
         """What a typed phrase is, and its row or -1."""
         table, found = self.expressions, self.resolver.resolve(phrase)
-        rows = [
-            row
-            for row in table.rows_with(found.words)
-            if kinds.NAMES[table.kinds[row]] == found.kind
-        ]
-        wording = wording_of(phrase)
-        for row in rows:
-            if wording in (table.phrase(row), table.expression(row)):
-                return found._replace(dropped=[]), row
-        row = self._by_wording.get(wording, -1)
-        if row >= 0 and table.counts[row] >= AS_WRITTEN * found.occurrences:
+        rows = self._rows_of(found)
+        if is_lemmas(phrase):
+            named = (row for row in rows if table.phrase(row) == getattr(phrase, "name", ""))
+            return found, next(named, self._likest(phrase, found, rows))
+        written = self._written(phrase)
+        if own := [row for row in written if row in rows]:
+            return found._replace(dropped=[]), own[0]
+        for row in written:
             kind, words = kinds.NAMES[table.kinds[row]], table.words_of(row)
-            if kind == found.kind or not kind_of(phrase):
+            is_meant = found.dropped or table.counts[row] >= AS_WRITTEN * found.occurrences
+            if is_meant and (kind == found.kind or not kind_of(phrase)):
                 changed = found.changed or words != found.words
                 return Resolved(words, kind, int(table.counts[row]), changed, [], []), row
-        if same := [row for row in rows if table.words_of(row) == found.words]:
-            dropped = [word for word in found.dropped if word not in ("'s", "’s")]
-            owned = any(word in FILLERS - {"a", "an", "the"} for word in dropped)
-            article = w.POSSESSIVE if owned else w.FIRST if set(dropped) & FILLERS else w.BARE
-            frames = {table.conditions[row, 1] // 2: row for row in same}  # -1 for the plain row
-            return found, frames.get(article, frames.get(-1, same[0]))
-        return found, rows[0] if rows else -1
+        if (row := self._likest(phrase, found, rows)) >= 0:
+            shown = plain(f"{table.expression(row)} {table.forms[row]}").split()
+            found = found._replace(dropped=[word for word in found.dropped if word not in shown])
+        # Only a set expression is still itself with another word in it.
+        if found.dropped and (row < 0 or table.verdicts.classes[row] == verdicts.FREE):
+            found = self.resolver.resolve(phrase, is_whole=True)
+            row = self._likest(phrase, found, self._rows_of(found))
+        return found, row
+
+    def _rows_of(self, found: Resolved) -> list[int]:
+        rows, table = self.expressions.rows_with(found.words), self.expressions
+        return [row for row in rows if kinds.NAMES[table.kinds[row]] == found.kind]
+
+    def _likest(self, phrase: str, found: Resolved, rows: list[int]) -> int:
+        """Articles and possessives tell "make way" from "make one's way"."""
+        table = self.expressions
+        rows = [row for row in rows if table.words_of(row) == found.words] or rows[:1]
+        if len(rows) < 2:
+            return rows[0] if rows else -1
+
+        def determiners(text: str) -> set[str]:
+            words = typed_pattern(text, self.language).wordings[0]
+            owned = {"owned" for word in words if word.marks & AFTER_OWNER}
+            return owned or {x for word in words if word.article for x in ("some", word.article)}
+
+        typed = set() if is_lemmas(phrase) else determiners(phrase)
+        plain_rows = [row for row in rows if table.phrase(row) == " ".join(found.words)]
+        if plain_rows and not typed:
+            return plain_rows[0]
+        return min(rows, key=lambda row: len(typed ^ determiners(table.expression(row))))
 
     @cached_property
-    def _by_wording(self) -> dict[str, int]:
-        """So that whatever `idioms` prints can be typed back. The commonest row wins."""
-        table, rows = self.expressions, np.arange(len(self.expressions)).repeat(2).tolist()
-        wordings = itertools.chain.from_iterable(zip(table.forms, table.cited, strict=True))
-        found = dict(zip(map(str.lower, reversed([*wordings])), reversed(rows), strict=True))
-        found.pop("", None)  # which stands for a wording that is cited as it is
-        return found
+    def _by_rarest(self) -> tuple[np.ndarray, np.ndarray]:
+        rarest = self.expressions.lemmas.max(axis=1, initial=-1)
+        order = np.argsort(rarest)
+        return rarest[order], order
 
-    def _ignored(self, found: Resolved) -> list[str]:
-        """Typed words that may make it another phrase, as "first" does in "take first place"."""
-        if found.kind != kinds.VERB_OBJECT and found.kind in VERBAL:  # they are its object
-            return []
-        classes = ((word, self.resolver.word(word).word_class) for word in found.dropped)
-        return [word for word, own in classes if own & (CONTENT | g.NUMERAL)]
+    def _written(self, phrase: str) -> list[int]:
+        """The rows that are printed just so, commonest first: what is listed can be typed back."""
+        table, (rarest, order), resolver = self.expressions, self._by_rarest, self.resolver
+        readings = (
+            one for words in resolver.wordings(phrase) for one in resolver.lemmatised(words)
+        )
+        lemmas = self.vocabulary.numbered({lemma for one in readings for lemma in one})
+        ranges = zip(rarest.searchsorted(lemmas), rarest.searchsorted(lemmas + 1), strict=True)
+        rows = np.concatenate([order[start:stop] for start, stop in ranges])
+        is_typed = (table.lemmas[rows, :, None] == np.append(lemmas, -1)).any(axis=2)
+        rows, typed = np.sort(rows[is_typed.all(axis=1)]).tolist(), " ".join(plain(phrase).split())
+        texts = (table.phrase, table.expression, table.forms.__getitem__)
+        return [row for text in texts for row in rows if plain(text(row)) == typed]
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         found = [self.find(phrase) for phrase in phrases]
@@ -155,8 +139,10 @@ class SentenceModel(Model):
         scores = [next(seen if row >= 0 else unseen) for _, row in found]
         for score, (one, _), phrase in zip(scores, found, phrases, strict=True):
             score.changed = one.changed and not is_lemmas(phrase)
-            if ignored := self._ignored(one):
-                score.details["ignored"] = ignored
+            if score.kind == kinds.OTHER and not score.count:
+                score.name = " ".join(plain(phrase).split())
+            if one.dropped:
+                score.details["ignored"] = one.dropped
         return scores
 
     def listed(self) -> list[tuple[str, ...]]:
@@ -168,6 +154,26 @@ class SentenceModel(Model):
         table = self.expressions
         wanted = np.array([kind in (None, name) for name in kinds.NAMES])
         return self.scores_of(np.flatnonzero(wanted[table.kinds]), explain)
+
+    def ranked_rows(self, wanted: Wanted) -> np.ndarray:
+        """The rows that may be wanted, surest first. Their words are only roughly checked."""
+        table = self.expressions
+        keep = (table.is_fragment == 0) & (table.counts >= wanted.min_count)
+        keep &= np.isin(kinds.NAMES, wanted.kinds or kinds.NAMES)[table.kinds]
+        keep &= np.isin(verdicts.CLASSES, wanted.classes or verdicts.CLASSES)[
+            table.verdicts.classes
+        ]
+        for word in wanted.words:
+            lemmas = self.vocabulary.numbered(lemma_options(word, self.resolver.forms))
+            keep &= np.isin(table.lemmas, lemmas[lemmas >= 0]).any(axis=1)
+        rows = np.flatnonzero(keep)
+        return rows[np.argsort(-table.verdicts.confidences[rows], kind="stable")]
+
+    def surest(self, wanted: Wanted, top: int | None = None, explain: bool = False) -> list[Score]:
+        rows = self.ranked_rows(wanted)
+        if not wanted.words:
+            return self.scores_of(rows[:top], explain)
+        return idiom_list.filtered(self.scores_of(rows, explain), wanted, self)[:top]
 
     def scores_of(self, rows: np.ndarray, explain: bool = False) -> list[Score]:
         table, scores = self.expressions, []
@@ -207,12 +213,12 @@ class SentenceModel(Model):
         scores = [
             Score(
                 one.words,
-                one.kind or PAIR,
+                one.kind or (PAIR if len(one.words) < 3 else kinds.OTHER),
                 0.5,
                 "none",
                 one.occurrences,
                 one.unknown,
-                details={"class": "free"},
+                details={"class": UNKNOWN},
             )
             for one in found
         ]
@@ -226,8 +232,6 @@ class SentenceModel(Model):
         judged = verdicts.judge(table.weights, table.pieces, values, keys)
         for at, score in zip(known, judged.scores.tolist(), strict=True):
             scores[at].score, scores[at].basis = score, "words"
-            if scores[at].kind == "verb-particle":
-                scores[at].details["class"] = verdicts.CLASSES[verdicts.PHRASAL_VERB]
         self._add_details([scores[at] for at in known], keys, values if explain else None)
         return scores
 
@@ -247,7 +251,7 @@ class SentenceModel(Model):
 
     def needs_contexts(self, phrase: str) -> bool:
         """Whether a word or phrase lies outside the tuple model's nouns, pairs and clauses."""
-        spelling, typed = self.speller.any(phrase), self.resolver.words(phrase)
+        spelling, typed = self.speller.any(phrase), self.resolver.wordings(phrase)[0]
         if len(typed) == 1:
             return bool(spelling.unknown or typed[0].word_class & (g.VERB | g.ADJECTIVE | g.ADVERB))
         found, row = self.find(phrase)
@@ -257,7 +261,7 @@ class SentenceModel(Model):
 
     def similarity(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
         """The tuple model's and the contexts', or the latter alone for other kinds of phrase."""
-        by_contexts = cosines(self.contexts, left, right)
+        by_contexts = self.contexts.cosines(left, right)
         outside = [
             self.needs_contexts(a) or self.needs_contexts(b)
             for a, b in zip(left, right, strict=True)
@@ -265,8 +269,11 @@ class SentenceModel(Model):
         mixed = self._mixed(super().similarity(left, right), by_contexts)
         return np.where(outside, by_contexts, mixed)
 
-    def with_contexts(self, phrase: str, by_tuples: np.ndarray) -> np.ndarray:
-        """A phrase's cosines with the tuple model's phrases, mixed with those of their contexts."""
+    def nearness(self, phrase: str, space: Space) -> np.ndarray:
+        """A pair's cosines with the tuple model's pairs are mixed with those of their contexts."""
+        by_tuples = super().nearness(phrase, space)
+        if len(space.words[0]) != 2:
+            return by_tuples
         table, numbered = self.expressions, self.vocabulary.numbered
         keys = np.full((len(by_tuples), 5), -1, np.int32)
         keys[:, kinds.KEY_KIND] = kinds.NAMES.index(kinds.VERB_OBJECT)

@@ -1,17 +1,17 @@
 """An LSA space as a scorer, and its HDF5 form."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from fastajl.io import hdf5
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
-from fastajl.models.scorer import Embedded, Score, Space, cosines, count_trend, unit
+from fastajl.models import idiom_list
+from fastajl.models.scorer import Embedded, Score, Scorer, Space, Wanted, count_trend, unit
 from fastajl.phrases.typed import Speller, Spelling, index_of
 from fastajl.support.errors import FastajlError, check_choice
 
@@ -22,7 +22,7 @@ RAREST = 50  # cosines fall with the count, so these are the best guide to a sti
 
 
 @dataclass
-class LatentSpace:
+class LatentSpace(Scorer):
     words: list[str]
     word_vectors: np.ndarray
     phrases: np.ndarray  # (first word, second word, kind, count), from the most frequent
@@ -34,9 +34,6 @@ class LatentSpace:
     @property
     def family(self) -> str:
         return f"lsa {self.composition}"
-
-    def with_corpora(self, given: Mapping[str, Path] | None) -> "LatentSpace":
-        return self
 
     def save(self, file: BinaryIO) -> None:
         contents = {
@@ -132,6 +129,12 @@ class LatentSpace:
         ids = map(tuple, self.phrases[self._scored, :KIND].tolist())
         return self._scores(list(map(Spelling, self.listed(), ids)), explain)
 
+    def surest(self, wanted: Wanted, top: int | None = None, explain: bool = False) -> list[Score]:
+        return idiom_list.surest_pairs(self, wanted, top, explain)
+
+    def knows(self, lemma: str) -> bool:
+        return lemma in self.speller.first
+
     def _scores(self, spellings: list[Spelling], explain: bool) -> list[Score]:
         """A phrase with no vector gets the rarest phrases' median, and the basis "none"."""
         fallback, kept = self._typical
@@ -168,9 +171,6 @@ class LatentSpace:
             vector += self.word_vectors[[word for word in words if word >= 0]].sum(axis=0)
             vector += self.phrase_vectors[row] if row >= 0 else 0
         return Embedded(unit(vectors), [one.unknown for one in spellings])
-
-    def similarity(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
-        return cosines(self, left, right)
 
     def space(self, length: int) -> Space:
         if length == 1:

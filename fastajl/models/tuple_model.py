@@ -14,11 +14,10 @@ from fastajl.io.files import normal
 from fastajl.io.tables import exact
 from fastajl.io.tuples.table import ABSENT
 from fastajl.lang import kinds
-from fastajl.lang.grammar import DIRECTION
 from fastajl.lang.kinds import PAIR, VERB_OBJECT
-from fastajl.lang.tagsets import LEMMA_FLAGS
+from fastajl.models import idiom_list
 from fastajl.models.examples import Corpora
-from fastajl.models.scorer import Embedded, Score, Space, cosines, unit
+from fastajl.models.scorer import Embedded, Score, Scorer, Space, Wanted, unit
 from fastajl.models.stored import Contents, pick, products, sigmoid
 from fastajl.phrases.typed import Speller, Spelling, index_of, kind_of
 from fastajl.support.errors import FastajlError, check_choice
@@ -28,7 +27,7 @@ FORMS = ("gated", "composed", "noncompositional")
 TYPICAL = 3  # subjects
 
 
-class Model:
+class Model(Scorer):
     """Get one from `fastajl.load`. `alpha`, `vector` and `plausibility` are its public methods.
 
     Each takes one phrase or a list of them, and returns a value or an array to match.
@@ -82,7 +81,17 @@ class Model:
         scores = (svo * products(self.parameters.preposition_matrices, ids[:, 3], last)).sum(axis=1)
         return _matched(tuples, sigmoid(scores))
 
-    # The scorer protocol.
+    # The interface of every model.
+
+    @property
+    def tuple_models(self) -> list["Model"]:
+        return [self]
+
+    def knows(self, lemma: str) -> bool:
+        return lemma in self.speller.first or lemma in self.speller.second
+
+    def surest(self, wanted: Wanted, top: int | None = None, explain: bool = False) -> list[Score]:
+        return idiom_list.surest_pairs(self, wanted, top, explain)
 
     def with_corpora(self, given: Mapping[str, Path] | None) -> Self:
         other = copy.copy(self)
@@ -102,7 +111,7 @@ class Model:
     def _may_be_pair(self, one: Score) -> bool:
         """An unknown object may be a rare noun, but "into account" and "up" are none."""
         return one.words[0] in self.speller.first and not any(
-            " " in word or LEMMA_FLAGS.get(word) == DIRECTION for word in one.unknown
+            " " in word or word in self.language.directions for word in one.unknown
         )
 
     def listed(self) -> list[tuple[str, ...]]:
@@ -122,7 +131,7 @@ class Model:
 
     def similarity(self, left: Sequence[str], right: Sequence[str]) -> np.ndarray:
         """The paper's cosine, averaged with how alike the two predicates rank all subjects."""
-        plain = cosines(self, left, right)
+        plain = self.cosines(left, right)
         if self.summary["settings"]["preset"] == "paper":
             return plain
         sides = (_ids([self.speller.any(phrase) for phrase in side], 2) for side in (left, right))
@@ -150,7 +159,9 @@ class Model:
 
     @cached_property
     def speller(self) -> Speller:
-        return Speller.for_pairs(self.contents.verbs, self.contents.nouns, self.pairs.count)
+        return Speller.for_pairs(
+            self.contents.verbs, self.contents.nouns, self.pairs.count, self.language
+        )
 
     def _words(self, ids: np.ndarray) -> list[tuple[str, ...]]:
         vocabularies = (self.contents.nouns, self.contents.verbs, self.contents.nouns)

@@ -1,21 +1,18 @@
-"""Phrases as people type them, "Spilled the beans", and the lemmas behind their words.
+"""Phrases as people type them, "Spilled the beans", for models whose words have fixed places.
 
-Queries, ratings files and phrase lists all come here. Words that a phrase does not need, such as
-articles, are dropped. Each other word may be replaced by a lemma that it is a form of. A reading
+Articles are dropped. Each other word may be replaced by a lemma that it is a form of. A reading
 that the corpus has often, as typed, stays; otherwise the commonest wins, the typed one counting
-tenfold. `Speller` does that for a model whose words have fixed places, and `resolving` for
-phrases of any kind.
+tenfold. `resolving` does the like for phrases of any shape.
 """
 
 import itertools
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from fastajl.io.files import normal
 from fastajl.io.tuples.table import ABSENT
-from fastajl.lang.en import dictionary_forms
+from fastajl.lang.language import OWNER, Language, language_for, plain
 from fastajl.phrases.vocabulary import Vocabulary
 from fastajl.support.errors import FastajlError
 
@@ -43,6 +40,11 @@ class Typed(str):
         return typed
 
 
+def language_of(code: str | None) -> Language:
+    """Tuples do not say what language they are in, and are taken for English."""
+    return language_for(code or "en")
+
+
 def kind_of(phrase: str) -> str | None:
     return phrase.kind if isinstance(phrase, Typed) else None
 
@@ -51,15 +53,8 @@ def is_lemmas(phrase: str) -> bool:
     return isinstance(phrase, Typed) and phrase.is_lemmas
 
 
-def wording_of(phrase: str) -> str:
-    """As a list of expressions would have it; empty for bare lemmas."""
-    if isinstance(phrase, Typed) and phrase.is_lemmas:
-        return phrase.name
-    return " ".join(normal(phrase).split())
-
-
-def own_forms(vocabulary: Vocabulary) -> Forms:
-    """A corpus's own lemmas for a word. The English rules serve for a form that it never has."""
+def own_forms(vocabulary: Vocabulary, language: Language) -> Forms:
+    """A corpus's own lemmas for a word. The language's rules serve for a form it never has."""
 
     def forms(word: str, word_class: str = "verb") -> list[str]:
         head, space, rest = word.partition(" ")
@@ -67,21 +62,15 @@ def own_forms(vocabulary: Vocabulary) -> Forms:
             return list(
                 dict.fromkeys([word, *(vocabulary.lemmas[at] + space + rest for at in own)])
             )
-        guesses = dictionary_forms(word, word_class) + dictionary_forms(word, "noun")
+        guesses = [x for one in (word_class, "noun") for x in language.dictionary_forms(word, one)]
         return [word, *(one for one in dict.fromkeys(guesses[1:]) if one in vocabulary.numbers)]
 
     return forms
 
 
-def lemma_options(word: str, forms: Forms = dictionary_forms) -> list[str]:
+def lemma_options(word: str, forms: Forms) -> list[str]:
     """What one typed word may stand for, itself first."""
     return list(dict.fromkeys(forms(normal(word), "verb") + forms(normal(word), "noun")))
-
-
-def typed_words(phrase: str) -> list[str]:
-    return re.findall(
-        r"(?:one|someone|somebody)['’]s\b|['’]s\b|[^ \t_]+?(?=['’]s\b|[ \t_]|$)", normal(phrase)
-    )
 
 
 class Spelling(NamedTuple):
@@ -124,7 +113,7 @@ class _LazyIndex(Mapping[str, int]):
         return len(self.words)
 
 
-def _cuts(phrase: str, parts: int) -> Iterator[tuple[str, ...]]:
+def _cuts(phrase: str, parts: int, fillers: Container[str]) -> Iterator[tuple[str, ...]]:
     """Every way to read the phrase as `parts` words, since a word may hold a space."""
     text = normal(phrase)
     if text.count("\t") == parts - 1:
@@ -133,8 +122,8 @@ def _cuts(phrase: str, parts: int) -> Iterator[tuple[str, ...]]:
     typed = [word for word in text.replace("\t", " ").split(" ") if word]
     if len(typed) > MAX_WORDS:
         return
-    bare = [word for word in typed[:-1] if word not in FILLERS] + typed[-1:]
-    loose = [word for word in text.replace("_", " ").split() if word not in FILLERS]
+    bare = [word for word in typed[:-1] if plain(word) not in fillers] + typed[-1:]
+    loose = [word for word in text.replace("_", " ").split() if plain(word) not in fillers]
     for words in dict.fromkeys(map(tuple, (bare, typed, loose[:MAX_WORDS]))):
         for inner in itertools.combinations(range(1, len(words)), parts - 1):
             ends = (0, *inner, len(words))
@@ -148,10 +137,14 @@ class Speller:
         second: Mapping[str, int],
         count: Callable[[int, int], int],
         first_classes: tuple[str, ...] = ("verb",),
-        forms: Forms = dictionary_forms,
+        language: Language | None = None,
+        forms: Forms | None = None,
     ) -> None:
         self.first, self.second, self.count = first, second, count
-        self.first_classes, self.forms = first_classes, forms
+        language = language or language_of(None)
+        self.first_classes, self.forms = first_classes, forms or language.dictionary_forms
+        owners = {word for word, slot in language.slots.items() if slot == OWNER}
+        self.fillers = language.articles | language.possessives | owners
 
     @classmethod
     def for_pairs(
@@ -159,9 +152,10 @@ class Speller:
         verbs: list[str],
         nouns: list[str],
         count: Callable[[int, int], int],
-        forms: Forms = dictionary_forms,
+        language: Language | None = None,
+        forms: Forms | None = None,
     ) -> "Speller":
-        return cls(index_of(verbs), _LazyIndex(nouns), count, forms=forms)
+        return cls(index_of(verbs), _LazyIndex(nouns), count, language=language, forms=forms)
 
     def _spelled(self, words: tuple[str, ...], changed: bool = False) -> Spelling:
         indexes = (self.second, self.first, self.second)[-len(words) :]
@@ -177,7 +171,7 @@ class Speller:
 
     def readings(self, phrase: str, parts: int = 2) -> list[Spelling]:
         """Every way to read the phrase, those as typed first."""
-        typed = [self._spelled(words) for words in _cuts(phrase, parts)]
+        typed = [self._spelled(words) for words in _cuts(phrase, parts, self.fillers)]
         often = (not one.unknown and self.count(*one.ids[-2:]) > OFTEN for one in typed)
         if is_lemmas(phrase) or any(often):
             return typed

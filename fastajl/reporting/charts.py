@@ -12,7 +12,6 @@ from fastajl.io.ratings import Ratings
 from fastajl.lang import kinds
 from fastajl.lang.kinds import VERB_OBJECT
 from fastajl.models import evidence, verdicts
-from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import as_lemmas
 from fastajl.models.stored import sigmoid
 from fastajl.models.tuple_model import Model
@@ -89,9 +88,9 @@ def _logit(shares: np.ndarray | float) -> np.ndarray:
 
 def _gate_part(model: Model, alphas: np.ndarray) -> np.ndarray:
     """What the gate adds to the logit of a verb-object phrase's score."""
-    if not isinstance(model, SentenceModel):
+    if not model.sentence_models:
         return _logit(alphas)
-    table, kind = model.expressions, kinds.NAMES.index(VERB_OBJECT)
+    table, kind = model.sentence_models[0].expressions, kinds.NAMES.index(VERB_OBJECT)
     piece = table.pieces.index("gate")
     mean, spread = table.scales[:, kind, piece]
     weight = verdicts.matrix_of(table.weights["score"], table.pieces)[kind, piece]

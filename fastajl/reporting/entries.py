@@ -12,11 +12,9 @@ import numpy as np
 
 from fastajl.lang import en
 from fastajl.lang.kinds import KINDS
-from fastajl.lang.language import language_for
-from fastajl.models import browsing, idiom_list
-from fastajl.models.ensemble import members_of
-from fastajl.models.expression_model import SentenceModel
-from fastajl.models.scorer import Score, Scorer, as_lemmas
+from fastajl.models import browsing
+from fastajl.models.expression_model import OWN_SHARE
+from fastajl.models.scorer import Score, Scorer, Wanted, as_lemmas
 from fastajl.models.verdicts import CLASSES, EXPLAINED
 from fastajl.phrases.typed import lemma_options
 
@@ -26,7 +24,6 @@ MAX_PHRASES = 50_000  # the surest go on the page
 NEIGHBOURS, AMONG = 6, 20_000  # neighbours are sought among this many of the surest
 BLOCK = 250  # entries that the browser unpacks at once
 REASONS = 6  # pieces of evidence in an entry
-OWN_SHARE = 0.05  # of the count of "wind", from which the lemma "wound" is no parser's slip
 _SHARES = {
     "plural": "plural",
     "modified": "with a modifier",
@@ -44,14 +41,15 @@ class Listed(NamedTuple):
 
 def listed(scorer: Scorer) -> Listed:
     """The head of the list that `fastajl idioms` gives."""
-    if isinstance(scorer, SentenceModel):
-        rows = idiom_list.wanted_rows(scorer, idiom_list.Wanted())
+    if scorer.sentence_models == [scorer]:  # which need not spell all its rows
+        (model,) = scorer.sentence_models
+        rows = model.ranked_rows(Wanted())
         total, rows = len(rows), rows[:MAX_PHRASES]
-        scores, vectors = scorer.scores_of(rows, True), scorer.expressions.vectors_of(rows)
+        scores, vectors = model.scores_of(rows, True), model.expressions.vectors_of(rows)
     else:
-        scores = idiom_list.surest(scorer, idiom_list.Wanted(), None, True)
+        scores = scorer.surest(Wanted(), None, True)
         total, scores = len(scores), scores[:MAX_PHRASES]
-        space = browsing.by_contexts(scorer) or scorer
+        space = scorer.contexts or scorer
         vectors = space.embed([as_lemmas(one.words, one.kind) for one in scores]).vectors
     if total > len(scores):
         log.warning(
@@ -68,8 +66,8 @@ def without_folders(place: str) -> str:
 
 def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
     """What the list shows, and what searching it needs. A wording is empty if it is the last."""
-    code, rows = members_of(scorer)[0].summary.get("language"), []
-    language = language_for(code or en.LANGUAGE.code)
+    code, rows = scorer.summary.get("language"), []
+    language = scorer.language
     for one in scores:
         form = one.details["form"]
         wordings = ["", " ".join(one.words), one.phrase, one.details.get("expression", one.phrase)]
@@ -102,7 +100,7 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
 
 def _forms(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
     """The corpus's written forms of the page's lemmas, and those that are lemmas themselves."""
-    models = [one for one in members_of(scorer) if isinstance(one, SentenceModel)]
+    models = scorer.sentence_models
     lemmas, pairs, own = {word for one in scores for word in one.words}, set(), set()
     for vocabulary in (model.vocabulary for model in models):
         counts, numbers = vocabulary.counts, vocabulary.numbers
@@ -166,7 +164,9 @@ def _spans_by_spelling(text: str, words: tuple[str, ...]) -> list[tuple[int, int
     """A model of pairs keeps sentences without spans. Each word's first form will do."""
     missing, spans = " ".join(words).split(), []
     for token in re.finditer(r"\w+(?:-\w+)*", text):
-        if found := [lemma for lemma in lemma_options(token[0]) if lemma in missing]:
+        if found := [
+            lemma for lemma in lemma_options(token[0], en.dictionary_forms) if lemma in missing
+        ]:
             missing.remove(found[0])
             spans.append(token.span())
     return spans

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
 from fastajl.models import browsing
-from fastajl.models.ensemble import members_of
 from fastajl.models.scorer import Scorer
-from fastajl.models.tuple_model import Model
 from fastajl.models.verdicts import CLASSES
 from fastajl.reporting import charts, entries
 from fastajl.support.errors import import_extra
@@ -31,13 +29,13 @@ def _asset(name: str) -> str:
 
 def _corpus_key(scorer: Scorer) -> str:
     """Marks are kept under this, so the pages of models of one corpus share them."""
-    summary = members_of(scorer)[0].summary
+    summary = scorer.members[0].summary
     return summary.get("fingerprint") or f"{summary['tokens']}-{summary['words']}"
 
 
 def render(scorer: Scorer, rated: list[charts.Chart], followed: list[str]) -> str:
-    jinja2, members = import_extra("jinja2", "report"), members_of(scorer)
-    models = [member for member in members if isinstance(member, Model)]
+    jinja2, members = import_extra("jinja2", "report"), scorer.members
+    models = scorer.tuple_models
     following = charts.following(models[0], followed, len(members) == 1) if models else []
     sections = {
         "Training": charts.training(models) + following,

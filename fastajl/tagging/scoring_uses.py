@@ -9,7 +9,6 @@ import numpy as np
 from fastajl.io.files import normal
 from fastajl.io.uses import Use
 from fastajl.lang import grammar as g
-from fastajl.models.ensemble import members_of
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Scorer
 from fastajl.phrases.vocabulary import CONTENT
@@ -26,7 +25,7 @@ UNDECIDED = 0.5
 
 
 def sentence_models(scorer: Scorer) -> list[SentenceModel]:
-    if models := [one for one in members_of(scorer) if isinstance(one, SentenceModel)]:
+    if models := scorer.sentence_models:
         return models
     raise FastajlError(
         f"{scorer.name} was not trained on sentences, so it cannot judge a phrase in one; train on "
