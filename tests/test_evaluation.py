@@ -102,7 +102,7 @@ def test_evaluation_keeps_unknown_rows_and_compares_models(cli, models):
     arguments = "evaluate", "mine.csv", "-m", models[0], "-m", models[1], "--against", models[1]
     (result,) = cli(*arguments, "--json").json
     rho, rival = (
-        spearmanr([row["score"] for row in fastajl.score(phrases, scorer)], gold)[0]
+        spearmanr([row["score"] or 0.5 for row in fastajl.score(phrases, scorer)], gold)[0]
         for scorer in (models, models[1])
     )
     assert result["interval"][0] < result["spearman"] == pytest.approx(rho)

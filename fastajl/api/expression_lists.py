@@ -1,6 +1,7 @@
 """Lists of expressions."""
 
 import functools
+import itertools
 import logging
 import os
 from collections.abc import Iterable, Sequence
@@ -9,18 +10,21 @@ from typing import Any
 from fastajl.api.queries import Files, Models, load, texts_of
 from fastajl.corpus.corpus import load_corpus
 from fastajl.io import hdf5
+from fastajl.io.files import as_list
 from fastajl.io.inputs import is_stored, sources_of
 from fastajl.io.options import Reading
 from fastajl.lang.kinds import KINDS
 from fastajl.models import idiom_list, ready
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.scorer import Wanted
-from fastajl.models.tuple_model import Model
+from fastajl.models.scorer import Scorer, Wanted
 from fastajl.models.verdicts import CLASSES
+from fastajl.phrases.typed import language_of
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
 from fastajl.tagging import comparing
+from fastajl.tagging.dictionary import Dictionaries, load_dictionary
 from fastajl.tagging.inventory import Inventory
+from fastajl.tagging.known import dictionary_for, origin, without_listed
 from fastajl.tagging.scoring_uses import sentence_models
 
 log = logging.getLogger(__name__)
@@ -71,9 +75,14 @@ def idioms(
     word: str | Iterable[str] | None = None,
     min_count: int = 0,
     top: int | None = None,
+    new: bool = False,
+    exclude: Files | None = None,
+    dictionary: Dictionaries = None,
     examples: bool = False,
     corpus: Files | None = None,
     in_: Any = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
     spacy_model: str | None = None,
     encoding: str = "utf-8",
     threads: int | None = None,
@@ -87,12 +96,17 @@ def idioms(
         word: Only expressions with this word, or with all of these, in any form.
         min_count: Only those seen this often.
         top: Only this many.
+        new: Leave out what the dictionary has, in any wording.
+        exclude: Leave out what this file has, or these files: a list of phrases, an earlier CSV,
+            or the marks that were saved from a report, accepted and rejected alike.
+        dictionary: As for `score`. It gives the meanings, and has no say in the order.
         examples: Add example sentences, the evidence, and how fixed each expression is.
         corpus: As for `load`.
         in_: Any input that `tag` takes. The list is then of that text's expressions, with its own
             counts, wordings and examples, and the mean score of their uses.
+        text_column, id_column: As for `tag`.
         spacy_model: Parses that text if it is raw; by default, the one for the model's language.
-        encoding: Of that text.
+        encoding: Of that text, and of the other files.
         threads: For reading it. By default, the CPUs that this job may use.
     """
     check_range("top", 1 if top is None else top, 1, 2**31)
@@ -102,12 +116,23 @@ def idioms(
         texts_of("word", word),
     )
     scorer, wanted = load(model, corpus=corpus), Wanted(*filters, min_count)
+    entries, files = dictionary_for(scorer, dictionary, encoding), as_list(exclude or ())
+    is_sifted = new or bool(files)  # examples are slow to gather, so they then come after the cut
     if in_ is None:
-        scores = scorer.surest(wanted, top, examples)
+        scores = scorer.surest(wanted, None if is_sifted else top, examples and not is_sifted)
     else:
-        own, reading = one_model(scorer), Reading(encoding=encoding, spacy_model=spacy_model)
+        own = one_model(scorer)
+        reading = Reading(
+            encoding=encoding, spacy_model=spacy_model, text_column=text_column, id_column=id_column
+        )
         found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(own)
-        scores = idiom_list.filtered(found, wanted, own)[:top]
+        scores = idiom_list.filtered(found, wanted, own)
+    left = without_listed(scores, files, scorer, encoding)
+    scores = [*itertools.islice((x for x in left if not (new and entries.like(x.expression))), top)]
+    if examples and is_sifted and in_ is None:
+        scores = scorer.explained(scores)
+    for one in scores:
+        one.details |= origin(entries.find(one.expression))
     if not scores:
         remedy = "lower --phrase-threshold" if in_ is None else "give more text"
         log.warning(f"no expression is left; loosen the filters, or {remedy}")
@@ -139,6 +164,9 @@ def compare(
     class_: str | Iterable[str] | None = None,
     min_count: int = 5,
     top: int | None = None,
+    new: bool = False,
+    dictionary: Dictionaries = None,
+    text_column: str | None = None,
     spacy_model: str | None = None,
     encoding: str = "utf-8",
     threads: int | None = None,
@@ -153,6 +181,9 @@ def compare(
         class_: Only this class or these classes; by default, all but "free".
         min_count: Only phrases that one side has this often. Scores are compared where both do.
         top: Only this many.
+        new: Leave out what the dictionary has, in any wording.
+        dictionary: As for `score`.
+        text_column: As for `tag`.
         spacy_model: Parses raw text; by default, the one for the model's language.
         encoding: Of text files.
         threads: By default, the CPUs that this job may use.
@@ -160,23 +191,33 @@ def compare(
     check_range("top", 1 if top is None else top, 1, 2**31)
     check_range("min-count", min_count, 1, 2**31)
     kinds, classes = chosen_among("kind", kind, KINDS), chosen_among("class", class_, CLASSES)
-    opened, reading = [_opened(a), _opened(b)], Reading(encoding=encoding, spacy_model=spacy_model)
-    own = next((one for one in opened if isinstance(one, SentenceModel) and model is None), None)
+    opened, reading = (
+        [_opened(a), _opened(b)],
+        Reading(encoding=encoding, spacy_model=spacy_model, text_column=text_column),
+    )
+    models = [one for one in opened if isinstance(one, Scorer)]
+    own = next((x for one in models for x in one.sentence_models if model is None), None)
     sides = []
     for one in opened:
-        if isinstance(one, comparing.Side | Model):
-            sides.append(comparing.side_of_model(one) if isinstance(one, Model) else one)
+        if isinstance(one, comparing.Side | Scorer):
+            sides.append(comparing.side_of_model(one) if isinstance(one, Scorer) else one)
         else:
             own = own or one_model(model)
             # Every class is counted, since the other side may class a phrase otherwise.
             sides.append(
                 comparing.side_of_text(_inventory(one, own, reading, threads, CLASSES, False), own)
             )
+    if reader := own or next(iter(models), None):
+        entries = dictionary_for(reader, dictionary, encoding)
+    else:
+        entries = load_dictionary(dictionary, language_of(None), None, encoding)
     rows = [
         row
         for row in comparing.compared(sides, min_count)
-        if row["kind"] in (kinds or KINDS) and row["class"] in (classes or (*CLASSES[:-1], None))
-    ]
+        if row["kind"] in (kinds or KINDS)
+        and row["class"] in (classes or (*CLASSES[:-1], None))
+        and not (new and entries.like(row["expression"]))
+    ][:top]
     if not rows:
         log.warning("no expression is left; loosen the filters, or give more text")
-    return rows[:top]
+    return [row | origin(entries.find(row["expression"])) for row in rows]

@@ -13,7 +13,6 @@ from fastajl.io import hdf5
 from fastajl.io.conll_dialects import looks_like_conllu
 from fastajl.io.files import STDIN, as_list
 from fastajl.io.inputs import peek
-from fastajl.io.lists import read_lists
 from fastajl.io.outputs import Location
 from fastajl.io.ratings import read_ratings
 from fastajl.io.uses import is_uses_table, read_uses
@@ -25,6 +24,8 @@ from fastajl.models.expression_model import open_model
 from fastajl.models.lsa import LatentSpace
 from fastajl.models.scorer import Score, Scorer
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
+from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.known import dictionary_for, with_entry, without_listed
 from fastajl.tagging.scoring_uses import score_uses
 
 log = logging.getLogger(__name__)
@@ -108,6 +109,7 @@ def score(
     model: Models | None = None,
     *,
     explain: bool = False,
+    dictionary: Dictionaries = None,
     corpus: Files | None = None,
     composition: str | None = None,
     uses: Location | None = None,
@@ -119,10 +121,12 @@ def score(
         phrases: As a person would type them, such as "spilled the beans".
         model: As for `load`.
         explain: Add each piece of evidence, how fixed the phrase is, and examples.
+        dictionary: The expressions that are known beforehand: a file, "en" for the bundled one, a
+            list of these, or "none". By default, the bundled one for the model's language.
         corpus, composition: As for `load`.
         uses: In place of `phrases`, a table with the columns phrase and sentence. Each row is
             scored as it is used in its sentence.
-        encoding: Of that table.
+        encoding: Of that table, and of the dictionaries.
     """
     typed = texts_of("a phrase", phrases)
     if uses is not None:
@@ -132,10 +136,14 @@ def score(
     scorer = load(model, composition=composition, corpus=corpus)
     scores = scorer.score(typed, explain) if typed else []
     idiom_list.add_classes(scorer, scores)
+    entries = dictionary_for(scorer, dictionary, encoding)
+    scores = [with_entry(one, text, entries) for one, text in zip(scores, typed, strict=True)]
     for one in [one for one in scores if "ignored" in one.details][:MAX_SUGGESTED]:
         words = ", ".join(map(repr, one.details["ignored"]))
         log.warning(f"{one.phrase}: scored without {words}, which may make it another phrase")
-    doubtful = [one for one in scores if not one.covered or not one.count]
+    doubtful = [
+        one for one in scores if one.basis != "dictionary" and not (one.covered and one.count)
+    ]
     known = [" ".join(words) for words in scorer.listed()] if doubtful else []
     for one in doubtful[:MAX_SUGGESTED]:
         guesses = browsing.similar_spellings(one.phrase, known, bool(one.unknown))
@@ -200,19 +208,8 @@ def rank(
     for place, name, given in ((0, "verb", verb), (-1, "object", object)):
         if words := list(filter(None, texts_of(name, given))):
             scores = browsing.with_words(scorer, scores, words, place)
-    listed = list(read_lists(lists := as_list(exclude or ()), encoding))
-    hidden = {one.words for one in scorer.score(listed)} if listed else set()
-    # A table's no-break spaces are read as plain ones, so a word that holds one is met by name.
-    names = {tuple(phrase.split()) for phrase in listed}
-    hidden.update(one.words for one in scores if names and tuple(one.phrase.split()) in names)
-    kept = [
-        one
-        for one in scores
-        if one.count >= min_count and kind in (None, one.kind) and one.words not in hidden
-    ]
-    if lists:
-        count = sum(one.words in hidden for one in scores)
-        log.info(f"{' with '.join(map(str, lists))} hides {count:,} phrase(s)")
+    kept = [one for one in scores if one.count >= min_count and kind in (None, one.kind)]
+    kept = without_listed(kept, as_list(exclude or ()), scorer, encoding)
     ordered = browsing.by_verb(kept, min_phrases) if by == "verb" else browsing.ranked(kept)
     if not ordered:
         log.warning("no phrase is left; loosen the filters, or lower --phrase-threshold")

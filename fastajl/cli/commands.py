@@ -1,6 +1,12 @@
 """Every command, in the order that --help lists them."""
 
-from fastajl.cli import corpus_commands, learning_commands, query_commands, text_commands
+from fastajl.cli import (
+    corpus_commands,
+    learning_commands,
+    list_commands,
+    query_commands,
+    text_commands,
+)
 from fastajl.cli.app import Command, app
 
 __all__ = ["app"]
@@ -10,8 +16,8 @@ for _command in (
     corpus_commands.extract,
     corpus_commands.preprocess,
     learning_commands.train,
-    text_commands.idioms,
-    text_commands.compare,
+    list_commands.idioms,
+    list_commands.compare,
     text_commands.tag,
     query_commands.evaluate,
     query_commands.score,

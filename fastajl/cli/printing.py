@@ -85,6 +85,7 @@ def scores(rows: list[Row]) -> Iterator[str]:
         "keeps",
         "cosines",
         "supervised",
+        "meaning",
     ]
     columns += [f"[{name}]" for name in parts] + ["subjects"]
     flat = [row | {f"[{name}]": x for name, x in row.get("parts", {}).items()} for row in rows]
@@ -95,10 +96,13 @@ def scores(rows: list[Row]) -> Iterator[str]:
 
 def _explained(row: Row) -> Iterator[str]:
     seen = f"seen {row['count']:,} times" if row["basis"] == "phrase" else "judged by its words"
-    seen = "nothing is known of it" if row["basis"] == "none" else seen
+    seen = {"none": "nothing is known of it", "dictionary": "by the dictionary"}.get(
+        row["basis"], seen
+    )
     name = row.get("expression", row["phrase"])
     score = "no score" if row["score"] is None else f"score {row['score']:.2f}"
     yield f"{name}: {score}, {row['class']} ({row['kind']}, {seen})"
+    yield from [f"  meaning: {row.get('meaning')}"] * bool(row.get("meaning"))
     for heading, sign in (("toward an idiom", -1), ("toward a literal phrase", 1)):
         own = [
             one
@@ -145,7 +149,12 @@ def uses(rows: list[Row]) -> Iterator[str]:
 
 def expressions(rows: list[Row]) -> Iterator[str]:
     shown = [row | {"expression": row.get("expression", row["form"])} for row in rows]
-    return _with_examples(shown, ("expression", "class", "confidence", "score", "count", "kind"), 2)
+    columns = ("expression", "class", "confidence", "score", "count", "kind", "meaning")
+    return _with_examples(shown, columns, 2)
+
+
+def glossary(rows: list[Row]) -> Iterator[str]:
+    return _with_examples(rows, ("expression", "count", "class", "meaning"), 1)
 
 
 def by_side(row: Row) -> Row:

@@ -22,6 +22,10 @@ Models = Annotated[
         help="A model, an LSA space, or en; several are an ensemble.  [default: model.h5, else en]",
     ),
 ]
+Dictionaries = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="Known expressions: a file, en, or none.  [default: the bundled]"),
+]
 Corpus = Annotated[
     list[str] | None,
     Option(metavar="FILE", help="The model's corpus, for examples.  [default: found by its name]"),
@@ -71,6 +75,7 @@ def score(
         list[str] | None, Argument(help='Such as "bear fruit"; - reads standard input.')
     ] = None,
     explain: Annotated[bool, Option("--explain", help="Show the evidence, and examples.")] = False,
+    dictionary: Dictionaries = None,
     corpus: Corpus = None,
     uses: Annotated[
         str | None, Option(metavar="FILE", help="Score a table's phrases in their sentences.")
@@ -86,7 +91,13 @@ def score(
         raise BadParameter("name a phrase, or a table with --uses")
     typed = [one for p in phrases or () for one in (read_lines(p, encoding) if p == STDIN else [p])]
     rows = fastajl.score(
-        typed, explain=explain, corpus=corpus, uses=uses, encoding=encoding, **options
+        typed,
+        explain=explain,
+        dictionary=dictionary,
+        corpus=corpus,
+        uses=uses,
+        encoding=encoding,
+        **options,
     )
     printing.show(rows, as_json, printing.uses if uses else printing.scores)
 

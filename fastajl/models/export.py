@@ -1,5 +1,7 @@
-"""Vectors in word2vec's formats, and scores as CSV."""
+"""Vectors in word2vec's formats, and scores and flash cards as CSV."""
 
+import html
+import itertools
 import logging
 import re
 from collections.abc import Sequence
@@ -14,6 +16,7 @@ log = logging.getLogger(__name__)
 
 COLUMNS = ("phrase", "kind", "score", "basis", "count")
 OPTIONAL = "phrases spread keeps form subjects examples class confidence expression".split()
+OPTIONAL += ["meaning", "origin"]
 
 
 def _keys(entries: list[tuple[str, ...]]) -> list[str]:
@@ -65,3 +68,32 @@ def as_csv(rows: Sequence[dict[str, Any]]) -> str:
         return row | {"examples": " | ".join(examples)}
 
     return safe_csv(map(flat, rows), columns)
+
+
+def as_cards(rows: Sequence[dict[str, Any]]) -> str:
+    """In front, the expression and a sentence; on the back, its meaning.
+
+    Anki takes a line of column names for a card, and reads these lines with # instead.
+    """
+    cards = []
+    for row in (row for row in rows if row["meaning"]):
+        name = html.escape(row.get("expression", row["phrase"]), quote=False)
+        sides = [re.sub("^#", "&#35;", name)]  # which would make the line a comment
+        sides += [
+            _in_bold(one["text"], one.get("spans", [])) for one in row.get("examples", ())[:1]
+        ]
+        tag = row["class"].replace(" ", "-")
+        back = html.escape(row["meaning"], quote=False)
+        cards.append({"front": "<br><br>".join(sides), "back": back, "tags": tag})
+    if lacking := len(rows) - len(cards):
+        log.warning(
+            f"{lacking:,} expression(s) get no card, as the dictionary has no meaning for them"
+        )
+    table = safe_csv(cards, ("front", "back", "tags")).partition("\n")[2]
+    return f"#separator:Comma\n#html:true\n#tags column:3\n{table}"
+
+
+def _in_bold(text: str, spans: list[list[int]]) -> str:
+    edges = itertools.pairwise([0, *itertools.chain(*spans), len(text)])
+    pieces = (html.escape(text[start:end], quote=False) for start, end in edges)
+    return "".join(f"<b>{one}</b>" if at % 2 else one for at, one in enumerate(pieces))

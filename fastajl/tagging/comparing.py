@@ -11,7 +11,7 @@ from fastajl.lang import kinds
 from fastajl.lang.identify import language_name
 from fastajl.models import verdicts
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.tuple_model import Model
+from fastajl.models.scorer import Scorer
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.inventory import Inventory
 
@@ -38,6 +38,7 @@ class Side:
     floor: int = 0  # a phrase that it lacks may have been seen this often
     named_by: SentenceModel | None = None
     is_trimmed: bool = False  # as the ready model is, so that a phrase it lacks may be frequent
+    is_text: bool = False  # whose scores are the means of its uses, and so on a scale of their own
 
 
 def _pair_of(model: SentenceModel, row: int) -> str:
@@ -54,12 +55,16 @@ def side_of_pairs(verbs: list[str], nouns: list[str], pairs: Pairs) -> Side:
     return Side(phrases, None, int(pairs.counts.sum()))
 
 
-def side_of_model(model: Model) -> Side:
-    if not isinstance(model, SentenceModel):
-        side = side_of_pairs(model.contents.verbs, model.contents.nouns, model.pairs)
-        for one in model.candidates():
+def side_of_model(scorer: Scorer) -> Side:
+    if scorer.tuple_models != [scorer]:
+        raise FastajlError(f"{scorer.name} is not one trained model; give one, a corpus or a text")
+    if not scorer.sentence_models:
+        (tuples,) = scorer.tuple_models
+        side = side_of_pairs(tuples.contents.verbs, tuples.contents.nouns, tuples.pairs)
+        for one in scorer.candidates():
             side.phrases[one.phrase, one.kind] = Counted(one.count, one.phrase, one.score)
         return side
+    (model,) = scorer.sentence_models
     phrases, is_ordinary = dict[Key, Counted](), model.expressions.is_ordinary.tolist()
     for row, one in enumerate(model.candidates()):
         facts = one.score, one.details["class"], one.details["expression"], is_ordinary[row]
@@ -84,7 +89,7 @@ def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
         for key, one in inventory.entries.items()
     }
     verb_objects = sum(one.times for key, one in phrases.items() if key[1] == kinds.VERB_OBJECT)
-    return Side(phrases, inventory.tokens, verb_objects, named_by=model)
+    return Side(phrases, inventory.tokens, verb_objects, named_by=model, is_text=True)
 
 
 def _summed(parts: list[Counted]) -> Counted:
@@ -158,6 +163,7 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
             (count or ABSENT) / size for count, size in zip(counts, sizes, strict=True)
         )
         both = all(one.score is not None and one.times >= min_count for one in own)
+        both &= sides[0].is_text == sides[1].is_text
         rows.append(
             {
                 "phrase": key[0],

@@ -70,6 +70,8 @@ class Dictionary:
     ) -> None:
         self.entries, self.language, self.vocabulary = list(entries), language, vocabulary
         self.pattern = functools.cache(self._pattern)
+        self._holding = functools.cache(self._holding_of)
+        self._unindexed = language.grammatical.union(language.slots, language.contractions)
         self._lemmas, self._keys = functools.cache(self._lemmas_of), functools.cache(self._keys_of)
 
     def _pattern(self, entry: Entry) -> Pattern:
@@ -124,6 +126,8 @@ class Dictionary:
         The closest comes first. A difference counts 1 if the phrase merely lacks a determiner or
         has another article, and 10 if it may make another expression: "take (one's) place".
         """
+        if isinstance(phrase, str) and not self._may_have(phrase):
+            return []
         try:
             pattern = pattern_of(phrase, self.language) if isinstance(phrase, str) else phrase
         except BadPattern:
@@ -149,10 +153,16 @@ class Dictionary:
                     found.append((self._differences(key, other, wording), order, entry, wording))
         return [(one[0], *one[2:]) for one in sorted(found, key=lambda one: one[:2])]
 
-    def _holding(self, word: str) -> list[int]:
+    def _may_have(self, phrase: str) -> bool:
+        """A quick test for long lists: whether one entry has all the plainly written words."""
+        words = [] if "/" in phrase or "(" in phrase or "[" in phrase else plain(phrase).split()
+        holders = [self._holding(x) for x in words if x.isalpha() and x not in self._unindexed]
+        return not holders or bool(frozenset.intersection(*holders))
+
+    def _holding_of(self, word: str) -> frozenset[int]:
         holders, lemmas = self._holders, self._lemmas(word)
         forms = {*lemmas, *(form for one in lemmas for form in self._forms.get(one, ()))}
-        return [at for form in forms for at in holders.get(form, ())]
+        return frozenset(at for form in forms for at in holders.get(form, ()))
 
     @functools.cached_property
     def _forms(self) -> dict[str, list[str]]:
