@@ -22,7 +22,16 @@ from numba.extending import (
     unbox,
 )
 
-from fastajl.kernels.simd.flat import I32, I64, FlatModel, emit_prefetch, intrinsic, unbox_flat
+from fastajl.kernels.simd.flat import (
+    I32,
+    I64,
+    FlatModel,
+    check_index,
+    element_pointer,
+    emit_prefetch,
+    intrinsic,
+    unbox_flat,
+)
 from fastajl.kernels.simd.instructions import (
     F32,
     PIECE,
@@ -32,7 +41,9 @@ from fastajl.kernels.simd.instructions import (
     pieces,
     piecewise,
     read_vector,
+    shuffle,
     splat,
+    totals,
     unchecked_pointer,
     vector_of,
     write_vector,
@@ -157,6 +168,23 @@ def total(_typing: Any, vector: Any) -> Any:
         return builder.extract_element(value, I32(0))
 
     return types.float32(vector), emit
+
+
+@intrinsic
+def store_totals(_typing: Any, flat: Any, _at: Any, vectors: Any) -> Any:
+    """flat[at + k] = total(vectors[k]), for up to eight at once. Zeros fill the rest of eight."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array, at, some = arguments
+        sums = totals(builder, [folded(builder, one) for one in pieces(builder, some)])
+        eight = shuffle(builder, sums, sums, range(8))
+        check_index(
+            context, builder, builder.add(at, I64(7)), builder.extract_value(array, 1), flat
+        )
+        pointer = element_pointer(context, builder, flat, array, at)
+        builder.store(eight, builder.bitcast(pointer, eight.type.as_pointer()), align=4)
+
+    return types.void(flat, types.int64, vectors), emit
 
 
 @intrinsic

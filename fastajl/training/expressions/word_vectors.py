@@ -9,8 +9,8 @@ import numpy as np
 
 from fastajl.kernels import skipgram
 from fastajl.kernels.sampling import noise_tables
-from fastajl.kernels.simd.vectors import Table, aligned_zeros
-from fastajl.kernels.skipgram import END, TARGETS, WINDOW, Embedding, Window
+from fastajl.kernels.simd.vectors import Table
+from fastajl.kernels.skipgram import END, Embedding, Window
 from fastajl.lang import grammar as g
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
@@ -56,7 +56,9 @@ def content_text(observed: Observed, size: int | None = None) -> ContentText:
 def embedding_for(counts: np.ndarray, seed: int, dim: int = DIM) -> Embedding:
     inputs, outputs = Table(len(counts), 1, dim), Table(len(counts), 1, dim)
     random = np.random.default_rng([seed, len(counts)])
-    inputs.unpadded[:, 0] = (random.random((len(counts), dim), np.float32) - 0.5) / dim
+    for start in range(0, len(counts), 1024):  # in pieces that stay in the cache
+        some = inputs.unpadded[start : start + 1024, 0]
+        some[:] = (random.random(some.shape, np.float32) - 0.5) / dim
     ratios = SAMPLE * max(counts.sum(), 1) / np.maximum(counts, 1)
     keep = (np.minimum(np.sqrt(ratios) + ratios, 1) * 2**31).astype(np.int64)
     seen = np.flatnonzero(counts) if counts.any() else np.zeros(1, int)
@@ -64,8 +66,7 @@ def embedding_for(counts: np.ndarray, seed: int, dim: int = DIM) -> Embedding:
 
 
 def new_window(dim: int = DIM) -> Window:
-    errors = aligned_zeros((-(-2 * WINDOW * TARGETS // 16) * 16,))
-    return Window(np.zeros((CHUNK + 1, TARGETS), np.int32), Table(TARGETS, 1, dim), errors)
+    return skipgram.window_for(dim, CHUNK)
 
 
 class ContextTraining:
@@ -114,10 +115,17 @@ class ContextTraining:
 
     def vectors(self) -> np.ndarray:
         """Centred and of unit length; zero for a word that is never a content word."""
-        seen = self.text.counts > 0
-        vectors = unit(self.arrays()["inputs"]) * seen[:, None]
-        if seen.any():
-            vectors[seen] -= np.average(vectors[seen], 0, np.sqrt(self.text.counts[seen])).astype(
-                np.float32
-            )
-        return unit(vectors)
+        counts, learned = self.text.counts, self.arrays()["inputs"]
+        vectors, weights = np.empty_like(learned), np.sqrt(counts, dtype=np.float32)
+
+        def scale(rows: slice) -> tuple[int, np.ndarray]:
+            vectors[rows] = unit(learned[rows])
+            return rows.start, np.einsum("i,ij->j", weights[rows], vectors[rows], dtype=float)
+
+        def centre(rows: slice) -> None:
+            vectors[rows] = unit((vectors[rows] - mean) * (counts[rows, None] > 0))
+
+        sums = [own for _, own in sorted(self.threads.slices(scale, vectors))]
+        mean = (np.sum(sums, axis=0) / max(weights.sum(dtype=float), 1)).astype(np.float32)
+        self.threads.slices(centre, vectors)
+        return vectors
