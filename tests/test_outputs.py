@@ -57,6 +57,11 @@ def test_without_a_receipt_a_file_is_kept_unless_it_is_the_same():
     assert Path("other.old.csv").read_bytes() == old
 
 
+def test_a_table_that_a_spreadsheet_saved_again_is_still_known():
+    resaved = write("a.csv", '"phrase";"kind";"class";"score";"literal";"found";"text"\r\n')
+    assert outputs.kind_of(Path(resaved)) == "table of marks"
+
+
 def test_an_edit_made_during_the_run_is_kept():
     put("table.txt", b"learning_rate,l2,seed,1\n")
     with outputs.write("table.txt", "sweep table") as file:

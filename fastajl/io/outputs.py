@@ -18,7 +18,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from fastajl.support.errors import FastajlError
 from fastajl.support.stopping import unfinished
@@ -28,16 +28,24 @@ log = logging.getLogger(__name__)
 Location = str | os.PathLike[str]
 
 COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
+
+
+def _header(pattern: str) -> bytes:
+    """A spreadsheet may have saved it again with quotes, or with another separator."""
+    return ('"?' + pattern.replace(",", '"?[,;\t]"?')).encode()
+
+
 # How each kind of file starts, after any byte-order mark, in every release.
 STARTS = {
     "cupt file": rb"# global\.columns .*\r?\n# generator = fastajl tag",
     "parse": rb"# global\.columns .*\r?\n# generator = fastajl\r?\n",
-    "table of marks": rb"(id,)?phrase,(\w+,)*score,literal,found,",
+    "table of marks": _header(r"phrase,(\w+,)*score,literal,found,"),
+    "table of reviewed rows": _header("expression,phrase,kind,class,confidence,"),
     "JSON file of marks": rb'\[\]\s*$|\[?\{("id": .*)?"text": ?"(?:[^"\\]|\\.)*+", ?"expressions"',
     "marked page": rb'(?s)<!doctype html>.{,200}<meta name="generator" content="fastajl tag">',
     "report": rb'(?s)<!doctype html>.{,200}<meta name="generator" content="fastajl">',
-    "score table": rb"phrase,kind,score,basis,count",
-    "sweep table": rb"learning_rate,l2,seed,",
+    "score table": _header("phrase,kind,score,basis,count"),
+    "sweep table": _header("learning_rate,l2,seed,"),
     "vector file": rb"0\d+ \d+\n",
     "list of occurrences": rb'phrase\tkind\tsentence|\[\]\s*$|\[\{"phrase',
     "tuple table": rb"subject\tverb\tobject\tpreposition\tnoun\tcount",
@@ -146,7 +154,8 @@ def kind_of(path: Path) -> str | None:
 def _head(path: Path) -> bytes:
     from xopen import xopen
 
-    for opener in (functools.partial(xopen, threads=0), open):  # a name may only claim to be .gz
+    openers: list[Callable[..., Any]] = [functools.partial(xopen, threads=0), open]
+    for opener in openers:  # a name may only claim to be .gz
         # Each decompressor has errors of its own, and a reader of the file will report them.
         with contextlib.suppress(Exception), opener(path, "rb") as file:
             return file.read(_HEAD).removeprefix(codecs.BOM_UTF8)
@@ -209,16 +218,6 @@ def _set_aside(path: Path, kind: str, new_digest: str) -> None:
     _give_receipt(kept, kind, "")
     state = "has been" if noted == kind and written != digest else "may have been"
     log.warning(f"{path.name} {state} edited, so it is kept as {kept}")
-
-
-def starts_with(pattern: bytes) -> Callable[[Path], bool]:
-    """Recognises one of our text files by its first bytes."""
-
-    def matches(path: Path) -> bool:
-        with path.open("rb") as file:
-            return re.match(pattern, file.read(1024)) is not None
-
-    return matches
 
 
 @contextlib.contextmanager
