@@ -241,6 +241,8 @@ def test_marks_survive_a_reload_and_the_readers_take_them(visit, novel_page, nov
     }
     accepted = {rows[at]["phrase"]: rows[at]["kind"] for at in (0, 2, -1)}
     assert read_phrases("marks.csv") == accepted
+    left = fastajl.idioms(novel_model, exclude="marks.csv")
+    assert left == [row for row in rows if row["phrase"] not in ratings]
     (result,) = fastajl.evaluate("marks.csv", novel_model)
     assert (result["items"], result["covered"]) == (5, 5)
 
@@ -394,6 +396,23 @@ def test_the_page_explains_its_classes_and_the_gate(visit, novel_page):
     page.click("summary")
     terms = dict(map(str.splitlines, page.locator("#help div").all_inner_texts()))
     assert {*page.locator("#rows .tag").all_inner_texts(), "Gate", "Score", "Kind"} < set(terms)
+
+
+@in_browser
+def test_rows_have_the_dictionarys_meanings_or_are_new(visit, novel_model, cli):
+    write("mine.csv", "phrase,meaning\nshake hands,=<b>greet</b>\nturn the handle,\n")
+    assert cli("report", "-m", novel_model, "--dictionary", "mine.csv").status == 0
+    page = visit("report.html", "dictionary=known")
+    assert set(listed(page)) == {"shake hands", "turn the handle"}
+    assert page.locator(".meaning, #rows .new").all_inner_texts() == ["=<b>greet</b>"]
+    page.click("text=shake hands")
+    page.click("#entry .accepted")
+    assert page.inner_text("#entry .sense") == "=<b>greet</b>"
+    assert downloaded(page)[0]["meaning"] == "'=<b>greet</b>"
+    page.select_option("[name=dictionary]", "new")
+    assert page.locator("#rows .new").count() == len(fastajl.idioms(novel_model)) - 2
+    fastajl.report(novel_model, dictionary="none")
+    assert visit("report.html").locator(".new, [name=dictionary]").count() == 0
 
 
 @pytest.mark.firefox

@@ -11,6 +11,8 @@ from fastajl.models import browsing
 from fastajl.models import export as formats
 from fastajl.models.scorer import Scorer, Space
 from fastajl.support.errors import FastajlError, SettingError, check_choice
+from fastajl.tagging.dictionary import Dictionaries, own_files
+from fastajl.tagging.known import dictionary_for
 
 
 def export(
@@ -68,6 +70,7 @@ def report(
     *,
     ratings: Location | Iterable[Location] = (),
     phrases: Iterable[str] = (),
+    dictionary: Dictionaries = None,
     corpus: Files | None = None,
     encoding: str = "utf-8",
 ) -> None:
@@ -80,20 +83,20 @@ def report(
         output: The page.
         ratings: A file of human ratings, or several, to plot the model's scores against.
         phrases: The verb-object phrases whose scores are drawn epoch by epoch.
+        dictionary: As for `score`. It gives the meanings, and says which rows are new.
         corpus: As for `load`.
-        encoding: The encoding of the ratings files.
+        encoding: The encoding of the ratings and of your dictionaries.
     """
     from fastajl.evaluation.ratings import evaluate, predict
     from fastajl.reporting.charts import against_ratings
     from fastajl.reporting.page import render
 
-    scorer, files = (
-        load(model, corpus=corpus),
-        [read_ratings(source, encoding) for source in as_list(ratings)],
-    )
-    with outputs.write(output, "report", as_list(ratings)) as file:
+    scorer = load(model, corpus=corpus)
+    files = [read_ratings(source, encoding) for source in as_list(ratings)]
+    known = dictionary_for(scorer, dictionary, encoding)
+    with outputs.write(output, "report", [*as_list(ratings), *own_files(dictionary)]) as file:
         rated = [
             against_ratings(one, predict(scorer, one).values, evaluate(scorer, one))
             for one in files
         ]
-        file.write(render(scorer, rated, list(phrases)).encode())
+        file.write(render(scorer, known, rated, list(phrases)).encode())

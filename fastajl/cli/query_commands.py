@@ -172,9 +172,18 @@ def report(
     model: Models = None,
     ratings: Annotated[list[str], Option(metavar="FILE", help="Plot scores against these.")] = [],  # noqa: B006
     phrase: Annotated[list[str], Option(help="Follow this phrase's score by epoch.")] = [],  # noqa: B006
+    dictionary: Dictionaries = None,
     corpus: Corpus = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Write a workbench: one HTML page to search, read and mark expressions in."""
-    fastajl.report(model, output, ratings=ratings, phrases=phrase, corpus=corpus, encoding=encoding)
+    fastajl.report(
+        model,
+        output,
+        ratings=ratings,
+        phrases=phrase,
+        dictionary=dictionary or None,
+        corpus=corpus,
+        encoding=encoding,
+    )
     log.info(f"wrote {output}")

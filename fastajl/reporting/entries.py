@@ -13,10 +13,10 @@ import numpy as np
 from fastajl.lang import en
 from fastajl.lang.kinds import KINDS
 from fastajl.models import browsing
-from fastajl.models.expression_model import OWN_SHARE
 from fastajl.models.scorer import Score, Scorer, Wanted, as_lemmas
 from fastajl.models.verdicts import CLASSES, EXPLAINED
 from fastajl.phrases.typed import lemma_options
+from fastajl.tagging.dictionary import Dictionary
 
 log = logging.getLogger(__name__)
 
@@ -64,13 +64,16 @@ def without_folders(place: str) -> str:
     return place if re.match("https?://", place) else re.split(r"[/\\]", place)[-1]
 
 
-def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
-    """What the list shows, and what searching it needs. A wording is empty if it is the last."""
+def index(scorer: Scorer, scores: list[Score], dictionary: Dictionary) -> dict[str, Any]:
+    """What the list shows, and what searching it needs. A wording is empty if it is the last.
+
+    A row that the dictionary has ends with its meaning, which may be empty.
+    """
     code, rows = scorer.summary.get("language"), []
     language = scorer.language
     for one in scores:
         form = one.details["form"]
-        wordings = ["", " ".join(one.words), one.phrase, one.details.get("expression", one.phrase)]
+        wordings = ["", " ".join(one.words), one.phrase, one.expression]
         rows.append(
             [
                 *(own * (own != last) for last, own in itertools.pairwise([*wordings, form])),
@@ -79,6 +82,7 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
                 round(one.details["confidence"], 2),
                 round(one.score, 3),
                 one.count,
+                *_meaning(dictionary, one.expression),
             ]
         )
     found = {
@@ -98,18 +102,26 @@ def index(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
     return found
 
 
+def _meaning(dictionary: Dictionary, expression: str) -> list[str]:
+    """An entry in another wording makes a row known, but lends it no meaning."""
+    if not (dictionary.entries and dictionary.like(expression)):
+        return []
+    entry = dictionary.find(expression)
+    return [(entry and entry.meaning) or ""]
+
+
 def _forms(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
     """The corpus's written forms of the page's lemmas, and those that are lemmas themselves."""
-    models = scorer.sentence_models
-    lemmas, pairs, own = {word for one in scores for word in one.words}, set(), set()
-    for vocabulary in (model.vocabulary for model in models):
-        counts, numbers = vocabulary.counts, vocabulary.numbers
-        for form, at in zip(vocabulary.forms, vocabulary.form_lemmas.tolist(), strict=True):
-            if vocabulary.lemmas[at] in lemmas:
-                pairs.add((form, vocabulary.lemmas[at]))
-                if form in numbers and counts[numbers[form]] >= OWN_SHARE * counts[at]:
-                    own.add(form)
-    return {"forms": sorted(pairs), "lemmas": sorted(own)} if models else {}
+    lemmas = {word for one in scores for word in one.words}
+    pairs = {
+        (form, vocabulary.lemmas[at])
+        for vocabulary in (model.vocabulary for model in scorer.sentence_models)
+        for form, at in zip(vocabulary.forms, vocabulary.form_lemmas.tolist(), strict=True)
+        if vocabulary.lemmas[at] in lemmas
+    }
+    known = set().union(*(model.vocabulary.numbers for model in scorer.sentence_models))
+    own = {form for form, _ in pairs if form in known and scorer.lemmas_of(form) == [form]}
+    return {"forms": sorted(pairs), "lemmas": sorted(own)} if pairs else {}
 
 
 def packed(scores: list[Score], vectors: np.ndarray) -> list[str]:

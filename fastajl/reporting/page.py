@@ -10,6 +10,7 @@ from fastajl.models.scorer import Scorer
 from fastajl.models.verdicts import CLASSES
 from fastajl.reporting import charts, entries
 from fastajl.support.errors import import_extra
+from fastajl.tagging.dictionary import Dictionary
 
 _SCRIPTS = ("search.js", "marks.js", "views.js", "controls.js")
 _FACTS = {
@@ -33,7 +34,9 @@ def _corpus_key(scorer: Scorer) -> str:
     return summary.get("fingerprint") or f"{summary['tokens']}-{summary['words']}"
 
 
-def render(scorer: Scorer, rated: list[charts.Chart], followed: list[str]) -> str:
+def render(
+    scorer: Scorer, dictionary: Dictionary, rated: list[charts.Chart], followed: list[str]
+) -> str:
     jinja2, members = import_extra("jinja2", "report"), scorer.members
     models = scorer.tuple_models
     following = charts.following(models[0], followed, len(members) == 1) if models else []
@@ -56,6 +59,7 @@ def render(scorer: Scorer, rated: list[charts.Chart], followed: list[str]) -> st
         choices={
             "kind": [name for name in KINDS if name in kinds],
             "class": [name for name in CLASSES if name in classes],
+            "dictionary": ["new", "known"] if dictionary.entries else [],
         },
         left_out=total - len(scores),
         least_confidence=scores[-1].details["confidence"] if scores else 0,
@@ -64,7 +68,7 @@ def render(scorer: Scorer, rated: list[charts.Chart], followed: list[str]) -> st
         gate=charts.GATE,
         sections=sections,
         verbs=browsing.by_verb(verbal),
-        index=entries.index(scorer, scores),
+        index=entries.index(scorer, scores, dictionary),
         entries=entries.packed(scores, vectors),
         style=_asset("page.css"),
         script=script,
