@@ -239,7 +239,7 @@ def test_marks_survive_a_reload_and_the_readers_take_them(visit, novel_page, nov
     assert {row["phrase"]: (row["mark"], int(row["rating"])) for row in saved} == {
         phrase: (("accepted", "rejected")[rating], rating) for phrase, rating in ratings.items()
     }
-    accepted = {rows[at]["phrase"]: rows[at]["kind"] for at in (0, 2, -1)}
+    accepted = {rows[at]["expression"]: rows[at]["kind"] for at in (0, 2, -1)}
     assert read_phrases("marks.csv") == accepted
     left = fastajl.idioms(novel_model, exclude="marks.csv")
     assert left == [row for row in rows if row["phrase"] not in ratings]
