@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fastajl.api.corpora import extract, preprocess
     from fastajl.api.expression_lists import compare, idioms
+    from fastajl.api.frames import to_frame
     from fastajl.api.learning import lsa, sweep, train
     from fastajl.api.marking import tag
     from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
@@ -32,6 +33,7 @@ __all__ = [
     "score",
     "sweep",
     "tag",
+    "to_frame",
     "train",
 ]
 
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = {
     "api.learning": ("lsa", "sweep", "train"),
     "api.expression_lists": ("compare", "idioms"),
+    "api.frames": ("to_frame",),
     "api.marking": ("tag",),
     "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),

@@ -115,9 +115,10 @@ def test_hyphens_at_the_end_of_a_line(broken, whole):
         ),
         ("give up,--no--_never_ *ever*—x a_b 2 * 3", "give up, no — never ever — x a_b 2 * 3"),
         ("run `carry out` now, don`t say it`s", "run carry_out now, don`t say it`s"),
+        ("It <b>took</b> \x1b[1mplace &amp; so<br />on, 1 < 2", "It took place & so|on, 1 < 2"),
         ("no" + "!?" * 10_000 + " way", "no !?! way"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_a_parser_never_met_is_mended(written, read):
     assert cut(written) == read.split("|")

@@ -16,6 +16,7 @@ from fastajl.io.tuples.table import HEADER, sort_rows
 from tests.conftest import CASES, ROOT, command, write
 from tests.planted import planted_rows
 
+TUPLE_CASES = sorted(CASES.glob("*.*"))
 EXPECTED = (CASES / "expected.tsv").read_text("utf-8")
 COUNTS, PLAIN = ((CASES / name).read_text("utf-8") for name in ("counts.txt", "plain.txt"))
 FAULTS = ROOT / "tests" / "faults"
@@ -26,7 +27,7 @@ def rows_of(outcome):
     return [line.split("\t") for line in outcome.out.split("\n")[1:-1]]
 
 
-@pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("case", TUPLE_CASES, ids=lambda path: path.name)
 @pytest.mark.parametrize(
     "saved",
     [
@@ -149,7 +150,7 @@ def test_a_bad_row_is_named_or_counted(cli, caplog, row, message, line):
         (gzip.compress(PLAIN.encode())[:-9], "truncated"),
         (b"a b c\n" + b"x" * 3_000_000, "line 2: longer than"),
         (b"1000000000 a b c\n" * 5, "the most that a corpus holds"),
-        (b"The plan bore fruit at last.\nNobody had thought that it would.\n", "--spacy-model"),
+        (b"Lorem ipsum dolor.\nZork frob quux blarg.\n", "--spacy-model"),
     ],
     # Named by the message alone: gzip's bytes hold the time, and workers must agree on the names.
     ids=lambda value: value if isinstance(value, str) else "file",
@@ -209,7 +210,10 @@ def test_options_override_the_content(cli):
 
 
 def test_a_folder_and_standard_input_mix():
-    rows = rows_of(command("extract", CASES, "-", stdin=PLAIN))
+    Path("cases").mkdir()
+    for case in TUPLE_CASES:
+        write(f"cases/{case.name}", case.read_bytes())
+    rows = rows_of(command("extract", "cases", "-", stdin=PLAIN))
     expected = [line.split("\t") for line in EXPECTED.splitlines()[1:]]
     assert rows == [[*row[:5], str(8 * int(row[5]))] for row in expected]
 

@@ -183,7 +183,7 @@ class ParsedInputs:
 
     def _as_conllu(self, sentences: Sentences, rows: list[str]) -> bytes:
         columns = sentences.new_documents, sentences.sources, sentences.lines
-        lines = []
+        lines = list[str]()
         for opens, source, line, own in zip(*(x.tolist() for x in columns), rows, strict=True):
             name = self.lexicon.sources.strings[source].partition("\t")[2].replace("\n", " ")
             lines += "# newdoc\n" * opens, f"# source = {name}", f":{line}" * bool(line), "\n", own

@@ -175,7 +175,8 @@ def _looks_like_prose(lines: list[str]) -> bool:
     """Cells hold a word or two. Prose has long stretches with no separator, or full stops."""
     filled = [line for line in lines if line.strip()]
     prose = sum(
-        max(len(part.split()) for part in re.split(r"[\t;,|]", line)) > 6
+        max(len(part.split()) for part in re.split(r"[\t;,|]", line))
+        > (3 if "\t" not in line and len(line.split()) > 10 else 6)
         or (len(line.split()) > 2 and bool(re.search(r"\w\w[.!?][\"”]?\s*$", line)))
         for line in filled
     )

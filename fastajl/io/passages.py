@@ -5,6 +5,7 @@ stop that surely ends a sentence, so that a sentence is parsed alike wherever it
 parser has never met in its training goes: typesetters' marks, and capitals on every word.
 """
 
+import html
 import itertools
 import re
 import unicodedata
@@ -38,6 +39,10 @@ _Edit = tuple[int, int, str]  # a start, an end, and what takes the place of tho
 _REPAIRS: list[tuple[re.Pattern[str], Callable[[str], str] | str]] = [
     (re.compile(pattern), repair)
     for pattern, repair in (
+        # Scraped posts and terminals' logs keep some markup.
+        (r"(?i)</?(?:br|p) ?/?>", "\n"),
+        (r"(?i)</?(?:[abiu]|em|strong|span)(?: \w+=[^<>\n]{,500})?>|\x1b\[[\d;]*m", ""),
+        (r"&(?:[a-z]{2,8}|#\d{2,6}|#x[\da-fA-F]{2,5});", html.unescape),
         # Joiners are letters in Persian, and hold an emoji together.
         (rf"[{_UNSEEN}]+|(?<![^\0-\u04ff])[\u200c\u200d]+", ""),
         (r"[ﬀ-ﬆĳĲſ]", lambda letter: unicodedata.normalize("NFKC", letter)),
@@ -72,7 +77,7 @@ class Passage(NamedTuple):
     places: np.ndarray  # for each character, the start and end of what it stands for in the text
 
     def edited(self, edits: Iterable[_Edit]) -> "Passage":
-        texts, places, done = [], [], 0
+        texts, places, done = list[str](), list[np.ndarray](), 0
         for start, end, new in edits:
             span = self.places[start, 0], self.places[end - 1, 1]
             texts += self.text[done:start], new
@@ -156,7 +161,7 @@ def _line_breaks(text: str, spelling: Spelling) -> Iterator[_Edit]:
     for is_filled, group in itertools.groupby(LINE.finditer(text), lambda one: one[0].strip() > ""):
         found = list(group)
         lines = [line[0].strip() for line in found]
-        wraps = _wraps(lines) if is_filled else []
+        wraps = _wraps(lines, spelling.language) if is_filled else []
         nearby = _whole_words(lines) if any(wraps) else set()
         for at, line in enumerate(found if is_filled else ()):
             end, start, cut, gap = line.start() + len(line[0].rstrip()), line.end(), 0, "\n"
@@ -171,7 +176,7 @@ def _ends_sentence(line: str) -> bool:
     return _LAST_STOP.search(line[-20:]) is not None
 
 
-def _wraps(lines: list[str]) -> list[bool]:
+def _wraps(lines: list[str], language: Language) -> list[bool]:
     """For each break between a paragraph's lines, whether the text runs on across it."""
     width = sorted(map(len, lines))[len(lines) * 9 // 10]  # a long address may overhang
     breaks = [(line, after.split(None, 1)[0]) for line, after in itertools.pairwise(lines)]
@@ -194,6 +199,7 @@ def _wraps(lines: list[str]) -> list[bool]:
         return (
             line.endswith((",", SOFT_HYPHEN))
             or (capitalised and word.islower())
+            or line.rpartition(" ")[2] in language.articles | language.conjunctions
             or _BROKEN.search(line[-2:]) is not None
         )
 

@@ -200,6 +200,8 @@ def record_text(records: Iterable[_Record], name: str, skipped: Counter[str]) ->
             skipped["row(s) with no text"] += 1
             continue
         identifier = identifier.item() if hasattr(identifier, "item") else identifier
+        if isinstance(identifier, float) and identifier.is_integer():  # in a column with gaps
+            identifier = int(identifier)
         if not isinstance(identifier, str | int | float) or is_missing(identifier):
             identifier = None if is_missing(identifier) else str(identifier)
         text = str(text).encode(errors="replace").decode()  # an emoji may have been cut in half

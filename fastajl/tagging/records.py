@@ -24,7 +24,7 @@ def _sentences(batch: Batch, written: Written) -> list[dict[str, Any]]:
     starts, sources = sentences.starts, sentences.sources.tolist()
     firsts, lasts = written.spans[starts[:-1], 0], written.spans[starts[1:] - 1, 1]
     names = {source: lexicon.place(source, 0) for source in set(sources)}
-    found = [
+    found: list[dict[str, Any]] = [
         {
             "text": text[first:last],
             "expressions": [],
@@ -38,7 +38,7 @@ def _sentences(batch: Batch, written: Written) -> list[dict[str, Any]]:
         found[at]["expressions"].append(own)
     for at, offset in enumerate(() if written.offsets is None else written.offsets.tolist()):
         found[at]["offset"] = offset
-    ids = {source: own for source in names if (own := lexicon.identifier(source)) is not None}
+    ids = {source: id for source in names if (id := lexicon.identifier(source)) is not None}
     for at, source in enumerate(sources if ids else ()):
         found[at]["id"] = ids.get(source)
     return found
@@ -110,11 +110,9 @@ def is_our_json(path: Path) -> bool:
 
 def as_csv(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     """`found` is the words as they stand, and `spans` their characters in `text`."""
-    columns: tuple[str, ...] = (*COLUMNS, "offset", *["supervised"] * supervised)
+    columns = (*COLUMNS, "offset", *["supervised"] * supervised, "id")
     header = safe_csv([], columns)
     for some in _objects(batches, supervised):
-        if header and "id" in some[0]:
-            header = safe_csv([], columns := (*columns, "id"))
         rows = [_row(sentence, one) for sentence in some for one in sentence["expressions"]]
         yield header + safe_csv(rows, columns).partition("\n")[2]
         header = ""
