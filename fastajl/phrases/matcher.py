@@ -14,8 +14,9 @@ import numpy as np
 from fastajl.io.sentences import Growing, Lexicon, Sentences
 from fastajl.lang import grammar as g
 from fastajl.lang.language import Language, plain
+from fastajl.phrases import match_loops as loops
 from fastajl.phrases import match_rules as m
-from fastajl.phrases.pattern import IS_FILLER, MAX_WORDS, Pattern, Word
+from fastajl.phrases.pattern import AFTER_PAUSE, AFTER_SLOT, IS_FILLER, MAX_WORDS, Pattern, Word
 from fastajl.phrases.vocabulary import Vocabulary
 
 PATIENCE = 100_000  # tokens, which Python matches in less time than a first compiling takes
@@ -75,17 +76,17 @@ class Matcher:
         self._sorts = np.zeros(len(self.strings), np.int32)
         self._sorts[1 : len(sorts) + 1] = list(sorts.values())
         self._types, self._adding = Growing(m.ROLE), threading.Lock()
-        self._runner = m.match.runner(patience)
+        self._runner = loops.match.runner(patience)
 
     def __call__(self, sentences: Sentences) -> Uses:
         """Every use, by sentence. Uses of different patterns may share words."""
         types = self._types_of_lexicon()
         roles = self.lexicon.roles(sentences.labels, self.lexicon.traits.take(sentences.words, 0))
-        text = m.Text(sentences.starts, sentences.words, sentences.heads, roles, types)
+        text = loops.Text(sentences.starts, sentences.words, sentences.heads, roles, types)
         scratch, found, done = self._scratch(), self._room(len(roles) // 4 + 64), 0
         kernel = self._runner.for_text(text.starts, self.index, text, done, scratch, found)
         while (done := kernel(self.index, text, done, scratch, found)) < len(sentences.lengths):
-            found = m.Found(*(np.concatenate([one, one]) for one in found[:2]), found.count)
+            found = loops.Found(*(np.concatenate([one, one]) for one in found[:2]), found.count)
         return self._uses(found, found.count[0])
 
     def locate(self, sentences: Sequence[Sequence[str]], patterns: Sequence[int]) -> Uses:
@@ -112,9 +113,9 @@ class Matcher:
         table[:, : m.SORT] = np.reshape(list(types), (-1, 2))
         table[:, m.SORT] = self._sorts[table[:, m.FORM]]
         starts, nothing = np.cumsum([0, *map(len, sentences)]), np.zeros(len(words), np.int16)
-        text = m.Text(starts, np.array(words, np.int32), nothing, nothing, table)
+        text = loops.Text(starts, np.array(words, np.int32), nothing, nothing, table)
         found = self._room(len(sentences))
-        m.locate.interpreted(self.index, text, wordings, self._scratch(), found)
+        loops.locate.interpreted(self.index, text, wordings, self._scratch(), found)
         uses = self._uses(found, len(sentences))
         return uses[uses.sentences >= 0]
 
@@ -125,21 +126,26 @@ class Matcher:
         return {one for start, stop in spans for one in index.strings[start:stop].tolist()}
 
     def _scratch(self) -> m.Scratch:
-        shapes = (g.MAX_TOKENS, m.BELOW + 1), MAX_WORDS, len(self.index.terms)
-        return m.Scratch(*(np.zeros(shape, np.int32) for shape in shapes))
+        return m.Scratch(
+            *(np.zeros(shape, np.int32) for shape in ((g.MAX_TOKENS, m.BELOW + 1), MAX_WORDS)),
+            np.zeros(len(self.index.terms), np.uint32),
+            np.zeros(g.MAX_TOKENS, np.int64),
+        )
 
-    def _room(self, uses: int) -> m.Found:
+    def _room(self, uses: int) -> loops.Found:
         tokens = np.empty(uses * self.index.width, np.int32)
-        return m.Found(np.zeros((uses, m.LACKS + 1), np.int32), tokens, np.zeros(1, np.int64))
+        return loops.Found(
+            np.zeros((uses, loops.LACKS + 1), np.int32), tokens, np.zeros(1, np.int64)
+        )
 
-    def _uses(self, found: m.Found, count: int) -> Uses:
+    def _uses(self, found: loops.Found, count: int) -> Uses:
         table, tokens = found.uses[:count], found.tokens.reshape(-1, self.index.width)[:count]
         width = max(1, np.count_nonzero(tokens.max(axis=0, initial=-1) >= 0))
         return Uses(
-            self.index.wordings[table[:, m.WORDING], m.PATTERN],
-            table[:, m.SENTENCE],
+            self.index.wordings[table[:, loops.WORDING], m.PATTERN],
+            table[:, loops.SENTENCE],
             tokens[:, :width],
-            *table[:, m.MODIFIERS :].T,
+            *table[:, loops.MODIFIERS :].T,
         )
 
     def _types_of_lexicon(self) -> np.ndarray:
@@ -226,7 +232,7 @@ class Matcher:
         words[:, m.MARKS] |= marks
         ranks[words[:, m.MARKS] & IS_FILLER > 0] = -1
         order = np.lexsort([-ranks, owners])
-        rarest, second = order[starts], order[starts + (sizes > 1)]
+        rarest, second, third = (order[starts + np.minimum(sizes - 1, at)] for at in range(3))
 
         needs = np.repeat([*map(_needs, patterns)], own).astype(int)
         opens = is_content[starts]
@@ -241,7 +247,10 @@ class Matcher:
         holders = np.arange(len(table)).repeat(table[:, m.END] - table[:, m.FIRST])
         pairs = np.unique(np.array(strings, np.int64) << 32 | holders)
         anchors = words[rarest, m.TERM]
-        anchored = np.column_stack([np.arange(len(every)), words[second, m.TERM]])
+        is_open = np.bincount(owners, words[:, m.MARKS] & (AFTER_SLOT | AFTER_PAUSE), len(every))
+        anywhere = -1 * ((is_open > 0) | (sizes == 1) | (sizes > 3))
+        others = words[second, m.TERM], words[third, m.TERM]
+        anchored = np.column_stack([np.arange(len(every)), *others, anywhere])
         arrays = (
             [*strings, 0],
             table,

@@ -72,7 +72,10 @@ def pattern_of(text: str, language: Language, kind: str | None = None) -> Patter
     Raises:
         BadPattern: If no text could match it.
     """
-    written, wordings, ends_in_slot = plain(text).replace("_", " "), dict[Wording, None](), False
+    written = plain(text).replace("_", " ")
+    if not language.prefixes and (simple := _simple_wording(written, language)):
+        return Pattern(" ".join(text.split()), (simple,), kind)
+    wordings, ends_in_slot = dict[Wording, None](), False
     for variant in _variants(written):
         for sequence in _sequences([_cuts(one, language) for one in variant.split()]):
             wording, is_open = _wording(sequence, language)
@@ -86,6 +89,28 @@ def pattern_of(text: str, language: Language, kind: str | None = None) -> Patter
     if len(next(iter(wordings))) > MAX_WORDS:
         raise BadPattern(f"{text[:60]!r} has over {MAX_WORDS} words; put each phrase on a line")
     return Pattern(" ".join(text.split()), tuple(wordings), kind, ends_in_slot)
+
+
+def _simple_wording(written: str, language: Language) -> Wording | None:
+    """A quick way for most phrases: those that have only plain words, and articles before them."""
+    words, article = list[Word](), ""
+    for typed in written.split():
+        if typed in language.articles and not article and typed.isalpha():
+            article = typed
+        elif word := _simple_word(typed, article, language):
+            words.append(word)
+            article = ""
+        else:
+            return None
+    return tuple(words) if 1 < len(words) <= MAX_WORDS and not article else None
+
+
+@functools.lru_cache(1 << 17)
+def _simple_word(typed: str, article: str, language: Language) -> Word | None:
+    if article and (_cuts(article, language) != ((article,),) or _read(article, language)[1]):
+        return None
+    is_whole = typed.isalnum() and _cuts(typed, language) == ((typed,),)
+    return Word((typed,), article) if is_whole and not any(_read(typed, language)[1:]) else None
 
 
 def _separated(wording: Wording, language: Language) -> list[Wording]:

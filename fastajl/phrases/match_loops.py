@@ -1,0 +1,329 @@
+"""The matcher's kernels: they try each wording where its rarest word stands, and write the uses.
+
+How far a use departs from its pattern is counted from the written words alone, so it is the same
+with a parse and without.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastajl.kernels.plain import PlainKernel
+from fastajl.lang import grammar as g
+from fastajl.phrases.match_rules import (
+    ANCHOR,
+    ANYWHERE,
+    ARTICLE,
+    AS_WRITTEN,
+    BELOW,
+    BITS,
+    CANDIDATE,
+    CLASS,
+    CLOSED,
+    END,
+    FIRST,
+    FORM,
+    HEAD,
+    IS_CONTENT,
+    IS_NOUN,
+    ITS_ARTICLE,
+    JOINER,
+    LEMMA,
+    LONGEST_FILLER,
+    LOOSE,
+    MARKS,
+    NEAR,
+    NEEDS,
+    OBJECT,
+    PATTERN,
+    PAUSE,
+    POSSESSIVE,
+    REACH,
+    ROLE,
+    SECOND,
+    SHORT,
+    SIZE,
+    SORT,
+    START,
+    TERM,
+    THIRD,
+    VERBAL,
+    Index,
+    Scratch,
+    fits,
+    gaps_hold,
+    governs,
+    in_order,
+    in_tree,
+    is_among,
+    is_phrase,
+    link_tokens,
+    same_verbs,
+    within_reach,
+)
+from fastajl.phrases.pattern import AFTER_OWNER, AFTER_SLOT, IS_FILLER
+
+# The columns of a use. From MODIFIERS on they say how it departs from its wording: words before
+# a content word, words before any other, changed articles, changed nouns, and a changed order.
+WORDING, SENTENCE, AT, WORDS, COST, MODIFIERS, GAP, REWORDED, INFLECTED, MOVED, LACKS = range(11)
+
+
+class Text(NamedTuple):
+    starts: np.ndarray
+    words: np.ndarray
+    heads: np.ndarray
+    roles: np.ndarray
+    types: np.ndarray
+
+
+class Found(NamedTuple):
+    uses: np.ndarray
+    tokens: np.ndarray  # `width` for each use, in the text's order, then -1
+    count: np.ndarray
+
+
+def _add(index: Index, scratch: Scratch, wording: int, before: int, found: Found) -> None:
+    """Write the chosen tokens as the next use, with its articles and how it departs."""
+    tokens, chosen, uses, use = scratch.tokens, scratch.chosen, found.uses, found.count[0]
+    start, size = index.wordings[wording, START], index.wordings[wording, SIZE]
+    for column in range(WORDS, LACKS + 1):
+        uses[use, column] = 0
+    uses[use, WORDING], row, count, moved = wording, use * index.width, 0, 0
+    for word in range(size):
+        at, marks = chosen[word], index.words[start + word, MARKS]
+        if at < 0:
+            uses[use, LACKS] += 1
+            continue
+        uses[use, WORDS] += (at + 1) * (at + 7919) & 0xFFFFF
+        moved |= word > 0 and at < chosen[word - 1]
+        previous = -1
+        for other in range(size):
+            previous = max(previous, chosen[other] if chosen[other] < at else -1)
+        article, own, owner, other_article = index.words[start + word, ITS_ARTICLE], -1, 0, 0
+        extra = 0
+        for token in range(at - 1, previous if previous >= 0 else max(at - NEAR, 0) - 1, -1):
+            sort, is_open = tokens[token, SORT], own < 0 and not owner | other_article
+            if is_open and article and at - token <= NEAR and fits(index, tokens, token, article):
+                own = token
+            elif is_open and sort & (ARTICLE | POSSESSIVE) and at - token <= NEAR:
+                owner, other_article = sort & POSSESSIVE, sort & ARTICLE
+            else:
+                extra += not sort & (JOINER | PAUSE) and not (owner and marks & AFTER_OWNER)
+        if marks & AFTER_OWNER:
+            uses[use, REWORDED] += own < 0 and not owner
+        elif article:
+            uses[use, REWORDED] += own < 0
+        elif previous >= 0 and marks & IS_CONTENT and not marks & AFTER_SLOT and word > 0:
+            uses[use, REWORDED] += owner | other_article > 0
+        if previous >= 0 and not marks & AFTER_SLOT:
+            is_modified = word > 0 and previous == chosen[word - 1] and marks & IS_CONTENT
+            uses[use, MODIFIERS if is_modified else GAP] += extra
+        term, form = index.words[start + word, TERM], tokens[at, FORM]
+        is_typed = is_among(index, index.terms[term, FIRST], index.terms[term, LOOSE], form, form)
+        uses[use, INFLECTED] += (marks & IS_NOUN > 0 or article > 0) and not is_typed
+        if own >= 0:
+            count = _insert(found.tokens, row, count, before + own)
+        if not marks & IS_FILLER:
+            count = _insert(found.tokens, row, count, before + at)
+    for place in range(count, index.width):
+        found.tokens[row + place] = -1
+    uses[use, MOVED] = moved
+    uses[use, COST] = (
+        2 * (uses[use, MODIFIERS] + uses[use, INFLECTED] + moved)
+        + min(uses[use, GAP], LONGEST_FILLER)
+        + 5 * uses[use, REWORDED]
+        + 100 * uses[use, LACKS]
+    )
+
+
+def _insert(tokens: np.ndarray, row: int, count: int, token: int) -> int:
+    at = row + count
+    while at > row and tokens[at - 1] > token:
+        tokens[at] = tokens[at - 1]
+        at -= 1
+    tokens[at] = token
+    return count + 1
+
+
+def _share_a_token(index: Index, found: Found, one: int, other: int) -> bool:
+    for a in range(one * index.width, (one + 1) * index.width):
+        for b in range(other * index.width, (other + 1) * index.width * (found.tokens[a] >= 0)):
+            if found.tokens[a] == found.tokens[b]:
+                return True
+    return False
+
+
+def _keep_closest(index: Index, found: Found, first: int) -> None:
+    """Of the uses from `first` on, drop any that has a better rival.
+
+    Rivals are two patterns on the same words, or two uses of one pattern that share a word.
+    """
+    uses, kept = found.uses, first
+    for one in range(first, found.count[0]):
+        own, other = uses[one, WORDING], one - 1
+        while other >= first and uses[one, AT] - uses[other, AT] <= 2 * REACH:
+            its = uses[other, WORDING]
+            lead = uses[other, COST] - uses[one, COST]
+            if index.wordings[own, PATTERN] == index.wordings[its, PATTERN]:
+                lead += 100 * (index.wordings[own, SIZE] - index.wordings[its, SIZE])
+                if uses[other, SENTENCE] >= 0 and _share_a_token(index, found, one, other):
+                    uses[other if lead > 0 else one, SENTENCE] = -1
+            elif lead and uses[one, WORDS] == uses[other, WORDS]:
+                uses[other if lead > 0 else one, SENTENCE] = -1
+            other -= 1
+    for one in range(first, found.count[0]):
+        if uses[one, SENTENCE] >= 0:
+            for column in range((LACKS + 1) * (kept < one)):
+                uses[kept, column] = uses[one, column]
+            for place in range(index.width * (kept < one)):
+                found.tokens[kept * index.width + place] = found.tokens[one * index.width + place]
+            kept += 1
+    found.count[0] = kept
+
+
+def _load(index: Index, text: Text, sentence: int, scratch: Scratch) -> int:
+    tokens, start = scratch.tokens, text.starts[sentence]
+    length = text.starts[sentence + 1] - start
+    for at in range(length):
+        word, head = text.words[start + at], text.heads[start + at]
+        for column in range(ROLE):
+            tokens[at, column] = text.types[word, column]
+        tokens[at, ROLE], tokens[at, BELOW] = text.roles[start + at], 0
+        tokens[at, HEAD] = head - 1 if head else at
+    for at in range(length):
+        tokens[tokens[at, HEAD], BELOW] |= tokens[at, ROLE]
+    for at in range(length, min(length + LONGEST_FILLER, len(tokens))):
+        tokens[at, ROLE], tokens[at, CLASS] = 0, g.PUNCTUATION
+    return length
+
+
+def _note_terms(index: Index, scratch: Scratch, length: int, is_present: int) -> None:
+    """Fill `present` for a sentence, or empty it again."""
+    for at in range(length):
+        for column in range(SORT):
+            string = scratch.tokens[at, column]
+            for k in range(index.term_starts[string], index.term_starts[string + 1]):
+                term = index.terms_of[k]
+                scratch.present[term] = (scratch.present[term] | 1 << (at & BITS - 1)) * is_present
+
+
+def _next_likely(anchored: np.ndarray, present: np.ndarray, row: int, stop: int, near: int) -> int:
+    """Most wordings end here, so there is one branch for the processor to guess, and it is rare."""
+    while row < stop:
+        second, third = present[anchored[row, SECOND]], present[anchored[row, THIRD]]
+        if second * (third > 0) * ((second | third) & (near | anchored[row, ANYWHERE]) > 0):
+            break
+        row += 1
+    return row
+
+
+def _try(
+    index: Index, scratch: Scratch, length: int, wording: int, at: int, before: int, found: Found
+) -> bool:
+    """Whether the wording is used with its rarest word at `at`. If so, the use is written."""
+    tokens, chosen = scratch.tokens, scratch.chosen
+    start, size = index.wordings[wording, START], index.wordings[wording, SIZE]
+    needs = index.wordings[wording, NEEDS]
+    holds = in_order(index, scratch, length, wording, at) and gaps_hold(index, scratch, wording)
+    if not (holds and is_phrase(index, scratch, wording)):
+        holds = not needs & SHORT and in_tree(index, scratch, length, wording, at, 1) == size
+        if not (holds and is_phrase(index, scratch, wording)):
+            return False
+    uses, use, last = found.uses, found.count[0], chosen[size - 1]
+    if needs & CLOSED and last + 1 < length and not tokens[last + 1, SORT] & (PAUSE | JOINER):
+        return False
+    if not index.fixed_order and not same_verbs(index, scratch, length, wording):
+        return False
+    for word in range(1, size * index.fixed_order):  # "have to go" is no "have a go"
+        is_noun = (
+            index.words[start + word, ITS_ARTICLE] or index.words[start + word, MARKS] & AFTER_OWNER
+        )
+        is_verb = is_noun and tokens[chosen[word], CLASS] & VERBAL
+        if is_verb and not tokens[max(chosen[word] - 1, 0), SORT] & (ARTICLE | POSSESSIVE):
+            return False
+    _add(index, scratch, wording, before, found)
+    if not index.words[start + size - 1, MARKS] & IS_CONTENT:
+        uses[use, COST] += governs(tokens, last) != (needs & OBJECT > 0)
+    changes = uses[use, REWORDED] + uses[use, INFLECTED]
+    if (
+        size * index.fixed_order == 2
+        and uses[use, REWORDED]
+        and index.words[start + 1, MARKS] & AFTER_OWNER
+    ):
+        return False  # "get the way" is no "get one's way"
+    return not (needs & AS_WRITTEN and changes) and not (needs & SHORT and changes > 1)
+
+
+def _try_term(
+    index: Index, scratch: Scratch, length: int, term: int, at: int, before: int, found: Found
+) -> None:
+    """Write the uses whose rarest word is this term, at `at`, as long as there is room."""
+    present, stop = scratch.present, index.anchor_starts[term + 1]
+    near = within_reach(scratch, length, at)
+    row = _next_likely(index.anchored, present, index.anchor_starts[term], stop, near)
+    while row < stop and found.count[0] < len(found.uses):
+        wording = index.anchored[row, CANDIDATE]
+        word = index.wordings[wording, START]
+        end = word + index.wordings[wording, SIZE]
+        while word < end and present[index.words[word, TERM]]:
+            word += 1
+        if word == end and _try(index, scratch, length, wording, at, before, found):
+            found.uses[found.count[0], AT] = at
+            found.count[0] += 1
+        row = _next_likely(index.anchored, present, row + 1, stop, near)
+
+
+@PlainKernel
+def match(index: Index, text: Text, first: int, scratch: Scratch, found: Found) -> int:
+    """Work from sentence `first` until `found` is full, and return the next sentence."""
+    tokens = scratch.tokens
+    for sentence in range(first, len(text.starts) - 1):
+        begun, length = found.count[0], _load(index, text, sentence, scratch)
+        _note_terms(index, scratch, length, 1)
+        link_tokens(index, scratch, length)
+        for at in range(length):
+            form = tokens[at, FORM]
+            for column in range(1 + (tokens[at, LEMMA] != form)):
+                string = tokens[at, column]
+                for k in range(index.term_starts[string], index.term_starts[string + 1]):
+                    term = index.terms_of[k]
+                    if index.anchor_starts[term] == index.anchor_starts[term + 1]:
+                        continue
+                    start, stop = index.terms[term, FIRST], index.terms[term, END]
+                    if column == FORM or not is_among(index, start, stop, form, form):
+                        _try_term(index, scratch, length, term, at, text.starts[sentence], found)
+        _note_terms(index, scratch, length, 0)
+        if found.count[0] == len(found.uses):
+            found.count[0] = begun
+            return sentence
+        for use in range(begun, found.count[0]):
+            found.uses[use, SENTENCE] = sentence
+        _keep_closest(index, found, begun)
+    return len(text.starts) - 1
+
+
+@PlainKernel
+def locate(index: Index, text: Text, wordings: np.ndarray, scratch: Scratch, found: Found) -> int:
+    """For sentences with no tree, each said to hold one pattern: the tokens that come closest.
+
+    `wordings` has the first and the end of that pattern's wordings. Any word may be lacking.
+    """
+    uses = found.uses
+    for sentence in range(len(wordings)):
+        length, best, best_at, least = _load(index, text, sentence, scratch), -1, 0, 1 << 30
+        found.count[0], before = sentence, text.starts[sentence]
+        for wording in range(wordings[sentence, 0], wordings[sentence, 1]):
+            anchor = index.wordings[wording, START] + index.wordings[wording, ANCHOR]
+            for at in range(length):
+                if fits(index, scratch.tokens, at, index.words[anchor, TERM]):
+                    in_tree(index, scratch, length, wording, at, 0)
+                    _add(index, scratch, wording, before, found)
+                    cost = uses[sentence, COST] - 4 * index.wordings[wording, SIZE]
+                    if cost < least:
+                        best, best_at, least = wording, at, cost
+        uses[sentence, SENTENCE] = -1
+        if best >= 0:
+            in_tree(index, scratch, length, best, best_at, 0)
+            _add(index, scratch, best, before, found)
+            uses[sentence, SENTENCE] = sentence
+    return len(wordings)
