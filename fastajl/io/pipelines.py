@@ -1,4 +1,8 @@
-"""spaCy's pipelines, loaded so that they give their usual annotations in less time."""
+"""spaCy's pipelines, loaded so that they give their usual annotations in less time.
+
+By benchmarks/raw_text.py, parsing takes 1.5 times the CPU time without NumPy's products, 1.3 times
+without the memo of rules, and 1.2 times without that of lemmas.
+"""
 
 import functools
 import importlib.metadata
