@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastajl.api.corpora import extract, preprocess
+    from fastajl.api.evaluating import evaluate
     from fastajl.api.expression_lists import compare, idioms
     from fastajl.api.frames import to_frame
     from fastajl.api.learning import lsa, sweep, train
     from fastajl.api.marking import tag
-    from fastajl.api.queries import evaluate, info, load, neighbors, rank, score
+    from fastajl.api.queries import info, load, neighbors, rank, score
     from fastajl.api.sharing import export, report
     from fastajl.models.tuple_model import Model
     from fastajl.support.errors import FastajlError, Stopped
@@ -43,7 +44,8 @@ _HOMES = {
     "api.expression_lists": ("compare", "idioms"),
     "api.frames": ("to_frame",),
     "api.marking": ("tag",),
-    "api.queries": ("evaluate", "info", "load", "neighbors", "rank", "score"),
+    "api.evaluating": ("evaluate",),
+    "api.queries": ("info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),
     "api.sharing": ("export", "report"),
     "models.tuple_model": ("Model",),

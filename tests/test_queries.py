@@ -1,11 +1,13 @@
 import csv
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
 import fastajl
+from fastajl.api.queries import opened
 from fastajl.corpus.corpus import load_corpus
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads
@@ -193,7 +195,7 @@ def test_an_ensemble_lemmatises_once(odd_model):
 
 @pytest.mark.parametrize("phrase", ["ivory tower", "get into trouble", "kicked off"])
 def test_a_model_of_tuples_does_not_score_other_kinds(odd_model, phrase):
-    (row,) = fastajl.score(phrase, odd_model)
+    (row,) = fastajl.score(phrase, odd_model, dictionary="none")
     assert (row["kind"], row["score"], row["basis"]) == ("pair", None, "none")
 
 
@@ -225,3 +227,25 @@ def test_what_is_not_text_gets_a_message(model, call):
 def test_settings_without_a_flag_are_checked_too(corpus, setting):
     with pytest.raises(fastajl.FastajlError, match=f"{next(iter(setting))} must be"):
         fastajl.train(corpus, **setting)
+
+
+def test_a_query_reads_and_checks_only_what_it_needs(cli, parsed_model):
+    data = bytearray(parsed_model.read_bytes())
+    with h5py.File(parsed_model) as root:
+        chunk = root["parameters/verb_matrices"].id.get_chunk_info(0)
+    data[chunk.byte_offset + chunk.size // 2] ^= 1
+    write("model.h5", bytes(data))
+    for query in (("score", "kick the bucket", "red tape"), ("idioms", "--top", 9)):
+        assert cli(*query, "--json").json == cli(*query, "--json", "-m", parsed_model).json
+    with opened("model.h5") as model, pytest.raises(fastajl.FastajlError, match="damaged"):
+        model.vector("kick bucket")
+    with pytest.raises(fastajl.FastajlError, match="damaged"):
+        fastajl.load()
+
+
+def test_large_arrays_of_weights_take_half_the_room(corpus, monkeypatch):
+    fastajl.train(corpus, "exact.h5", epochs=2, threads=1)
+    monkeypatch.setattr("fastajl.models.stored.MAX_EXACT", 1000)
+    fastajl.train(corpus, "half.h5", epochs=2, threads=1)
+    exact, half = (fastajl.load(name).vector(IDIOMS) for name in ("exact.h5", "half.h5"))
+    assert half.dtype == np.float32 and 0 < np.abs(exact - half).max() < 2e-3 * np.abs(exact).max()

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fastajl.api.queries import Files, Models, load, texts_of
+from fastajl.api.queries import Files, Models, load, opened, texts_of
 from fastajl.corpus.corpus import load_corpus
 from fastajl.io import hdf5
 from fastajl.io.files import as_list
@@ -115,24 +115,32 @@ def idioms(
         chosen_among("class", class_, CLASSES),
         texts_of("word", word),
     )
-    scorer, wanted = load(model, corpus=corpus), Wanted(*filters, min_count)
-    entries, files = dictionary_for(scorer, dictionary, encoding), as_list(exclude or ())
-    is_sifted = new or bool(files)  # examples are slow to gather, so they then come after the cut
-    if in_ is None:
-        scores = scorer.surest(wanted, None if is_sifted else top, examples and not is_sifted)
-    else:
-        own = one_model(scorer)
-        reading = Reading(
-            encoding=encoding, spacy_model=spacy_model, text_column=text_column, id_column=id_column
-        )
-        found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(own)
-        scores = idiom_list.filtered(found, wanted, own)
-    left = without_listed(scores, files, scorer, encoding)
-    scores = [*itertools.islice((x for x in left if not (new and entries.like(x.expression))), top)]
-    if examples and is_sifted and in_ is None:
-        scores = scorer.explained(scores)
-    for one in scores:
-        one.details |= origin(entries.find(one.expression))
+    wanted = Wanted(*filters, min_count)
+    with opened(model, corpus=corpus) as scorer:
+        entries, files = dictionary_for(scorer, dictionary, encoding), as_list(exclude or ())
+        is_sifted = new or bool(files)  # slow examples then come after the cut
+        if in_ is None:
+            scores = scorer.surest(wanted, None if is_sifted else top, examples and not is_sifted)
+        else:
+            own = one_model(scorer)
+            reading = Reading(
+                encoding=encoding,
+                spacy_model=spacy_model,
+                text_column=text_column,
+                id_column=id_column,
+            )
+            found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(
+                own
+            )
+            scores = idiom_list.filtered(found, wanted, own)
+        left = without_listed(scores, files, scorer, encoding)
+        scores = [
+            *itertools.islice((x for x in left if not (new and entries.like(x.expression))), top)
+        ]
+        if examples and is_sifted and in_ is None:
+            scores = scorer.explained(scores)
+        for one in scores if in_ is None else ():
+            one.details |= origin(entries.find(one.expression))
     if not scores:
         remedy = "lower --phrase-threshold" if in_ is None else "give more text"
         log.warning(f"no expression is left; loosen the filters, or {remedy}")
@@ -191,14 +199,14 @@ def compare(
     check_range("top", 1 if top is None else top, 1, 2**31)
     check_range("min-count", min_count, 1, 2**31)
     kinds, classes = chosen_among("kind", kind, KINDS), chosen_among("class", class_, CLASSES)
-    opened, reading = (
+    given, reading = (
         [_opened(a), _opened(b)],
         Reading(encoding=encoding, spacy_model=spacy_model, text_column=text_column),
     )
-    models = [one for one in opened if isinstance(one, Scorer)]
+    models = [one for one in given if isinstance(one, Scorer)]
     own = next((x for one in models for x in one.sentence_models if model is None), None)
     sides = []
-    for one in opened:
+    for one in given:
         if isinstance(one, comparing.Side | Scorer):
             sides.append(comparing.side_of_model(one) if isinstance(one, Scorer) else one)
         else:

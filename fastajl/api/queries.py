@@ -1,21 +1,16 @@
 """Questions to a model, an LSA space or an ensemble of them."""
 
+import contextlib
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fastajl.evaluation import marking
-from fastajl.evaluation import ratings as evaluation
-from fastajl.evaluation.fitting import fit_and_report
 from fastajl.io import hdf5
-from fastajl.io.conll_dialects import looks_like_conllu
-from fastajl.io.files import STDIN, as_list
-from fastajl.io.inputs import peek
+from fastajl.io.files import as_list
+from fastajl.io.lazy import KeptOpen
 from fastajl.io.outputs import Location
-from fastajl.io.ratings import read_ratings
-from fastajl.io.uses import is_uses_table, read_uses
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
 from fastajl.models import browsing, idiom_list, ready
 from fastajl.models.ensemble import Ensemble
@@ -26,7 +21,6 @@ from fastajl.models.scorer import Score, Scorer
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.tagging.dictionary import Dictionaries
 from fastajl.tagging.known import dictionary_for, with_entry, without_listed
-from fastajl.tagging.scoring_uses import score_uses
 
 log = logging.getLogger(__name__)
 
@@ -49,23 +43,47 @@ def load(
         corpus: The corpus file that the model was trained on, or several, for its examples. By
             default, the file of that name beside the model or in the current folder.
     """
+    return _load(model, composition, corpus, None)
+
+
+@contextlib.contextmanager
+def opened(
+    model: Models | None, composition: str | None = None, corpus: Files | None = None
+) -> Iterator[Scorer]:
+    """`load` for one query, which then reads only the arrays that it needs."""
+    with contextlib.closing(contextlib.ExitStack()) as files:
+        yield _load(model, composition, corpus, files)
+
+
+def _load(
+    model: Models | None,
+    composition: str | None,
+    corpus: Files | None,
+    files: contextlib.ExitStack | None,
+) -> Scorer:
     if corpus:
-        return _with_corpora(load(model, composition=composition), as_list(corpus))
+        return _with_corpora(_load(model, composition, None, files), as_list(corpus))
     if model is None:
         model = ready.default_model()
     if isinstance(model, Scorer):
         return model.composing(composition)
     if isinstance(model, str | os.PathLike):
-        with hdf5.read(ready.path_of(model), "model", "lsa") as stored:
-            if stored.kind == "lsa":
-                return LatentSpace.load(stored, os.fspath(model)).composing(composition)
-            return open_model(stored, os.fspath(model))
+        reading, name = hdf5.read(ready.path_of(model), "model", "lsa"), os.fspath(model)
+        if files is None:
+            with reading as stored:
+                return _scorer_in(stored, name).composing(composition)
+        with (kept := KeptOpen(**vars(files.enter_context(reading)))).checking():
+            return _scorer_in(kept, name).composing(composition)
     if not isinstance(model, Iterable):
         raise SettingError(f"a model is a path or what fastajl.load returned, not {model!r}")
-    members = [load(member, composition=composition) for member in model]
+    members = [_load(member, composition, None, files) for member in model]
     if not members:
         raise SettingError("name at least one model")
     return members[0] if len(members) == 1 else Ensemble(members)
+
+
+def _scorer_in(stored: hdf5.Stored, name: str) -> Scorer:
+    return (LatentSpace.load if stored.kind == "lsa" else open_model)(stored, name)
 
 
 def _with_corpora(scorer: Scorer, files: list[Location]) -> Scorer:
@@ -130,14 +148,25 @@ def score(
     """
     typed = texts_of("a phrase", phrases)
     if uses is not None:
+        from fastajl.io.uses import read_uses  # a plain query need not wait for these
+        from fastajl.tagging.scoring_uses import score_uses
+
         if typed:
             raise SettingError("give phrases or --uses, not both")
         return score_uses(load(model), read_uses(uses, encoding), str(uses), explain)
-    scorer = load(model, composition=composition, corpus=corpus)
-    scores = scorer.score(typed, explain) if typed else []
-    idiom_list.add_classes(scorer, scores)
-    entries = dictionary_for(scorer, dictionary, encoding)
-    scores = [with_entry(one, text, entries) for one, text in zip(scores, typed, strict=True)]
+    with opened(model, composition, corpus) as scorer:
+        scores = scorer.score(typed, explain) if typed else []
+        idiom_list.add_classes(scorer, scores)
+        entries = dictionary_for(scorer, dictionary, encoding)
+        scores = [with_entry(one, text, entries) for one, text in zip(scores, typed, strict=True)]
+        _note_doubts(scores, scorer)
+    return [
+        one.as_json() | {"typed": text, "unknown": list(one.unknown)}
+        for text, one in zip(typed, scores, strict=True)
+    ]
+
+
+def _note_doubts(scores: list[Score], scorer: Scorer) -> None:
     for one in [one for one in scores if "ignored" in one.details][:MAX_SUGGESTED]:
         words = ", ".join(map(repr, one.details["ignored"]))
         log.warning(f"{one.phrase}: scored without {words}, which may make it another phrase")
@@ -152,10 +181,6 @@ def score(
         log.warning(doubt + (f"; nearest known: {', '.join(guesses)}" if guesses else ""))
     if len(doubtful) > MAX_SUGGESTED:
         log.warning(f"{len(doubtful) - MAX_SUGGESTED:,} more phrases are unseen or too rare")
-    return [
-        one.as_json() | {"typed": text, "unknown": list(one.unknown)}
-        for text, one in zip(typed, scores, strict=True)
-    ]
 
 
 def _doubt(one: Score, has_kinds: bool) -> str:
@@ -233,72 +258,3 @@ def neighbors(phrase: str, model: Models | None = None, *, top: int = 10) -> lis
         raise SettingError(f"a phrase must be text, not {phrase!r}")
     check_range("top", top, 1, 2**31)
     return browsing.nearest(load(model), phrase, top)
-
-
-def evaluate(
-    ratings: Location | Iterable[Location],
-    model: Models | None = None,
-    *,
-    against: Models | None = None,
-    aggregate: str = "mean",
-    fit: bool = False,
-    cutoff: float | None = None,
-    save: Location | None = None,
-    composition: str | None = None,
-    encoding: str = "utf-8",
-) -> list[dict[str, Any]]:
-    """Agreement with human judgements, one result for each file.
-
-    Args:
-        ratings: Files of ratings, of uses (phrase, sentence, use), or of marked sentences (.cupt).
-        model: As for `load`.
-        against: Another model, to test the difference from by a paired bootstrap.
-        aggregate: Of several raters: "mean" or "median".
-        fit: Supervised: fit on the odd rows, and report on the even ones.
-        cutoff: With `fit`, the highest rating that is not literal; by default the midpoint.
-        save: With `fit`, a file for the fitted LSA scorer.
-        composition: As for `load`.
-        encoding: Of the files.
-    """
-    check_choice("aggregate", aggregate, ("mean", "median"))
-    sources = as_list(ratings)
-    if ((save or cutoff is not None) and not fit) or (save and len(sources) > 1):
-        raise SettingError("--save and --cutoff go with --fit, and --save with one ratings file")
-    tasks = [_task_of(source, encoding) for source in sources]
-    if fit and set(tasks) != {"ratings"}:
-        raise SettingError("--fit is for ratings; to fit to marked sentences, use `tag --learn`")
-    if against and "marking" in tasks:
-        raise SettingError(
-            "--against is for ratings and uses; evaluate a .cupt file with each model"
-        )
-    files = [
-        read_ratings(source, encoding) if task == "ratings" else None
-        for source, task in zip(sources, tasks, strict=True)
-    ]
-    scorer, rival = load(model, composition=composition), load(against) if against else None
-    if save and not isinstance(scorer, LatentSpace):
-        raise FastajlError("only an LSA space has weights to fit and save; leave out --save")
-    results = []
-    for source, task, file in zip(sources, tasks, files, strict=True):
-        if file is None:
-            results.append(
-                marking.judge_uses(scorer, source, encoding, rival)
-                if task == "uses"
-                else marking.judge_marking(scorer, source, encoding)
-            )
-            continue
-        results.append(evaluation.evaluate(scorer, file, aggregate, rival))
-        if fit:
-            results[-1]["fit"], fitted = fit_and_report(scorer, file, aggregate, cutoff)
-            if save and isinstance(fitted, LatentSpace):
-                with hdf5.claim(save, "lsa", [*sources, scorer.name]) as out:
-                    fitted.save(out)
-    return results
-
-
-def _task_of(source: Location, encoding: str) -> str:
-    if source == STDIN or not os.path.isfile(source):  # which can be read only once, or not at all
-        return "ratings"
-    if looks_like_conllu(peek(source, encoding)[0]):
-        return "marking"
-    return "uses" if is_uses_table(source, encoding) else "ratings"

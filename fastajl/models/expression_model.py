@@ -225,6 +225,8 @@ class SentenceModel(Model):
         known = [
             at for at, one in enumerate(found) if one.kind and len(one.unknown) < len(one.words)
         ]
+        if not known:
+            return scores
         table, (keys, values) = (
             self.expressions,
             self.evidence_by_words([found[at] for at in known]),
@@ -239,6 +241,8 @@ class SentenceModel(Model):
         self, scores: list[Score], keys: np.ndarray, values: np.ndarray | None
     ) -> None:
         """The gate, and with `values` what each piece of evidence says."""
+        if values is None and kinds.VERB_OBJECT not in (one.kind for one in scores):
+            return  # and the tuple model need not be read
         pairs = self.pairs_of(self.vocabulary.lemmas, keys)
         gated = np.flatnonzero(self.pairs.phrase_of(pairs) >= 0)
         alphas = self.parameters.alpha(self.pairs, pairs[gated], self.fixed_alpha)

@@ -1,6 +1,7 @@
-"""All that a model file holds. It answers queries without its corpus."""
+"""What a model file holds of the tuples."""
 
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from fastajl.corpus.corpus import VOCABULARIES
 from fastajl.corpus.pairs import FEATURES, Pairs
 from fastajl.io import hdf5
 from fastajl.io.hdf5 import Stored
+from fastajl.io.lazy import Lazy
 from fastajl.io.tuples.table import ABSENT, OBJECT, PREPOSITION, SUBJECT, TupleTable
 
 GATE_FEATURES = (*FEATURES, "agreement")
+MAX_EXACT = 1 << 20  # weights in one array; a larger one is stored in half precision
 NORM_FLOOR = 0.01  # as in the kernel
 
 
 @dataclass(frozen=True)
-class Parameters:
+class Parameters(Lazy):
     noun_vectors: np.ndarray
     phrase_vectors: np.ndarray  # the non-compositional n(p)
     verb_matrices: np.ndarray  # [verb, row, column]
@@ -35,6 +38,8 @@ class Parameters:
                 within = tuple(range(1, values.ndim))
                 steps = np.abs(values).max(within, keepdims=True, initial=1e-9) / levels
                 contents[f"{name}_steps"], values = steps, np.rint(values / steps).astype(np.int8)
+            elif values.size > MAX_EXACT:
+                values = values.astype(np.float16)
             contents[name] = values
         return contents
 
@@ -42,16 +47,20 @@ class Parameters:
     def load(
         cls, stored: Stored, dim: int, nouns: int, verbs: int, prepositions: int, phrases: int
     ) -> "Parameters":
-        def part(name: str, rows: int, *rest: int) -> np.ndarray:
+        def part(name: str, shape: tuple[int, ...], _: Parameters) -> np.ndarray:
             if f"{name}_steps" not in stored:
-                return stored.array(name, np.float32, rows, *rest)
-            steps = stored.array(f"{name}_steps", np.float32, rows, *[1] * len(rest))
-            return stored.array(name, np.int8, rows, *rest) * steps
+                dtype = np.float16 if stored.root[name].dtype == np.float16 else np.float32
+                return stored.array(name, dtype, *shape).astype(np.float32, copy=False)
+            steps = stored.array(f"{name}_steps", np.float32, shape[0], *[1] * len(shape[1:]))
+            return stored.array(name, np.int8, *shape) * steps
 
         shapes = [(nouns, dim), (phrases, dim), (verbs, dim, dim), (prepositions, dim, dim)]
         shapes += [(len(GATE_FEATURES),), (verbs,), (nouns,), (phrases,)]  # type: ignore[list-item]
-        parts = zip(fields(cls), shapes, strict=True)
-        return cls(*(part(f"parameters/{one.name}", *shape) for one, shape in parts))
+        readers = {
+            one.name: partial(part, f"parameters/{one.name}", shape)
+            for one, shape in zip(fields(cls), shapes, strict=True)
+        }
+        return cls.read(stored, **readers)
 
     def composed(self, pairs: np.ndarray) -> np.ndarray:
         """c(VO), Eq. 15. Where one word is unknown the other stands alone."""
@@ -121,7 +130,7 @@ MAX_FREQUENT = 500_000
 
 
 @dataclass(frozen=True)
-class Contents:
+class Contents(Lazy):
     nouns: list[str]
     verbs: list[str]
     prepositions: list[str]
@@ -147,26 +156,39 @@ class Contents:
 
     @classmethod
     def load(cls, stored: hdf5.Stored) -> "Contents":
-        nouns, verbs, prepositions = map(stored.words, VOCABULARIES)
-        summary, pairs = stored.json("summary"), Pairs.load(stored, len(verbs), len(nouns))
-        sizes = len(nouns), len(verbs), len(prepositions), len(pairs.phrases)
-        frequent = stored.ids("svo/words", (0, len(nouns)), (0, len(verbs)), (0, len(nouns)))
-        evidence = stored.json("phrases/evidence")
-        stored.require(len(evidence) in (0, sizes[-1]), "phrases/evidence")
-        return cls(
-            nouns,
-            verbs,
-            prepositions,
-            pairs,
-            Parameters.load(stored, summary["settings"]["dim"], *sizes),
-            stored.array("cues/overlap", np.float32, sizes[-1]),
-            stored.array("cues/directness", np.float32, len(nouns)),
-            stored.array("svo/subject_counts", np.int64, len(nouns)),
-            frequent,
-            stored.array("svo/counts", np.uint32, len(frequent)),
-            stored.array("phrases/alpha_by_epoch", np.float16, len(summary["history"]), sizes[-1]),
-            evidence,
-            summary,
+        summary = stored.json("summary")
+
+        def phrases(own: Contents) -> int:
+            return len(own.pairs.phrases)
+
+        def evidence(own: Contents) -> list[dict[str, Any] | None]:
+            found = stored.json("phrases/evidence")
+            stored.require(len(found) in (0, phrases(own)), "phrases/evidence")
+            return found
+
+        def parameters(own: Contents) -> Parameters:
+            sizes = len(own.nouns), len(own.verbs), len(own.prepositions), phrases(own)
+            return Parameters.load(stored, summary["settings"]["dim"], *sizes)
+
+        return cls.read(
+            stored,
+            summary=lambda _: summary,
+            nouns=lambda _: stored.words("nouns"),
+            verbs=lambda _: stored.words("verbs"),
+            prepositions=lambda _: stored.words("prepositions"),
+            pairs=lambda own: Pairs.load(stored, len(own.verbs), len(own.nouns)),
+            parameters=parameters,
+            overlap=lambda own: stored.array("cues/overlap", np.float32, phrases(own)),
+            directness=lambda own: stored.array("cues/directness", np.float32, len(own.nouns)),
+            subject_counts=lambda own: stored.array("svo/subject_counts", np.int64, len(own.nouns)),
+            frequent=lambda own: stored.ids(
+                "svo/words", *((0, len(words)) for words in (own.nouns, own.verbs, own.nouns))
+            ),
+            frequent_counts=lambda own: stored.array("svo/counts", np.uint32, len(own.frequent)),
+            alpha_by_epoch=lambda own: stored.array(
+                "phrases/alpha_by_epoch", np.float16, len(summary["history"]), phrases(own)
+            ),
+            evidence=evidence,
         )
 
 

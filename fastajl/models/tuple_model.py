@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastajl.corpus.pairs import Pairs
 from fastajl.io.files import normal
 from fastajl.io.tables import exact
 from fastajl.io.tuples.table import ABSENT
@@ -18,7 +19,7 @@ from fastajl.lang.kinds import PAIR, VERB_OBJECT
 from fastajl.models import idiom_list
 from fastajl.models.examples import Corpora
 from fastajl.models.scorer import Embedded, Score, Scorer, Space, Wanted, unit
-from fastajl.models.stored import Contents, pick, products, sigmoid
+from fastajl.models.stored import Contents, Parameters, pick, products, sigmoid
 from fastajl.phrases.typed import Speller, Spelling, index_of, kind_of
 from fastajl.support.errors import FastajlError, check_choice
 
@@ -37,10 +38,17 @@ class Model(Scorer):
 
     def __init__(self, contents: Contents, name: str) -> None:
         self.contents, self.name, self.summary = contents, name, contents.summary
-        self.pairs, self.parameters = contents.pairs, contents.parameters
         self.corpora: Corpora | None = Corpora(self.summary.get("corpora", ()), name)
         alpha = contents.summary["settings"]["alpha"]
         self.fixed_alpha = None if alpha == "learned" else float(alpha)
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.contents.pairs
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.contents.parameters
 
     def alpha(self, phrases: Phrase | Sequence[Phrase]) -> Any:
         """The gate of each verb-object phrase (Eq. 17): `fastajl.score` without its two cues.

@@ -1,12 +1,13 @@
 """What a model knows of single words, from their contexts."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from fastajl.io.hdf5 import Stored
+from fastajl.io.lazy import Lazy
 from fastajl.lang.language import Language
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import Vocabulary
@@ -25,7 +26,7 @@ def quantised(vectors: np.ndarray, levels: int = 127) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Words:
+class Words(Lazy):
     """Each array is for the commonest lemmas, and may end before the vocabulary does."""
 
     vocabulary: Vocabulary
@@ -82,9 +83,17 @@ class Words:
 
     @classmethod
     def load(cls, stored: Stored) -> "Words":
-        vectors = stored.array("words/vectors", np.int8, None, None)
+        size = len(stored.root["words/vectors"])
         names = stored.words("words/trait_names")  # a model may be older than a trait
-        traits = stored.array("words/traits", np.int8, len(names), len(vectors))
-        values = np.where(traits == _UNKNOWN, np.nan, traits * _STEP).astype(np.float32)
-        known, unknown = dict(zip(names, values, strict=True)), np.full(len(vectors), np.nan)
-        return cls(Vocabulary.load(stored), vectors, *(known.get(x, unknown) for x in TRAITS))
+        traits = cache(lambda: stored.array("words/traits", np.int8, len(names), size))
+
+        def trait(name: str, _: Words) -> np.ndarray:
+            own = traits()[names.index(name)] if name in names else np.full(size, _UNKNOWN)
+            return np.where(own == _UNKNOWN, np.nan, own * _STEP).astype(np.float32)
+
+        return cls.read(
+            stored,
+            vocabulary=lambda _: Vocabulary.load(stored),
+            vectors=lambda _: stored.array("words/vectors", np.int8, size, None),
+            **{name: partial(trait, name) for name in TRAITS},
+        )

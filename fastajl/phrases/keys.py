@@ -1,12 +1,14 @@
 """A look-up of phrases' keys, many at a time."""
 
+import hashlib
+
 import numpy as np
 
 
 class KeyIndex:
     """Finds rows of a table of integers by their values, which are known by a 64-bit hash."""
 
-    _MIXERS = np.random.default_rng(0).integers(2**62, size=8) * 2 + 1
+    _MIXERS = np.frombuffer(hashlib.sha512().digest(), "<i8") | 1  # eight arbitrary odd numbers
 
     def __init__(self, keys: np.ndarray) -> None:
         self.keys, hashes = keys, self.hashes_of(keys)

@@ -31,16 +31,22 @@ class Vocabulary:
         return dict(zip(self.lemmas, itertools.count()))
 
     @cached_property
-    def _inflected(self) -> dict[str, list[int]]:
-        lemmas: dict[str, list[int]] = {}
-        for form, lemma in zip(self.forms, self.form_lemmas.tolist(), strict=True):
-            lemmas.setdefault(form, []).append(lemma)
-        return lemmas
+    def _inflected(self) -> tuple[dict[str, int], dict[str, list[int]]]:
+        """Each form's first place, and the later ones of the few that have several lemmas."""
+        size, later = len(self.forms), dict[str, list[int]]()
+        first = dict(zip(reversed(self.forms), range(size - 1, -1, -1), strict=True))
+        repeats = np.ones(size, bool)
+        repeats[np.fromiter(first.values(), int, len(first))] = False
+        for at in np.flatnonzero(repeats).tolist():
+            later.setdefault(self.forms[at], []).append(at)
+        return first, later
 
     def lemmas_of(self, word: str) -> list[int]:
         """What a word in lower case can be: itself first, then the lemmas that it is a form of."""
-        own = [self.numbers[word]] if word in self.numbers else []
-        return own + self._inflected.get(word, [])
+        own, (first, later) = [self.numbers[word]] if word in self.numbers else [], self._inflected
+        if word in first:
+            own += map(self.form_lemmas.item, (first[word], *later.get(word, ())))
+        return own
 
     def numbered(self, lemmas: Iterable[str]) -> np.ndarray:
         return np.fromiter(map(self.numbers.get, lemmas, itertools.repeat(-1)), np.int32)

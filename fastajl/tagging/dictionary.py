@@ -71,6 +71,7 @@ class Dictionary:
         self.entries, self.language, self.vocabulary = list(entries), language, vocabulary
         self.pattern = functools.cache(self._pattern)
         self._holding = functools.cache(self._holding_of)
+        self._forms = functools.cache(self._forms_of)
         self._unindexed = language.grammatical.union(language.slots, language.contractions)
         self._lemmas, self._keys = functools.cache(self._lemmas_of), functools.cache(self._keys_of)
 
@@ -97,9 +98,9 @@ class Dictionary:
     @functools.cached_property
     def _holders(self) -> dict[str, list[int]]:
         """For each run of letters, the entries that have it."""
-        holders = defaultdict(list)
-        for at, entry in enumerate(self.entries):
-            for word in _LETTERS.findall(plain(entry.text)):
+        holders, texts = defaultdict(list), "\0".join(entry.text for entry in self.entries)
+        for at, text in enumerate(re.sub(r"[^\w\s\0]|_", " ", plain(texts)).split("\0")):
+            for word in text.split():
                 holders[word].append(at)
         return holders
 
@@ -160,15 +161,16 @@ class Dictionary:
         return not holders or bool(frozenset.intersection(*holders))
 
     def _holding_of(self, word: str) -> frozenset[int]:
-        holders, lemmas = self._holders, self._lemmas(word)
-        forms = {*lemmas, *(form for one in lemmas for form in self._forms.get(one, ()))}
+        holders, language, forms = self._holders, self.language, set[str]()
+        for lemma in self._lemmas(word):
+            regular = self._forms(lemma[:1] * language.fixed_order).get(lemma, ())
+            forms.update([lemma], regular, language.irregular_forms.get(lemma, ()))
         return frozenset(at for form in forms for at in holders.get(form, ()))
 
-    @functools.cached_property
-    def _forms(self) -> dict[str, list[str]]:
-        """The entries' words, by what they may be forms of."""
-        forms = defaultdict(list)
-        for word, kind in itertools.product(self._holders, ("verb", "noun")):
+    def _forms_of(self, start: str) -> dict[str, list[str]]:
+        """The entries' words that start so, by what they may be forms of."""
+        forms, words = defaultdict(list), [one for one in self._holders if one.startswith(start)]
+        for word, kind in itertools.product(words, ("verb", "noun")):
             if not self.language.fixed_order:
                 lemmas: Iterable[str] = self._lemmas(word)
             else:  # the rules are quicker than the corpus, and guess enough
