@@ -1,8 +1,10 @@
 """fastajl's stored files: versioned HDF5, checked as it is read."""
 
 import contextlib
+import functools
 import io
 import json
+import math
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -14,10 +16,12 @@ import numpy as np
 from fastajl.io import outputs
 from fastajl.io.outputs import Location
 from fastajl.support.errors import Damaged, FastajlError
+from fastajl.support.parallel import in_order
 
 VERSIONS = {"corpus": 2, "model": 3, "checkpoint": 2, "lsa": 2}
 CHUNK = 1 << 20  # bytes under one checksum
 COLUMN_CHUNK = 1 << 16  # values of a long column, likewise
+DEFLATED: dict[str, Any] = {"compression": "gzip", "shuffle": True}  # zlib has a checksum
 _MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _HEAD = 4096  # bytes, among which every format names its kind
@@ -82,41 +86,69 @@ class _Sink(io.RawIOBase):
 class Writer:
     """A file that is being written. Every array carries a checksum."""
 
-    def __init__(self, root: h5py.File, sink: _Sink, compress: bool) -> None:
+    def __init__(self, root: h5py.File, sink: _Sink) -> None:
         self.root, self.sink = root, sink
-        self.filters = {"compression": "gzip", "compression_opts": 9, "shuffle": True}
-        self.filters = self.filters if compress else {}
 
-    def update(self, contents: Mapping[str, Any]) -> None:
-        """Store arrays as they are, and anything else as UTF-8 JSON in an array of bytes."""
+    def update(self, contents: Mapping[str, Any], packing: str = "none", threads: int = 1) -> None:
+        """Store arrays as they are, and anything else as UTF-8 JSON in an array of bytes.
+
+        `packing` is "none", "quick" for all but floats, or "tight".
+        """
+        chunks: list[tuple[Any, int, np.ndarray]] = []  # that are still to be packed
         for name, value in contents.items():
             if not isinstance(value, np.ndarray):
                 text = json.dumps(value, ensure_ascii=False).encode(errors="replace")
                 value = np.frombuffer(text, np.uint8)
-            if value.size:
-                rows = min(len(value), max(1, CHUNK // value[:1].nbytes))
-                chunks = (rows, *value.shape[1:])
-                data = self.root.create_dataset(
-                    name, data=value, chunks=chunks, fletcher32=True, **self.filters
-                )
-                data.attrs["blank_chunks"] = _blank_chunks(value, rows)
-            else:
+            if not value.size:
                 self.root[name] = value
+                continue
+            # Even chunks, since the last one is padded to the size of the rest.
+            rows = math.ceil(len(value) / math.ceil(value.nbytes / CHUNK))
+            create = functools.partial(
+                self.root.create_dataset, name, chunks=(rows, *value.shape[1:])
+            )
+            if packing == "quick" and value.dtype.kind in "iub":
+                data = create(value.shape, value.dtype, **DEFLATED).id
+                chunks += [(data, at, value[at : at + rows]) for at in range(0, len(value), rows)]
+            else:
+                filters = DEFLATED | {"compression_opts": 9} if packing == "tight" else {}
+                data = create(data=value, fletcher32=True, **filters)
+                data.attrs["blank_chunks"] = _blank_chunks(value, rows)
+        sizes = (math.prod(data.get_create_plist().get_chunk()) for data, _, _ in chunks)
+        work = zip((values for _, _, values in chunks), sizes, strict=True)
+        packed = in_order(lambda chunk: deflated(*chunk), work, threads)
+        for (data, at, values), chunk in zip(chunks, packed, strict=True):
+            data.write_direct_chunk((at, *[0] * (values.ndim - 1)), chunk)
+
+
+def deflated(values: np.ndarray, size: int) -> bytes:
+    """A chunk of `size` integers as the DEFLATED filters store it, in a fraction of their time."""
+    from isal import isal_zlib
+
+    values = np.ascontiguousarray(values).reshape(-1).view(f"u{values.itemsize}")
+    planes = np.zeros((values.itemsize, size), np.uint8)
+    for byte, plane in enumerate(planes):  # which is quicker than transposing
+        plane[: len(values)] = values >> 8 * byte if byte else values
+    return isal_zlib.compress(planes.data, 1)
 
 
 @contextlib.contextmanager
-def writing(file: BinaryIO, kind: str, compress: bool = False) -> Iterator[Writer]:
+def writing(file: BinaryIO, kind: str) -> Iterator[Writer]:
     sink = _Sink(file)
     with h5py.File(sink, "w", libver=("v110", "v110")) as root:  # which checksums its structures
         root.attrs.update(format=np.bytes_(f"fastajl {kind}"), version=VERSIONS[kind])
-        yield Writer(root, sink, compress)
+        yield Writer(root, sink)
     if sink.error:
         raise sink.error
 
 
-def write(file: BinaryIO, kind: str, contents: Mapping[str, Any], compress: bool = False) -> None:
-    with writing(file, kind, compress) as writer:
-        writer.update(contents)
+def write(
+    file: BinaryIO, kind: str, contents: Mapping[str, Any], compress: bool = False, threads: int = 1
+) -> None:
+    """People share models, so those are always packed; with `compress`, as tightly as can be."""
+    with writing(file, kind) as writer:
+        packing = "tight" if compress else "quick" if kind == "model" else "none"
+        writer.update(contents, packing, threads)
 
 
 class Stored:

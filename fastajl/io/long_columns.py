@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from isal import isal_zlib
 
-from fastajl.io.hdf5 import COLUMN_CHUNK, Stored, Writer, damage
+from fastajl.io.hdf5 import COLUMN_CHUNK, DEFLATED, Stored, Writer, damage, deflated
 
 HELD = 8  # chunks of a column that are packed as one task
 
@@ -31,9 +31,8 @@ class ColumnWriter:
     def append(self, name: str, values: np.ndarray) -> None:
         """Nothing may change `values` afterwards."""
         if name not in self.columns:
-            filters = {"compression": "gzip", "shuffle": True}
             self.columns[name] = self.writer.root.create_dataset(
-                name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **filters
+                name, (0,), values.dtype, maxshape=(None,), chunks=(COLUMN_CHUNK,), **DEFLATED
             ).id
         (held := self.held[name]).append(values)
         while (spare := sum(map(len, held)) - HELD * COLUMN_CHUNK) >= 0:
@@ -65,13 +64,9 @@ class ColumnWriter:
 
 
 def _packed(pieces: list[np.ndarray]) -> list[bytes]:
-    padding = np.zeros(-sum(map(len, pieces)) % COLUMN_CHUNK, pieces[0].dtype)
-    values = np.concatenate([*pieces, padding]).reshape(-1, COLUMN_CHUNK)
-    planes = np.empty((len(values), values.itemsize, COLUMN_CHUNK), np.uint8)
-    for byte in range(values.itemsize):  # which is quicker than transposing
-        planes[:, byte] = values
-        values >>= 8
-    return [isal_zlib.compress(chunk.data, 1) for chunk in planes]
+    values = np.concatenate(pieces)
+    starts = range(0, len(values), COLUMN_CHUNK)
+    return [deflated(values[at : at + COLUMN_CHUNK], COLUMN_CHUNK) for at in starts]
 
 
 class Column:
