@@ -66,6 +66,7 @@ def main() -> NoReturn:
         os.environ.setdefault(variable, "1")  # `lsa` raises this for its SVD
     prepare_streams()
     gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
+    sys.setswitchinterval(2e-4)  # or a thread that is back from a kernel would wait for 5 ms
     logger = logging.getLogger("fastajl")
     logger.addHandler(console)
     logger.setLevel(logging.INFO)

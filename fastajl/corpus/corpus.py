@@ -13,6 +13,7 @@ from fastajl.io import hdf5
 from fastajl.io.outputs import Location
 from fastajl.io.tuples.table import ABSENT, MAX_OCCURRENCES, NOUN, PREPOSITION, VERB, TupleTable
 from fastajl.support.errors import FastajlError
+from fastajl.support.parallel import in_order
 
 TRAINING, DEVELOPMENT, TEST = range(3)
 VOCABULARIES = ("nouns", "verbs", "prepositions")
@@ -80,7 +81,7 @@ def fingerprint(table: TupleTable, phrases: np.ndarray) -> str:
     return digest.hexdigest()[:32]
 
 
-def split_of(table: TupleTable) -> np.ndarray:
+def split_of(table: TupleTable, threads: int = 1) -> np.ndarray:
     """0.8/0.1/0.1 by a hash of each tuple's words, so a tuple is in one part in every corpus."""
 
     def hashed(words: list[str]) -> np.ndarray:
@@ -89,14 +90,13 @@ def split_of(table: TupleTable) -> np.ndarray:
 
     nouns, verbs, prepositions = map(hashed, (table.nouns, table.verbs, table.prepositions))
     part = np.array([TRAINING] * 8 + [DEVELOPMENT, TEST], np.uint8)
-    split = np.empty(len(table.rows), np.uint8)
-    for start in range(0, len(split), 1 << 15):
-        rows = table.rows[start : start + (1 << 15)]
+
+    def parts(start: int) -> np.ndarray:
+        rows = table.rows[start : start + (1 << 16)]
         mixed = np.zeros(len(rows), np.uint64)
         for column, hashes in zip(rows.T, (nouns, verbs, nouns, prepositions, nouns), strict=True):
             mixed = (mixed ^ hashes.take(column)) * np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(32)
-        split[start : start + len(rows)] = part[
-            (mixed >> np.uint64(32)) * np.uint64(10) >> np.uint64(32)
-        ]
-    return split
+        return part[(mixed >> np.uint64(32)) * np.uint64(10) >> np.uint64(32)]
+
+    return np.concatenate([*in_order(parts, range(0, len(table.rows) + 1, 1 << 16), threads)])

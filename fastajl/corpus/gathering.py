@@ -22,16 +22,18 @@ from fastajl.io.options import Reading
 from fastajl.io.sentences import Sentences
 from fastajl.io.tuples import layout, readers
 from fastajl.io.tuples.readers import read_rows
-from fastajl.io.tuples.table import SLOTS, Tally, TupleTable
+from fastajl.io.tuples.table import ABSENT, SLOTS, Tally, TupleTable
 from fastajl.phrases.typed import Speller
 from fastajl.support.errors import FastajlError
 from fastajl.support.parallel import in_order
+from fastajl.support.progress import begin_phase
 
 if TYPE_CHECKING:
     from fastajl.phrases.phrase_counts import PhraseCounts
 
 log = logging.getLogger(__name__)
 
+_UNSEEN = -2
 TUPLE_BLOCKS = 8  # whose tuples are tallied together
 _RULES = ("keep_subjectless", "pronouns", "proper_nouns", "particles", "ditransitives")
 
@@ -46,13 +48,13 @@ class Gathered:
         writer: hdf5.Writer | None = None,
         save_parse: SavedParse | None = None,
     ) -> None:
-        self.reading, self.threads, self.tally = reading, threads, Tally(reading)
+        self.reading, self.threads, self.tally = reading, threads, Tally(reading, threads=threads)
         self.parsed = ParsedInputs(reading, threads, save_parse)
         self.lexicon, self.writer = self.parsed.lexicon, writer and SentenceWriter(writer, threads)
         self.sizes: Counter[str] = Counter()
         self.counts: PhraseCounts | None = None
         self._by_source = Counter[int]()
-        self._tally_ids = np.zeros(0, np.int32)  # for each lemma, plus one; 0 until it is needed
+        self._tally_ids = np.full(1, ABSENT, np.int32)  # for each lemma, and last for none
         self._without_sentences: list[str] = []
 
     @property
@@ -61,6 +63,7 @@ class Gathered:
 
     def read(self, sources: list[Source]) -> "Gathered":
         """Tables are read side by side, and each parse is shared among the threads."""
+        begin_phase("read, code, extract, count and store")
         tables = []
         for source, (opened, parts) in zip(sources, self.parsed.each(sources), strict=True):
             if how := (inputs.PARSED | inputs.TEXTS | {"tagged": "tags"}).get(opened.format):
@@ -80,6 +83,7 @@ class Gathered:
             self.writer.finish(self.lexicon)
             for name in self._without_sentences:
                 log.warning(f"{name} holds no sentences, so it adds tuples alone")
+        begin_phase("sort the tuples")
         return self
 
     def facts(self) -> dict[str, Any]:
@@ -130,7 +134,10 @@ class Gathered:
         from fastajl.phrases.extractor import Extractor
         from fastajl.phrases.phrase_counts import PhraseCounts, ValueCounts
 
-        self.counts, self._types = PhraseCounts() if self.writer else None, ValueCounts()
+        self.counts, self._types = (
+            PhraseCounts() if self.writer else None,
+            ValueCounts(),
+        )
         return {flag: Extractor(self.lexicon, self.reading, flag) for flag in (False, True)}
 
     def _take(self, stream: Iterable[Sentences], tuples: bool) -> tuple[int, list[str] | None]:
@@ -163,12 +170,15 @@ class Gathered:
         """Empties `held`."""
         if not any(map(len, held)):
             return held.clear()
-        lemmas, spelled = np.vstack(held).T, self.lexicon.lemmas.strings
+        lemmas, spelled = np.vstack(held), self.lexicon.lemmas.strings
         held.clear()
-        self._tally_ids = _with_room(self._tally_ids, len(spelled) + 1)
-        new = np.unique(lemmas[(self._tally_ids.take(lemmas) == 0) & (lemmas >= 0)])
-        self._tally_ids[new] = self.tally.ids([*map(spelled.__getitem__, new.tolist())]) + 1
-        columns = list(self._tally_ids.take(lemmas) - 1)
+        if (known := len(self._tally_ids) - 1) < len(spelled):
+            self._tally_ids = np.insert(self._tally_ids, known, np.full(len(spelled), _UNSEEN))
+        new = np.flatnonzero((numbers := self._tally_ids.take(lemmas).ravel()) == _UNSEEN)
+        fresh, which = np.unique(lemmas.take(new), return_inverse=True)
+        self._tally_ids[fresh] = own = self.tally.ids(map(spelled.__getitem__, fresh.tolist()))
+        numbers[new] = own[which]
+        columns = list(numbers.reshape(lemmas.shape).T.copy())
         self.tally.add_columns(columns, np.ones(len(columns[0]), np.uint32), screened=True)
 
     def _keep(self, sentences: Sentences) -> None:
@@ -180,10 +190,6 @@ class Gathered:
         self.sizes["tokens"] += len(sentences.words)
         self.sizes["sentences"] += len(sentences.lengths)
         self.sizes["documents"] += int(sentences.new_documents.sum())
-
-
-def _with_room(array: np.ndarray, size: int) -> np.ndarray:
-    return array if size <= len(array) else np.pad(array, (0, 2 * size - len(array)))
 
 
 def _say(name: str, how: str, tuples: int, sample: Iterable[str] | None) -> None:
@@ -199,13 +205,14 @@ FEW_PHRASES = 200
 def build_corpus(
     gathered: Gathered, table: TupleTable, threshold: int, listed: list[str], made: dict[str, Any]
 ) -> Corpus:
+    begin_phase("choose candidates")
     candidates = None
-    if gathered.counts and gathered.sizes:
-        candidates, listed = choose_candidates(
-            gathered.lexicon, gathered.type_counts, gathered.counts, threshold, listed
-        )
     with ThreadPoolExecutor(1) as pool:
-        splitting = pool.submit(split_of, table)
+        splitting = pool.submit(split_of, table, gathered.threads)
+        if gathered.counts and gathered.sizes:
+            candidates, listed = choose_candidates(
+                gathered.lexicon, gathered.type_counts, gathered.counts, threshold, listed
+            )
         pairs = count_pairs(table, threshold, _listed_pairs(table, listed, not candidates))
         identity = fingerprint(table, pairs.phrases)
         split = splitting.result()
@@ -231,6 +238,7 @@ def build_corpus(
         "skipped": dict(gathered.tally.skipped),
         "preprocessing": made,
     }
+    begin_phase("write")
     return Corpus(table, split, pairs, [], summary, candidates)
 
 

@@ -47,6 +47,13 @@ def with_one_integer(stage: Any) -> Any:
     return stage
 
 
+def loading_quickly(kernel: Any) -> Any:
+    """Before it loads cached code, Numba would import its whole compiler and SciPy's BLAS."""
+    if USED:
+        kernel._cache.load_overload = kernel._cache._load_overload
+    return kernel
+
+
 def _relink(module: Any, before: tuple[Linkage, ...], after: Linkage) -> None:
     for function in module.functions:
         if not function.is_declaration and function.linkage in before:

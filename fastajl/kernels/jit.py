@@ -75,7 +75,7 @@ class Kernel:
                 say_compiling()
                 entry.clear()
             with entry.in_use():
-                dispatcher = njit(cache=True)
+                dispatcher = internals.loading_quickly(njit(cache=True))
             with _no_garbage_collection():
                 dispatcher.compile(signature)
             if dispatcher.stats.cache_misses:

@@ -173,15 +173,16 @@ class _Naming:
         """Give each token the flags that its own language has for it, and no other's."""
         present, numbers = np.unique(self.which).tolist(), self.lexicon.lemmas.numbers
         for at in present:
-            language, by_lemma = self.languages[at], np.zeros(len(self.lexicon.lemmas), np.int32)
-            for lemma, flags in _singled_out(language).items():
-                if numbers.get(lemma, len(by_lemma)) < len(by_lemma):
-                    by_lemma[numbers[lemma]] = flags
+            language = self.languages[at]
+            flags = {numbers.get(word, -1): one for word, one in _singled_out(language).items()}
+            flags.pop(-1, None)
+            by_lemma = np.zeros(max(flags, default=0) + 2, np.int32)  # the last is for all the rest
+            by_lemma[[*flags]] = [*flags.values()]
             own = np.repeat(self.which == at, self.lengths) if len(present) > 1 else slice(None)
             # An English reflexive is an object like any other, and Penn's tags bring English rules.
             foreign = g.REFLEXIVE if language.code == "en" else g.PENN_VERB
-            found = self.traits[own, g.FLAGS] | by_lemma.take(self.traits[own, g.LEMMA])
-            self.traits[own, g.FLAGS] = found & ~foreign
+            found = by_lemma.take(self.traits[own, g.LEMMA], mode="clip")
+            self.traits[own, g.FLAGS] = (found | self.traits[own, g.FLAGS]) & ~foreign
 
     def lemmas_of(self, tokens: np.ndarray) -> np.ndarray:
         return np.where(tokens < 0, -1, self.traits[tokens, g.LEMMA])
@@ -204,10 +205,15 @@ class _Naming:
         """Write "out of" in place of "out"."""
         rows = np.flatnonzero(more)
         if len(rows := rows[lemmas[rows] >= 0]):
-            spelled, own = self.lexicon.lemmas.strings, memoryview(self.traits)  # type: ignore[arg-type]
-            tokens = map(marked, markers[rows].tolist(), more[rows].tolist())
-            joined = [" ".join([spelled[own[token, g.LEMMA]] for token in some]) for some in tokens]
-            lemmas[rows] = self.lexicon.lemmas.add(joined)
+            # Python holds the interpreter's lock, so it spells only the distinct ones.
+            steps = np.arange(int(more[rows].max()).bit_length() + 1)
+            belongs = (2 * more[rows, None].astype(np.int64) + 1) >> steps & 1 > 0
+            words = self.lemmas_of(np.where(belongs, markers[rows, None] + steps, -1))
+            whole = words.view(f"V{words[0].nbytes}")[:, 0]
+            _, firsts, which = np.unique(whole, return_index=True, return_inverse=True)
+            spelled, distinct = self.lexicon.lemmas.strings, words[firsts].tolist()
+            joined = [" ".join([spelled[word] for word in one if word >= 0]) for one in distinct]
+            lemmas[rows] = self.lexicon.lemmas.add(joined)[which]
 
     def join_particles(
         self, verbs: np.ndarray, particles: np.ndarray, sentences: np.ndarray, spaced: bool = False

@@ -12,7 +12,7 @@ from fastajl.kernels.jit import bound
 from fastajl.lang.kinds import HEAD, KEY_KIND, PARTICLE
 from fastajl.support.parallel import in_order
 
-FULLEST = 0.7  # of a table
+EMPTIEST, FULLEST = 0.42, 0.75  # of a table
 _shard, _tally, _tally_values = map(
     bound, (counters.shard_keys, counters.tally_keys, counters.tally_values)
 )
@@ -27,7 +27,9 @@ class _Shard:
         with self.lock:
             if self.size + len(rows) > FULLEST * len(self.table):
                 old = self.table
-                self.table = np.zeros((3 * (self.size + len(rows)), COUNT + 1), np.int32)
+                self.table = np.zeros(
+                    (int((self.size + len(rows)) / EMPTIEST), COUNT + 1), np.int32
+                )
                 _tally(self.table, old, True)
             self.size += _tally(self.table, rows, True)
 

@@ -26,5 +26,10 @@ class Meter:
         log.info("%s: %s", self.label, detail, extra={"share": share})
 
 
+def begin_phase(name: str) -> None:
+    """It lasts until the next one begins. `benchmarks/phases.py` times them by these records."""
+    logging.getLogger("fastajl.phases").debug(name)
+
+
 def duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))

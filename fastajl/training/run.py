@@ -15,6 +15,7 @@ from fastajl.io.outputs import Location
 from fastajl.models.stored import frequent_svo
 from fastajl.models.tuple_model import Model
 from fastajl.support.machine import require_memory
+from fastajl.support.progress import begin_phase
 from fastajl.support.stopping import training_under_way
 from fastajl.training import checkpoint, precompile
 from fastajl.training.checkpoint import finished_summary
@@ -56,6 +57,7 @@ def train_model(
         log.info(f"{output} is already trained; leave out --resume to train it again")
         return _results(done)
     with ExitStack() as last, hdf5.claim(output, "model", inputs) as file, Threads(threads) as pool:
+        begin_phase("load and lay out the tuples")
         hdf5.clear_way(saved, "checkpoint", inputs)
         corpus, base = _corpus_and_base(source, base)
         fingerprint = corpus.summary["fingerprint"] + mark
@@ -80,20 +82,24 @@ def train_model(
         rows = base.expressions if base else None
         if corpus.candidates and threads > 1:
             context_phase.start_compiling(learns_vectors=rows is None)
+        begin_phase("tuple epochs")
         state = run.train()
+        begin_phase("cues from the tuples")
         task.end_training()
         contents = contents_of(task, state, frequent.result(), base, source)
         contents.summary["fingerprint"] = fingerprint
         stored, summary = contents.contents(), contents.summary
         _note_accuracy(summary)
         if corpus.candidates:
+            begin_phase("read the lexicon")
             table = context_phase.learn_expressions(source, Model(contents, ""), run, rows)
             stored |= table.contents()
             summary |= context_phase.sizes_of(table, rows)
             _note_additions(summary)
+        begin_phase("test and write")
         task.copy(state.best, task.live())  # only now, as no checkpoint can follow
         summary |= {"test_accuracy": task.accuracy(TEST), "seconds": time.monotonic() - began}
-        hdf5.write(file, "model", stored)
+        hdf5.write(file, "model", stored, threads=threads)
     saved.unlink(missing_ok=True)
     return _results(summary)
 

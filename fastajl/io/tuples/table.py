@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from fastajl.io.options import Reading
 from fastajl.io.tables import quoted_for_tabs
 from fastajl.support.errors import FastajlError, bad_line
+from fastajl.support.parallel import in_order
 
 SLOTS = ("subject", "verb", "object", "preposition", "noun")
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)
@@ -17,6 +17,7 @@ ABSENT = -1
 HEADER = "\t".join((*SLOTS, "count"))
 SORT_ORDER = (VERB, OBJECT, SUBJECT, PREPOSITION, NOUN)
 MAX_OCCURRENCES = 2**32 - 1
+PILES = 64
 
 
 @dataclass(frozen=True)
@@ -80,16 +81,27 @@ def _refine(key: np.ndarray, order: np.ndarray | None) -> tuple[np.ndarray, np.n
     return step if order is None else order[step], differs
 
 
-def merge_rows(columns: list[np.ndarray], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows, sorted, and their summed counts. Empties `columns`, to save memory."""
-    order, differs = sort_rows([columns[slot] for slot in SORT_ORDER])
-    counts = counts.take(order)
-    if not differs.all():
-        counts = np.add.reduceat(counts, np.flatnonzero(differs), dtype=counts.dtype)
-        order = order[differs]
-    rows = np.column_stack(columns)  # so that moving a row misses the cache once
+def merge_rows(
+    columns: list[np.ndarray], counts: np.ndarray, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, sorted, and their summed counts. Empties `columns`, to save memory.
+
+    The rows are dealt into piles of whole verbs, which are then sorted side by side.
+    """
+    ends = np.cumsum(np.bincount(columns[VERB], minlength=1))
+    pile_of = (ends * (PILES - 1) // max(len(counts), 1)).astype(np.uint8)
+    dealt = np.argsort(pile_of.take(columns[VERB]), kind="stable").astype(np.uint32)
+
+    def merged(pile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        own = [column.take(pile) for column in columns]
+        order, differs = sort_rows([own[slot] for slot in SORT_ORDER])
+        sums = np.add.reduceat(counts[pile[order]], np.flatnonzero(differs), dtype=counts.dtype)
+        return np.column_stack(own).take(order[differs], axis=0), sums
+
+    piles = np.split(dealt, np.unique(ends[np.flatnonzero(np.diff(pile_of))]))
+    rows, sums = zip(*in_order(merged, piles, threads), strict=True)
     columns.clear()
-    return rows.take(order, axis=0), counts
+    return np.vstack(rows), np.concatenate(sums)
 
 
 def renumber(column: np.ndarray, numbers: np.ndarray) -> None:
@@ -111,8 +123,8 @@ MERGE_AFTER = 4_000_000  # rows
 
 
 class Tally:
-    def __init__(self, reading: Reading, name: str = "") -> None:
-        self.reading, self.name = reading, name
+    def __init__(self, reading: Reading, name: str = "", threads: int = 1) -> None:
+        self.reading, self.name, self.threads = reading, name, threads
         self.words: dict[str, int] = {"be": 0}
         self.skipped: Counter[str] = Counter()
         self.sample: Words | None = None
@@ -179,11 +191,12 @@ class Tally:
 
     def finish(self, min_count: int = 1) -> TupleTable:
         """The table, without the tuples of any word that is seen fewer than `min_count` times."""
-        columns, counts = self._take()
+        (columns, counts), threads = self._take(), self.threads
         words, classes = list(self.words), ((SUBJECT, OBJECT, NOUN), (VERB,), (PREPOSITION,))
 
         def frequency(slots: tuple[int, ...]) -> np.ndarray:
-            return np.sum([word_counts(columns[at], counts, len(words)) for at in slots], axis=0)
+            each = in_order(lambda at: word_counts(columns[at], counts, len(words)), slots, threads)
+            return np.sum(list(each), axis=0)
 
         if min_count > 1:
             keep = np.ones(len(counts), bool)
@@ -201,13 +214,11 @@ class Tally:
             ranked = alphabetical[np.argsort(-seen, kind="stable")[: np.count_nonzero(seen)]]
             numbers = np.full(len(words) + 1, ABSENT, np.int32)
             numbers[ranked] = np.arange(len(ranked))
-            for slot in slots:
-                renumber(columns[slot], numbers)
+            list(in_order(lambda slot: renumber(columns[slot], numbers), slots, threads))
             return [words[word] for word in ranked.tolist()]
 
-        with ThreadPoolExecutor(2) as pool:
-            nouns, verbs, prepositions = pool.map(renumbered, classes)
-        return TupleTable(nouns, verbs, prepositions, *merge_rows(columns, counts))
+        nouns, verbs, prepositions = in_order(renumbered, classes, threads)
+        return TupleTable(nouns, verbs, prepositions, *merge_rows(columns, counts, threads))
 
     def _append(self, columns: list[np.ndarray], counts: np.ndarray) -> None:
         self.occurrences += int(counts.sum(dtype=np.int64))
@@ -218,7 +229,7 @@ class Tally:
             )
         # Merging only when the rows have tripled keeps its total cost linear.
         if len(self._counts) > 2 and self._rows > max(MERGE_AFTER, 3 * len(self._counts[0])):
-            held, sums = merge_rows(*self._take())
+            held, sums = merge_rows(*self._take(), self.threads)
             self._columns, self._counts, self._rows = [[one] for one in held.T], [sums], len(sums)
         self._rows += len(counts)
         for pieces, column in zip(self._columns, columns, strict=True):
@@ -231,4 +242,5 @@ class Tally:
             pieces[:] = [np.zeros(0, joined.dtype)]
             return joined
 
-        return [join(pieces) for pieces in self._columns], join(self._counts)
+        *columns, counts = in_order(join, [*self._columns, self._counts], self.threads)
+        return columns, counts

@@ -14,7 +14,7 @@ from fastajl.kernels.skipgram import END, Embedding, Window
 from fastajl.lang import grammar as g
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
-from fastajl.support.progress import Meter
+from fastajl.support.progress import Meter, begin_phase
 from fastajl.training.expressions.observing import MIN_COUNT, Observed
 from fastajl.training.loop import epoch_key
 from fastajl.training.threads import Threads
@@ -75,6 +75,7 @@ class ContextTraining:
     def __init__(
         self, text: ContentText, seed: int, threads: Threads, epochs: int | None = None
     ) -> None:
+        begin_phase("word vectors")
         self.text, self.seed, self.threads, self.position = text, seed, threads, 0
         self.embedding = embedding_for(text.counts, seed)
         self.epochs = epochs or int(np.clip(ENOUGH // len(text.words), EPOCHS, MOST_EPOCHS))
