@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import itertools
 import json
 import os
 import platform
@@ -45,6 +46,43 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )
+
+
+def add_wiki(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("wiki", type=Path, help="a folder of uncompressed .conllu files")
+    parser.add_argument("--tokens", type=int, help="use only about so many")
+
+
+def wiki_files(given: argparse.Namespace) -> list[Path]:
+    files = sorted(given.wiki.glob("*.conllu"))
+    return files if files and not given.tokens else [wiki_slice(given.wiki, given.tokens)]
+
+
+def wiki_slice(folder: Path, tokens: int) -> Path:
+    """The folder's first sentences, up to about so many tokens."""
+    if not (files := sorted(folder.glob("*.conllu"))):
+        sys.exit(f"{folder} holds no uncompressed CoNLL-U")
+    if not (path := WORK / f"wiki-{tokens}.conllu").exists():
+        with open(partial := path.with_suffix(".part"), "wb") as out:
+            for line in itertools.chain.from_iterable(file.open("rb") for file in files):
+                out.write(line)
+                tokens -= line[:1].isdigit()
+                if tokens <= 0 and line == b"\n":
+                    break
+        partial.rename(path)
+    return path
+
+
+def warm_up(files: list[Path]) -> None:
+    """Compile the kernels, and bring these files into the system's cache."""
+    with open(files[0], "rb") as file:
+        (opening := WORK / "opening.conllu").write_bytes(file.read(1 << 23).rpartition(b"\n\n")[0])
+    timed("preprocess", opening, "-o", WORK / "opening.h5", "--phrase-threshold", 2)
+    timed("train", WORK / "opening.h5", "-o", WORK / "opening-model.h5")
+    for path in files:
+        with open(path, "rb") as file:
+            while file.read(1 << 20):
+                pass
 
 
 def machine() -> str:

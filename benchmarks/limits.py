@@ -1,15 +1,32 @@
-"""This machine's arithmetic and memory limits, and how close the kernel comes to them."""
+"""How far the two training kernels are from this machine's limits.
 
+    python -m benchmarks.limits WIKI [--tokens N]
+
+A limit is the least time that one core could take for the kernel's arithmetic, or for its scattered
+updates of memory, whichever is longer, divided by the threads. The tuple kernel runs on the news
+tuples, and the skip-gram kernel on the content words of WIKI.
+"""
+
+import itertools
 import time
-from typing import NamedTuple
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 
 from benchmarks import common
 from fastajl.corpus.corpus import load_corpus
+from fastajl.corpus.stored_sentences import StoredSentences
+from fastajl.io.sentences import Lexicon
 from fastajl.kernels.jit import Kernel
 from fastajl.kernels.simd.vectors import Table, add_to, load, padded, prefetch, spread, store
+from fastajl.kernels.skipgram import END, TARGETS, WINDOW
 from fastajl.kernels.tuples.batch import MATRICES, PRODUCTS, VECTORS
+from fastajl.lang import grammar as g
+from fastajl.phrases.vocabulary import CONTENT
+from fastajl.support.machine import thread_count
+from fastajl.training.expressions.word_vectors import DIM, ContextTraining
+from fastajl.training.loop import CHUNK
 from fastajl.training.settings import choose
 from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask, step_of
@@ -39,62 +56,86 @@ def seconds(function, *arguments):
     return float(np.median(times[1:]))
 
 
-class Limit(NamedTuple):
-    """Of one core."""
-
-    name: str
-    unit: str
-    supply: float  # in a second
-    need: float  # of one tuple
-
-    @property
-    def seconds(self):
-        return self.need / self.supply
-
-
 def flops():
     return 2 * 3 * 32 * 10**7 / seconds(multiply_add, Table(1, 3, 32), 10**7)
 
 
-def tuple_limits(corpus):
-    """The seconds that the kernel takes for a tuple on one core, and its two limits."""
-    task = TupleTask(load_corpus(corpus), settings := choose(), Threads(1))
-    (worker,), dim, lanes = task.workers(1), settings.dim, padded(settings.dim)
-    tuples, size, used = min(500_000, task.size), settings.batch_size, []
-    measured = seconds(worker, step_of(settings), 1, 0, tuples) / tuples
-    for start in range(0, min(100, task.size // size) * size, size):
-        worker(step_of(settings), 2, start, start + size)
-        used.append(worker.args[-4].used / size)
+def tuple_kernel(threads):
+    """The seconds of an epoch, and its two limits on one core."""
+    with Threads(threads) as pool:
+        task = TupleTask(load_corpus(common.corpus("news")), settings := choose(), pool)
+        workers, step, size = task.workers(threads), step_of(settings), settings.batch_size
+        keys, used = itertools.count(), []
+
+        def epoch():
+            key = next(keys)
+            pool.share(
+                lambda thread, at: workers[thread](step, key, at, min(at + CHUNK, task.size)),
+                range(0, task.size, CHUNK),
+            )
+
+        measured = seconds(epoch)
+    for start in range(0, 100 * size, size):
+        workers[0](step, 0, start, start + size)
+        used.append(workers[0].args[-4].used * task.size / size)
     products, matrices, vectors = np.mean(used, axis=0)[[PRODUCTS, MATRICES, VECTORS]]
+    dim, lanes = settings.dim, padded(settings.dim)
     lines = (task.weights.vectors.array.nbytes + task.weights.matrices.array.nbytes // 2) // 128
     rows = np.random.default_rng(0).integers(lines, size=10**6)
     bandwidth = 128 * len(rows) / seconds(rewrite, Table(lines, 1, 32), rows)
     # A product is used three times: forward, transposed, and as an outer product.
     operations = 2 * (3 * products + 2 * matrices) * dim * lanes
     touched = 4 * lanes * (2 * vectors + (dim + 1) * matrices)
-    return measured, [
-        Limit("arithmetic", "FLOP", flops(), operations),
-        Limit("scattered updates", "B", bandwidth, touched),
-    ]
+    return measured, {"arithmetic": operations / flops(), "scattered updates": touched / bandwidth}
+
+
+def content_words(corpus):
+    """Content lemmas seen five times, numbered from the commonest, with END after a sentence."""
+    stored = StoredSentences(corpus, lexicon := Lexicon())
+    lemmas, is_content = lexicon.traits[:, g.LEMMA], lexicon.traits[:, g.CLASS] & CONTENT > 0
+    counts = np.bincount(lemmas, stored.type_counts(1) * is_content)
+    ranks = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
+    numbers = np.where(is_content & (counts[lemmas] >= 5), ranks[lemmas], END - 1)
+    words = np.insert(numbers[stored.words(slice(0, len(stored.lengths)))], stored.starts[1:], END)
+    return words[words >= END]
+
+
+def text_of(words, size):
+    """What `ContextTraining` reads of a text."""
+    return SimpleNamespace(words=words, counts=np.bincount(words[words != END], minlength=size))
+
+
+def skip_gram_kernel(text, threads):
+    """The seconds of an epoch, and its limit: three products for each near word and target."""
+    with Threads(threads) as pool:
+        ContextTraining(text_of(text.words[:100], len(text.counts)), 1, pool, 1).advance(bool)
+        training, began = ContextTraining(text, 1, pool, 1), time.perf_counter()
+        training.advance(bool)
+        measured = time.perf_counter() - began
+    words = text.words
+    drawn = np.random.default_rng(0).integers(2**31, size=len(words))
+    kept = words[(words == END) | (drawn < training.embedding.keep[words])]
+    sentences = np.cumsum(kept == END)[kept != END]
+    pairs = sum(
+        2 * np.count_nonzero(sentences[gap:] == sentences[:-gap]) * (WINDOW + 1 - gap) / WINDOW
+        for gap in range(1, WINDOW + 1)
+    )
+    return measured, {"arithmetic": pairs * TARGETS * 3 * 2 * DIM / flops()}
 
 
 def main():
-    common.parser(__doc__).parse_args()
-    measured, limits = tuple_limits(common.corpus("news"))
-    rows = [
-        [
-            one.name,
-            f"{one.supply / 1e9:.1f} G{one.unit}/s",
-            f"{one.need:,.0f} {one.unit}",
-            round(one.seconds * 1e9),
-            f"{one.seconds / measured:.0%}",
-        ]
-        for one in limits
-    ]
-    rows.append(["the kernel", None, None, round(measured * 1e9), "100%"])
-    common.table(
-        [common.machine(), "one core's limit", "a tuple needs", "ns a tuple", "share"], rows
-    )
+    parser = common.parser(__doc__)
+    common.add_wiki(parser)
+    files, corpus = common.wiki_files(parser.parse_args()), common.WORK / "limits.h5"
+    common.timed("preprocess", *files, "-o", corpus)
+    words, rows = content_words(corpus), []
+    kernels = {"tuples": tuple_kernel, "word vectors": partial(skip_gram_kernel, text_of(words, 1))}
+    for (name, kernel), threads in itertools.product(kernels.items(), sorted({1, thread_count()})):
+        measured, limits = kernel(threads)
+        least = limits[which := max(limits, key=limits.get)] / threads
+        rows.append([name, threads, measured, which, least, f"{measured / least:.1f}"])
+    header = "threads", "seconds an epoch", "limit", "seconds", "times the limit"
+    common.table([common.machine(), *header], rows)
 
 
 if __name__ == "__main__":
