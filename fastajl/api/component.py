@@ -84,10 +84,9 @@ class Component:
     @cached_property
     def tagger(self) -> "Tagger":
         from fastajl.api.expression_lists import one_model
-        from fastajl.api.marking import chosen_classes
+        from fastajl.api.marking import search_for
         from fastajl.io.sentences import Lexicon
-        from fastajl.tagging.stream import PATIENCE
-        from fastajl.tagging.tagger import MARKED, Tagger
+        from fastajl.tagging.tagger import Tagger
 
         if isinstance(self.stored, bytes):
             with tempfile.TemporaryDirectory() as folder:
@@ -95,9 +94,7 @@ class Component:
                 model = one_model(Path(folder, STORED))
         else:
             model = one_model(self.stored)
-        tagger = Tagger(model, Lexicon(), chosen_classes(self.classes) or MARKED)
-        tagger.extractor.kernel.patience = PATIENCE
-        return tagger
+        return Tagger(search_for(model, class_=self.classes), Lexicon())
 
     def __call__(self, doc: Doc) -> Doc:
         self._mark([doc])

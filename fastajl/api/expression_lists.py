@@ -1,10 +1,9 @@
 """Lists of expressions."""
 
-import functools
 import itertools
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from fastajl.api.queries import Files, Models, load, opened, texts_of
@@ -26,6 +25,8 @@ from fastajl.tagging.dictionary import Dictionaries, load_dictionary
 from fastajl.tagging.inventory import Inventory
 from fastajl.tagging.known import dictionary_for, origin, without_listed
 from fastajl.tagging.scoring_uses import sentence_models
+from fastajl.tagging.search import Search
+from fastajl.tagging.stream import tagged
 
 log = logging.getLogger(__name__)
 
@@ -51,20 +52,9 @@ def one_model(model: Models | None) -> SentenceModel:
 
 
 def _inventory(
-    inputs: Any,
-    model: SentenceModel,
-    reading: Reading,
-    threads: int | None,
-    classes: Sequence[str],
-    examples: bool = True,
+    inputs: Any, search: Search, reading: Reading, threads: int | None, examples: bool = True
 ) -> Inventory:
-    from fastajl.tagging.stream import tagged  # which, unlike a plain list, needs Numba
-    from fastajl.tagging.tagger import Tagger
-
-    tagger = functools.partial(Tagger, classes=classes)
-    return Inventory(
-        tagged(sources_of(inputs), model, reading, thread_count(threads), tagger), examples
-    )
+    return Inventory(tagged(sources_of(inputs), search, reading, thread_count(threads)), examples)
 
 
 def idioms(
@@ -129,9 +119,11 @@ def idioms(
                 text_column=text_column,
                 id_column=id_column,
             )
-            found = _inventory(in_, own, reading, threads, wanted.classes or CLASSES[:-1]).scores(
-                own
+            classes = wanted.classes or CLASSES[:-1]
+            search = Search(
+                own, None, dictionary, classes, is_model_named=model is not None, encoding=encoding
             )
+            found = _inventory(in_, search, reading, threads).scores(own)
             scores = idiom_list.filtered(found, wanted, own)
         left = without_listed(scores, files, scorer, encoding)
         scores = [
@@ -213,7 +205,10 @@ def compare(
             own = own or one_model(model)
             # Every class is counted, since the other side may class a phrase otherwise.
             sides.append(
-                comparing.side_of_text(_inventory(one, own, reading, threads, CLASSES, False), own)
+                comparing.side_of_text(
+                    _inventory(one, Search(own, None, "none", CLASSES), reading, threads, False),
+                    own,
+                )
             )
     if reader := own or next(iter(models), None):
         entries = dictionary_for(reader, dictionary, encoding)

@@ -1,32 +1,30 @@
 """Expressions marked in the user's own text."""
 
 import contextlib
-import functools
 import logging
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastajl.api.expression_lists import chosen_among, one_model
 from fastajl.api.queries import Models, texts_of
 from fastajl.io import outputs
-from fastajl.io.files import STDIN
+from fastajl.io.files import STDIN, display_name
 from fastajl.io.inputs import Source, files_among, name_of, open_source, sources_of, text_source
-from fastajl.io.lists import read_phrases
+from fastajl.io.lists import Listed, read_listed
 from fastajl.io.options import TEXT_FORMATS, Reading
 from fastajl.io.outputs import Location
 from fastajl.io.uses import is_uses_table, read_uses
-from fastajl.models.expression_model import SentenceModel
-from fastajl.models.verdicts import CLASSES
-from fastajl.support.errors import FastajlError, SettingError, check_choice
+from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
 from fastajl.tagging import copies, cupt, records
-from fastajl.tagging.listed import ListTagger
-from fastajl.tagging.stream import Batch, MakeTagger, tagged
-from fastajl.tagging.tagger import MARKED, Tagger
+from fastajl.tagging.dictionary import Dictionaries, own_files
+from fastajl.tagging.search import ALL_CLASSES, MARKED, THRESHOLD, Search
+from fastajl.tagging.stream import Batch, tagged
 
 if TYPE_CHECKING:
     from fastajl.tagging.supervised import Learned
@@ -43,10 +41,6 @@ _OUTPUTS = {
 }
 
 
-def chosen_classes(given: str | Iterable[str] | None) -> list[str]:
-    return chosen_among("class", given, CLASSES)
-
-
 def _sources(inputs: Any, text: str | Iterable[str] | None) -> list[Source]:
     if (inputs is None) == (text is None) or not isinstance(text, Iterable | None):
         raise SettingError("give either inputs (paths, Docs or a table) or text= (strings)")
@@ -57,31 +51,56 @@ def _sources(inputs: Any, text: str | Iterable[str] | None) -> list[Source]:
     return sources_of(inputs)
 
 
-def _learned(
-    source: Location, model: SentenceModel, reading: Reading, threads: int, make: MakeTagger
-) -> "Learned":
+def search_for(
+    model: Models | None,
+    phrases: Location | Iterable[str] | None = None,
+    dictionary: Dictionaries = None,
+    class_: str | Iterable[str] | None = None,
+    threshold: float = THRESHOLD,
+    encoding: str = "utf-8",
+) -> Search:
+    """What to look for, from the arguments that `tag` documents."""
+    check_range("threshold", threshold, 0, 1)
+    classes = chosen_among("class", class_, ALL_CLASSES)
+    search = Search(
+        one_model(model), None, dictionary, classes or MARKED, threshold, encoding=encoding
+    )
+    search = replace(search, is_model_named=model is not None)
+    if phrases is None:
+        return search
+    if isinstance(phrases, str | os.PathLike):
+        listed, name = read_listed(phrases, encoding), display_name(phrases)
+    else:
+        listed, name = [Listed(0, one) for one in texts_of("a phrase", phrases)], search.list_name
+    return replace(search, phrases=listed, classes=classes or ALL_CLASSES, list_name=name)
+
+
+def _learned(source: Location, search: Search, reading: Reading, threads: int) -> "Learned":
     from fastajl.tagging import supervised  # scikit-learn is slow to import
 
     name, encoding = os.fspath(source), reading.encoding
     if not Path(source).is_file():
         raise FastajlError(f"{name}: no such file; give --learn a table of uses or a .cupt file")
     if is_uses_table(source, encoding):
-        return supervised.from_uses(model, read_uses(source, encoding), name)
+        return supervised.from_uses(search, read_uses(source, encoding), name)
     reading = Reading(encoding=encoding, skip_bad_rows=reading.skip_bad_rows)
     if open_source(source, reading).format != "conllu":
         raise FastajlError(
             f"{name} is neither a .cupt file nor a table with the columns phrase, sentence and "
             "use; give --learn one of those"
         )
-    return supervised.from_marked(tagged([source], model, reading, threads, make), name)
+    return supervised.from_marked(tagged([source], search, reading, threads), name)
 
 
-def _chosen(batches: Iterable[Batch], literal: bool, counts: Counter[str]) -> Iterator[Batch]:
+def _chosen(
+    batches: Iterable[Batch], literal: bool, inner: bool, counts: Counter[str]
+) -> Iterator[Batch]:
     for batch in batches:
-        marks = batch.marks if literal else batch.marks[~batch.marks.literal]
+        marks = batch.marks if inner else batch.marks.shown()
+        counts["literal"] += int(marks.literal.sum())
+        marks = marks if literal else marks[~marks.literal]
         counts["sentences"] += len(batch.sentences.lengths)
         counts["expressions"] += len(marks)
-        counts["literal"] += int(batch.marks.literal.sum())
         yield batch._replace(marks=marks)
 
 
@@ -92,8 +111,11 @@ def tag(
     *,
     text: str | Iterable[str] | None = None,
     phrases: Location | Iterable[str] | None = None,
+    dictionary: Dictionaries = None,
     class_: str | Iterable[str] | None = None,
     all: bool = False,
+    threshold: float = THRESHOLD,
+    explain: bool = False,
     learn: Location | None = None,
     as_json: bool = False,
     highlight: Callable[[str], str] | None = None,
@@ -118,9 +140,13 @@ def tag(
         output: A .cupt, .jsonl, .json, .csv or .html file, or "-" to print a marked copy.
         text: A string to tag, or many, in place of `inputs`.
         phrases: Mark every use of just these phrases: a file of them, or a list.
+        dictionary: The expressions that are known beforehand: a file, "en", "none", or several of
+            these. By default the bundled one for the text's language.
         class_: Only this class or these classes. By default "idiom", "light verb" and "phrasal
             verb"; there are also "collocation" and "free".
-        all: Add the uses that are judged to be literal.
+        all: Add the uses that are judged to be literal, and listed phrases inside longer ones.
+        threshold: A use of an idiom that scores above this is literal.
+        explain: Add the evidence for each use. With the `output` "-", print that, not the text.
         learn: Supervised: weigh the evidence by this table of labelled uses or this .cupt file.
         as_json: With the `output` "-", print JSON.
         highlight: With the `output` "-", a function that dresses marked words, in place of [[ ]].
@@ -141,7 +167,6 @@ def tag(
             f"cannot tell a format from the name {output}; end it with {', '.join(_OUTPUTS)}, or "
             "leave out -o for a marked copy of the text"
         )
-    classes = chosen_classes(class_) or (MARKED if phrases is None else CLASSES)
     reading = Reading(
         format,
         None,
@@ -151,31 +176,24 @@ def tag(
         text_column=text_column,
         id_column=id_column,
     )
-    sources, threads, own = _sources(inputs, text), thread_count(threads), one_model(model)
-    files = [*files_among(sources), *filter(None, [learn])]
-    make: Callable[..., Tagger] = functools.partial(Tagger, classes=classes)
-    if isinstance(phrases, str | os.PathLike):
-        make = functools.partial(
-            ListTagger, phrases=read_phrases(phrases, encoding), classes=classes
-        )
-        files.append(phrases)
-    elif phrases is not None:
-        listed: dict[str, str | None] = dict.fromkeys(texts_of("a phrase", phrases))
-        make = functools.partial(ListTagger, phrases=listed, classes=classes)
+    sources, threads = _sources(inputs, text), thread_count(threads)
+    files = [*files_among(sources), *filter(None, [learn]), *own_files(dictionary)]
+    files += [phrases] if isinstance(phrases, str | os.PathLike) else []
     if files.count(STDIN) > 1:
         raise SettingError("standard input can be read only once; save one of these to a file")
+    search = search_for(model, phrases, dictionary, class_, threshold, encoding)
 
     with contextlib.ExitStack() as stack:
         if output is not None and is_file:
             file = stack.enter_context(outputs.write(output, _OUTPUTS[suffix], files))
-        learned = _learned(learn, own, reading, threads, Tagger) if learn else None
-        make = functools.partial(make, weights=learned.weights if learned else None)
-        stream = stack.enter_context(
-            contextlib.closing(tagged(sources, own, reading, threads, make))
-        )
+        learned = _learned(learn, search, reading, threads) if learn else None
+        weights = (learned and learned.weights) or search.weights
+        search = replace(search, weights=weights, explains=explain)
+        stream = stack.enter_context(contextlib.closing(tagged(sources, search, reading, threads)))
         counts, supervised = Counter(sentences=0, expressions=0, literal=0), bool(learned)
-        with_literal = all or phrases is not None
-        batches = _chosen(map(learned.judged, stream) if learned else stream, with_literal, counts)
+        with_literal, inner = all or phrases is not None, all and phrases is not None
+        judged = map(learned.judged, stream) if learned else stream
+        batches = _chosen(judged, with_literal, inner, counts)
         if output is None:
             return records.as_dicts(batches, supervised)
         pieces: Iterator[str]
@@ -183,11 +201,13 @@ def tag(
             file.writelines(cupt.as_cupt(batches, supervised, phrases is not None))
             pieces = iter(())
         elif suffix == ".html":
-            legend = [*classes, *["literal"] * with_literal]
-            pieces = copies.as_page(batches, [*map(name_of, sources)], legend, _note(own, learn))
+            legend = [*search.classes, *["literal"] * with_literal]
+            pieces = copies.as_page(batches, [*map(name_of, sources)], legend, _note(search, learn))
         elif is_file or as_json:
             write = {".csv": records.as_csv, ".jsonl": records.as_json_lines}
             pieces = write.get(suffix, records.as_json)(batches, supervised)
+        elif explain:
+            pieces = records.as_reasons(batches)
         else:
             pieces = copies.as_text(batches, highlight)
         for piece in pieces:
@@ -195,9 +215,10 @@ def tag(
     return dict(counts) | ({"supervised": learned.report} if learned else {})
 
 
-def _note(model: SentenceModel, learn: Location | None) -> str:
+def _note(search: Search, learn: Location | None) -> str:
+    name = Path(search.model.name).name if search.model else ""
     how = f"supervised by {Path(learn).name}" if learn else "with no labels"
     return (
-        f"Marked by the model {Path(model.name).name}, {how}. Point at a mark for its score, from "
-        "0 (idiomatic) to 1 (literal)."
+        f"Marked by the model {name}, {how}. Point at a mark for its score, from 0 (idiomatic) to "
+        "1 (literal)."
     )

@@ -153,7 +153,9 @@ def score(
 
         if typed:
             raise SettingError("give phrases or --uses, not both")
-        return score_uses(load(model), read_uses(uses, encoding), str(uses), explain)
+        return score_uses(
+            load(model), read_uses(uses, encoding), str(uses), explain, dictionary, encoding
+        )
     with opened(model, composition, corpus) as scorer:
         scores = scorer.score(typed, explain) if typed else []
         idiom_list.add_classes(scorer, scores)

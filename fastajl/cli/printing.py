@@ -141,10 +141,9 @@ def _explained(row: Row) -> Iterator[str]:
 def uses(rows: list[Row]) -> Iterator[str]:
     for line, row in zip(_table(rows, ("score", "phrase", "sentence")), [{}, *rows], strict=False):
         yield line
-        if parts := {name: part for name, part in row.get("parts", {}).items() if part}:
-            yield f"{'':7}from {_text(parts)}"
-    if rows and "parts" in rows[0]:
-        yield "The score is the logistic function of the sum of its parts; below 0 is idiomatic."
+        yield from (f"{'':7}{x['score']:+.2f}  {x['says']}" for x in row.get("evidence", ()))
+    if rows and "evidence" in rows[0]:
+        yield "A number below 0 speaks for the expression, and one above 0 for a literal use."
 
 
 def expressions(rows: list[Row]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from fastajl.cli import printing
 from fastajl.cli.app import Encoding, Json, Threads, output
 from fastajl.cli.console import can_highlight, highlighted
 from fastajl.cli.corpus_commands import IdColumn, Inputs, TextColumn
+from fastajl.cli.query_commands import Dictionaries
 from fastajl.io.options import TEXT_FORMATS
 from fastajl.support import progress
 
@@ -24,11 +25,18 @@ def tag(
     phrases: Annotated[
         str | None, Option(metavar="FILE", help="Mark every use of just these phrases.")
     ] = None,
+    dictionary: Dictionaries = None,
     class_: Annotated[
         list[str] | None,
         Option("--class", help="idiom, light-verb, phrasal-verb (the default); collocation, free."),
     ] = None,
     all: Annotated[bool, Option("--all", help="Add the uses that are judged literal.")] = False,
+    threshold: Annotated[
+        float, Option(help="A use of an idiom that scores above this is literal.")
+    ] = 0.5,
+    explain: Annotated[
+        bool, Option("--explain", help="Give the reasons for each verdict.")
+    ] = False,
     learn: Annotated[
         str | None, Option(metavar="FILE", help="Supervised: fit to labelled uses or a .cupt file.")
     ] = None,
@@ -57,7 +65,10 @@ def tag(
         output,
         phrases=phrases,
         class_=class_,
+        dictionary=dictionary or None,
         all=all,
+        threshold=threshold,
+        explain=explain,
         learn=learn,
         as_json=as_json,
         highlight=highlighted if can_highlight() else None,

@@ -55,16 +55,22 @@ def judge_marking(scorer: Scorer, source: Location, encoding: str) -> dict[str, 
     from fastajl.io.inputs import open_source
     from fastajl.io.options import Reading
     from fastajl.tagging.cupt import categories_of
+    from fastajl.tagging.search import Search
     from fastajl.tagging.tagger import Tagger
 
     model, *others = sentence_models(scorer)
     if others:
         raise FastajlError("marked sentences are judged with one model; name just one with -m")
     name, parsed = display_name(source), ParsedInputs(Reading("conllu", encoding=encoding), 1)
-    tagger, marked, hit, found = Tagger(model, parsed.lexicon), Counter[str](), Counter[str](), 0
+    tagger, marked, hit, found = (
+        Tagger(Search(model), parsed.lexicon),
+        Counter[str](),
+        Counter[str](),
+        0,
+    )
     unannotated = 0
     for parse in parsed.parses(open_source(source, parsed.reading)):
-        marks, (gold, is_annotated) = tagger(parse.sentences), annotation_of(parse, name)
+        marks, (gold, is_annotated) = tagger(parse.sentences).shown(), annotation_of(parse, name)
         is_verbal = categories_of(marks, parse.sentences, parsed.lexicon) != ""
         rows = marks.fixed[is_verbal & ~marks.literal & is_annotated[marks.sentences]]
         ours = {tuple(token for token in row if token >= 0) for row in rows.tolist()}

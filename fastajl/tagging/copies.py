@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fastajl.io.text import Written
-from fastajl.models.verdicts import CLASSES
-from fastajl.tagging.marks import KIND_NAMES
+from fastajl.tagging.search import ALL_CLASSES
 from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch
+from fastajl.tagging.tagger import KIND_NAMES
 
 PAGE = Path(__file__).with_name("marked.html")
 PAGE_START = (
@@ -73,12 +73,12 @@ def _element(batch: Batch, text: str, covering: list[int]) -> str:
     if not covering:
         return text
     title = "\n".join(
-        f"{batch.tagger.phrase(marks, at)} ({CLASSES[marks.classes[at]]}, "
+        f"{marks.expressions[at].expression} ({ALL_CLASSES[marks.classes[at]]}, "
         f"{KIND_NAMES[marks.kinds[at]]}): {marks.scores[at]:.2f}"
         + ", literal"
         * int(marks.literal[at])
         for at in covering
     )
     shown = min(covering, key=lambda at: marks.literal[at])
-    style = "literal" if marks.literal[shown] else _style(CLASSES[marks.classes[shown]])
+    style = "literal" if marks.literal[shown] else _style(ALL_CLASSES[marks.classes[shown]])
     return f'<mark class="{style}" title="{html.escape(title)}">{text}</mark>'

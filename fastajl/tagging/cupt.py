@@ -18,11 +18,11 @@ from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.text import Written
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
-from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.marks import Marks
+from fastajl.tagging.search import ALL_CLASSES
 from fastajl.tagging.spans import with_text
 from fastajl.tagging.stream import Batch
+from fastajl.tagging.tagger import Marks
 
 if TYPE_CHECKING:
     from fastajl.io.conllu import Parse
@@ -48,12 +48,17 @@ def categories_of(
     word_classes = lexicon.traits[sentences.words[marks.fixed], g.CLASS] * own
     by_kind = np.array([*(one.heads == g.VERB for one in kinds.TABLE), False])
     with_particle = np.array([*(one.relations == g.PARTICLE_OF for one in kinds.TABLE), False])
-    kind, class_ = np.minimum(marks.kinds, len(kinds.TABLE)), np.array(CLASSES)[marks.classes]
+    kind, class_ = np.minimum(marks.kinds, len(kinds.TABLE)), np.array(ALL_CLASSES)[marks.classes]
     has_verb = (kind == len(kinds.TABLE)) & (word_classes == g.VERB).any(axis=1)
     is_plain = np.isin(class_, ["collocation", "free"]) & (not are_listed)
     return np.select(
-        [~(by_kind[kind] | has_verb) | is_plain, class_ == "light verb", with_particle[kind]],
-        ["", "LVC.full", "VPC.full"],
+        [
+            ~(by_kind[kind] | has_verb) | is_plain,
+            class_ == "light verb",
+            with_particle[kind],
+            class_ == "phrasal verb",
+        ],
+        ["", "LVC.full", "VPC.full", "IAV"],
         "VID",
     )
 

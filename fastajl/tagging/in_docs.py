@@ -8,9 +8,7 @@ import numpy as np
 from fastajl.io.pipelines import language_code
 from fastajl.io.spacy_docs import columns_of
 from fastajl.lang.schemes import scheme_of
-from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.marks import KIND_NAMES
 from fastajl.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
@@ -29,18 +27,10 @@ def expressions_in(
     columns, lexicon = columns_of(docs), tagger.lexicon
     source = lexicon.sources.add([f"{language_code(docs[0].lang_) or ''}\tthe Doc"])[0]
     scheme, nowhere = scheme_of(labels or columns.label_names), np.zeros(len(columns.lengths))
-    marks = tagger(columns.sentences(lexicon, scheme, source, nowhere, nowhere))
+    marks = tagger(columns.sentences(lexicon, scheme, source, nowhere, nowhere)).shown()
     marks = marks if with_literal else marks[~marks.literal]
     found: list[list[dict[str, Any]]] = [[] for _ in docs]
-    for at, tokens in enumerate(marks.tokens):
-        found[columns.docs[tokens[0]]].append(
-            {
-                "phrase": tagger.phrase(marks, at),
-                "kind": KIND_NAMES[marks.kinds[at]],
-                "class": CLASSES[marks.classes[at]],
-                "score": round(float(marks.scores[at]), 4),
-                "literal": bool(marks.literal[at]),
-                "tokens": columns.indices[tokens[tokens >= 0]].tolist(),
-            }
-        )
+    for own, tokens in zip(marks.as_json(), marks.tokens, strict=True):
+        places = columns.indices[tokens[tokens >= 0]].tolist()
+        found[columns.docs[tokens[0]]].append(own | {"tokens": places})
     return found

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from fastajl.io.sentences import spell
 from fastajl.models import verdicts
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Score
-from fastajl.tagging.marks import KIND_NAMES
-
-if TYPE_CHECKING:
-    from fastajl.tagging.stream import Batch
+from fastajl.tagging.search import Expression
+from fastajl.tagging.stream import Batch
+from fastajl.tagging.tagger import KIND_NAMES
 
 EXAMPLES = 3
 WORDINGS = 30  # uses of an expression from which its form is taken
@@ -20,39 +21,57 @@ WORDINGS = 30  # uses of an expression from which its form is taken
 
 @dataclass
 class Entry:
-    row: int  # in the model's table, or -1
-    verdict: int
-    uses: int = 0
+    expression: Expression
+    kind: str
+    uses: int = 0  # all that the matcher finds
     literal: int = 0
-    scores: float = 0.0  # summed
-    forms: Counter[str] = field(default_factory=Counter)
+    scores: float = 0.0  # summed; NaN if there is no model
+    forms: Counter[str] = field(default_factory=Counter)  # of those that `tag` would mark
     examples: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def row(self) -> int:
+        return self.expression.row
+
+    @property
+    def verdict(self) -> int:
+        return verdicts.CLASSES.index(self.expression.verdict)
 
 
 class Inventory:
     """Its memory grows with the distinct expressions alone."""
 
-    def __init__(self, batches: Iterable["Batch"], with_examples: bool = True) -> None:
-        self.tokens, self.entries = 0, dict[tuple[str, str], Entry]()  # by phrase and kind
+    def __init__(self, batches: Iterable[Batch], with_examples: bool = True) -> None:
+        self.tokens, self._entries = 0, dict[int, Entry]()
         for batch in batches:
             self.tokens += len(batch.sentences.words)
-            self._add(batch, with_examples)
+            self._count(batch)
+            if with_examples:
+                self._add_examples(batch)
 
-    def _add(self, batch: "Batch", with_examples: bool) -> None:
-        marks, sentences, lexicon = batch.marks, batch.sentences, batch.tagger.lexicon
-        columns = marks.kinds, marks.rows, marks.classes, marks.scores, marks.literal
+    @property
+    def entries(self) -> dict[tuple[str, str], Entry]:
+        """By phrase and kind."""
+        return {(one.expression.phrase, one.kind): one for one in self._entries.values()}
+
+    def _count(self, batch: Batch) -> None:
+        marks = batch.marks
+        keys = np.fromiter(map(id, marks.expressions), np.int64, len(marks))
+        keys, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+        sums = (np.bincount(which, one).tolist() for one in (None, marks.literal, marks.scores))
+        for key, at, uses, literal, scores in zip(keys.tolist(), firsts, *sums, strict=True):
+            if not (entry := self._entries.get(key)):
+                entry = Entry(marks.expressions[at], KIND_NAMES[marks.kinds[at]])
+                self._entries[key] = entry
+            entry.uses, entry.literal = entry.uses + uses, entry.literal + int(literal)
+            entry.scores += scores
+
+    def _add_examples(self, batch: Batch) -> None:
+        marks, sentences, lexicon = batch.marks.shown(), batch.sentences, batch.tagger.lexicon
         starts = sentences.starts
-        for at, (kind, row, verdict, score, literal) in enumerate(
-            zip(*(one.tolist() for one in columns), strict=True)
-        ):
-            key = batch.tagger.phrase(marks, at), KIND_NAMES[kind]
-            entry = self.entries.get(key) or self.entries.setdefault(key, Entry(row, verdict))
-            entry.uses, entry.literal, entry.scores = (
-                entry.uses + 1,
-                entry.literal + literal,
-                entry.scores + score,
-            )
-            if literal or not with_examples or entry.uses - entry.literal > WORDINGS:
+        for at in np.flatnonzero(~marks.literal).tolist():
+            entry = self._entries[id(marks.expressions[at])]
+            if entry.forms.total() >= WORDINGS:
                 continue
             number = marks.sentences[at]
             own = slice(starts[number], starts[number + 1])
@@ -66,39 +85,33 @@ class Inventory:
                 entry.examples.append({"text": text, "source": source, "spans": marked})
 
     def scores(self, model: SentenceModel) -> list[Score]:
-        """Those ever meant as expressions. A score is the mean over all uses in the text."""
+        """Those that `tag` would mark. A score is the mean over all uses in the text."""
         table, found = model.expressions, []
-        for (phrase, kind), entry in self.entries.items():
-            if entry.uses == entry.literal:
-                continue
-            row, form = (
-                entry.row,
-                min(entry.forms, key=lambda form: (-entry.forms[form], len(form))),
-            )
+        for entry in (one for one in self._entries.values() if one.forms):
+            own, row, forms = entry.expression, entry.row, entry.forms
+            confidence = table.verdicts.confidences[row] if row >= 0 else 0
+            if own.prior.literal >= 0:
+                confidence = max(confidence, 1 - own.prior.usual)
             details = {
-                "form": form,
-                "expression": table.expression(row) if row >= 0 else phrase,
-                "class": verdicts.CLASSES[entry.verdict],
-                "confidence": float(table.verdicts.confidences[row])
-                if row >= 0
-                else verdicts.LIKELY,
+                "form": min(forms, key=lambda form: (-forms[form], len(form))),
+                "expression": own.expression,
+                "meaning": own.meaning,
+                "origin": own.origin,
+                "class": own.verdict,
+                "confidence": float(confidence),
                 "literal_count": entry.literal,
                 "model_count": int(table.counts[row]) if row >= 0 else 0,
                 "examples": entry.examples,
             }
-            words, basis = (
-                (table.words_of(row), "phrase") if row >= 0 else (tuple(phrase.split()), "words")
+            words = table.words_of(row) if row >= 0 else tuple(own.phrase.split())
+            basis = "none" if np.isnan(entry.scores) else "phrase" if row >= 0 else "dictionary"
+            score, count = (
+                np.nan_to_num(entry.scores / entry.uses, nan=0.5),
+                entry.uses - entry.literal,
             )
-            count = entry.uses - entry.literal
             found.append(
                 Score(
-                    words,
-                    kind,
-                    entry.scores / entry.uses,
-                    basis,
-                    count,
-                    details=details,
-                    name=phrase,
+                    words, entry.kind, float(score), basis, count, details=details, name=own.phrase
                 )
             )
         return found

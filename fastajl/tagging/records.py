@@ -9,12 +9,12 @@ import numpy as np
 
 from fastajl.io.tables import safe_csv
 from fastajl.io.text import Written
-from fastajl.models.verdicts import CLASSES
-from fastajl.tagging.marks import KIND_NAMES
+from fastajl.tagging import judge
 from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch
 
 COLUMNS = ("phrase", "kind", "class", "score", "literal", "found", "text", "spans", "source")
+NAMING = ("expression", "meaning", "origin")
 # JSON allows these in a string, but many readers of JSON Lines would end the line there.
 _BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
@@ -46,20 +46,14 @@ def _sentences(batch: Batch, written: Written) -> list[dict[str, Any]]:
 
 def _uses(batch: Batch, written: Written, firsts: np.ndarray) -> list[dict[str, Any]]:
     marks = batch.marks
-    columns = marks.kinds, marks.classes, marks.scores.astype(float).round(4), marks.literal
-    found = [
-        {
-            "phrase": batch.tagger.phrase(marks, at),
-            "kind": KIND_NAMES[kind],
-            "class": CLASSES[class_],
-            "score": None if score != score else score,
-            "literal": literal,
-            "spans": [],
-        }
-        for at, (kind, class_, score, literal) in enumerate(
-            zip(*(column.tolist() for column in columns), strict=True)
-        )
-    ]
+    found: list[dict[str, Any]] = marks.as_json()
+    for own in found:
+        own["spans"] = []
+    if batch.tagger.search.explains:
+        classes = [own["class"] for own in found]
+        parts = judge.parts_of(marks.evidence, classes, batch.tagger.search.weights)
+        for own, its_parts, values in zip(found, parts, marks.evidence, strict=True):
+            own |= judge.explained(its_parts, values) if own["score"] is not None else {}
     runs = runs_of(marks.tokens, written.spans)
     spans = runs.spans - firsts[marks.sentences[runs.marks], None]
     for at, span in zip(runs.marks.tolist(), spans.tolist(), strict=True):
@@ -110,7 +104,7 @@ def is_our_json(path: Path) -> bool:
 
 def as_csv(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     """`found` is the words as they stand, and `spans` their characters in `text`."""
-    columns = (*COLUMNS, "offset", *["supervised"] * supervised, "id")
+    columns = (*COLUMNS, "offset", *["supervised"] * supervised, "id", *NAMING)
     header = safe_csv([], columns)
     for some in _objects(batches, supervised):
         rows = [_row(sentence, one) for sentence in some for one in sentence["expressions"]]
@@ -123,3 +117,17 @@ def _row(sentence: dict[str, Any], expression: dict[str, Any]) -> dict[str, Any]
     text, spans = sentence["text"], expression["spans"]
     found = " … ".join(" ".join(text[start:end].split()) for start, end in spans)
     return sentence | expression | {"found": found, "spans": json.dumps(spans)}
+
+
+def as_reasons(batches: Iterable[Batch]) -> Iterator[str]:
+    """Each use with its sentence, its meaning, and the evidence in words."""
+    for sentence in (one for some in _objects(batches, False) for one in some):
+        for one in sentence["expressions"]:
+            score = "no score" if one["score"] is None else f"score {one['score']:.2f}"
+            lines = [
+                f"{one['expression']}: {score}, {'literal' if one['literal'] else one['class']}",
+                f"  > {' '.join(sentence['text'].split())} [{sentence['source']}]",
+                *[f"  means: {one['meaning']}"] * bool(one["meaning"]),
+                *(f"  {x['score']:+.2f}  {x['says']}" for x in one.get("evidence", ())),
+            ]
+            yield "\n".join([*lines, "", ""])

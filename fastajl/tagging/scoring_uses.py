@@ -1,27 +1,43 @@
 """Scores for given phrases in given sentences. It needs no parser."""
 
-import functools
+import itertools
 import logging
-from typing import Any
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastajl.io.files import normal
+from fastajl.io.lists import Listed
+from fastajl.io.sentences import Lexicon
 from fastajl.io.uses import Use
-from fastajl.lang import grammar as g
+from fastajl.lang.grammar import MAX_TOKENS
+from fastajl.lang.language import plain
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Scorer
-from fastajl.phrases.vocabulary import CONTENT
+from fastajl.phrases.matcher import Matcher
+from fastajl.phrases.pattern import BadPattern, pattern_of
 from fastajl.support.errors import FastajlError, bad_line
-from fastajl.tagging import use_evidence
-from fastajl.tagging.locating import Pattern, tokens_of
-from fastajl.tagging.marks import WIDEST
-from fastajl.tagging.use_evidence import Meanings, Uses, Weights
+from fastajl.tagging import judge
+from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.search import ALL_CLASSES, Expression, Search, Sought
 
 log = logging.getLogger(__name__)
 
-BATCH = 2000  # uses
+BATCH = 5000  # uses
 UNDECIDED = 0.5
+_LETTER = r"[^\W_]"
+_STOPS = (".", "!", "?")
+
+
+class Judged(NamedTuple):
+    """For each row of a table of uses."""
+
+    expressions: list[Expression]
+    evidence: np.ndarray
+    scores: np.ndarray  # NaN where its phrase's rarest word is lacking, or unknown
+    is_whole: np.ndarray
 
 
 def sentence_models(scorer: Scorer) -> list[SentenceModel]:
@@ -33,52 +49,47 @@ def sentence_models(scorer: Scorer) -> list[SentenceModel]:
     )
 
 
-def genitive_of(model: SentenceModel) -> int:
-    """The language's commonest preposition: "of"."""
-    return int(np.append(np.flatnonzero(model.vocabulary.main_class == g.ADPOSITION), -2)[0])
+def judged(search: Search, rows: Sequence[Use], name: str) -> Judged:
+    """Each row's phrase, located in its sentence by the matcher and scored by the judge."""
+    assert search.model
+    language, lines = search.model.language, {row.phrase: row.line for row in reversed(rows)}
+    for phrase, line in lines.items():
+        try:
+            pattern_of(phrase, language)
+        except BadPattern as error:
+            raise bad_line(name, line, str(error)) from None
+    listed = [Listed(line, phrase) for phrase, line in lines.items()]
+    sought = Sought(replace(search, phrases=listed, classes=ALL_CLASSES), language, search.model)
+    assert sought.meanings
+    places = {pattern[1:]: at for at, pattern in enumerate(sought.listed)}
+    numbers = {phrase: places[pattern_of(phrase, language)[1:]] for phrase in lines}
+    expressions = [*filter(None, (sought.expression(0, at) for at in range(len(places))))]
+    matcher = Matcher(sought.groups[0], language, Lexicon(), sought.vocabulary)
+    clitics = "|".join(re.escape(one) for one in language.clitics if len(one) > 1) or "(?!)"
+    token = re.compile(rf"(?:{clitics})\b|{_LETTER}+?(?=(?:{clitics})\b)|{_LETTER}+|\S", re.I)
+    evidence = np.zeros((len(rows), len(judge.PIECES)), np.float32)
+    scores, is_whole = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
+    for first in range(0, len(rows), BATCH):
+        some = rows[first : first + BATCH]
+        texts = [token.findall(row.sentence.replace("’", "'"))[:MAX_TOKENS] for row in some]
+        uses = matcher.locate([[*map(plain, x)] for x in texts], [numbers[x.phrase] for x in some])
+        own, forms = first + uses.sentences, [*itertools.chain(*texts)]
+        starts = _sentence_starts(texts, forms, uses.tokens)
+        uses = replace(uses, sentences=starts.searchsorted(uses.tokens[:, 0], "right") - 1)
+        words = sought.meanings.read(forms)
+        evidence[own], scores[own] = sought.judged(expressions, uses.patterns, words, starts, uses)
+        is_whole[own] = uses.lacking == 0
+    return Judged([expressions[numbers[row.phrase]] for row in rows], evidence, scores, is_whole)
 
 
-def evidence_of(model: SentenceModel, rows: list[Use], name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's evidence, and the share of its phrase's words that its sentence has."""
-    meanings, numbers, genitive = (
-        Meanings(model.expressions.words),
-        model.vocabulary.numbers,
-        genitive_of(model),
-    )
-    pattern_of = functools.cache(lambda phrase: Pattern(phrase, model))
-
-    @functools.cache
-    def read(token: str) -> tuple[str, set[str], int, bool]:
-        word = model.resolver.word(normal(token))
-        lemma = min((numbers[one] for one in word.lemmas if one in numbers), default=-1)
-        return word.text, set(word.lemmas), lemma, bool(word.word_class & CONTENT)
-
-    parts, shares = [np.zeros((0, len(use_evidence.PIECES)), np.float32)], []
-    for start in range(0, len(rows), BATCH):
-        content, facts, tokens = [-1], [], []
-        for row in rows[start : start + BATCH]:
-            try:
-                pattern = pattern_of(row.phrase)
-            except FastajlError as error:
-                raise bad_line(name, row.line, str(error)) from None
-            texts, lemmas, own, is_content = zip(
-                *map(read, tokens_of(row.sentence) or ["."]), strict=True
-            )
-            found, first = next(iter(pattern.locate(texts, lemmas)), None), len(content)
-            content += [
-                lemma if counts else -1 for lemma, counts in zip(own, is_content, strict=True)
-            ]
-            shares.append(len(found.needed) / len(pattern.words) if found else 0)
-            places = found.tokens[:WIDEST] if found else []
-            tokens.append([first + at for at in places] + [-1] * (WIDEST - len(places)))
-            leads_on = bool(found) and own[places[-1] + 1 : places[-1] + 2] == (genitive,)
-            leads_on = leads_on and model.vocabulary.lemmas[genitive] not in pattern.allowed
-            wording = (found.inserted, found.reworded) if found else (0, 0)
-            facts.append((first, len(content), pattern.usual, *wording, leads_on))
-        table = np.array(facts)
-        uses = Uses(meanings, np.array(content), table[:, :2], np.array(tokens), *table[:, 2:].T)
-        parts.append(use_evidence.measure(uses))
-    return np.vstack(parts), np.array(shares, float)
+def _sentence_starts(texts: list[list[str]], forms: list[str], tokens: np.ndarray) -> np.ndarray:
+    """A cell may hold several sentences, and only a use's own is its context."""
+    opens = np.zeros(len(forms) + 1, bool)
+    opens[1:-1] = [a in _STOPS and b[0].isupper() for a, b in itertools.pairwise(forms)]
+    for first, last in zip(tokens[:, 0].tolist(), tokens.max(axis=1).tolist(), strict=True):
+        opens[first + 1 : last + 1] = False
+    opens[np.cumsum([0, *map(len, texts)])] = True
+    return np.flatnonzero(opens)
 
 
 def score_uses(
@@ -86,28 +97,31 @@ def score_uses(
     rows: list[Use],
     name: str,
     explain: bool = False,
-    weights: Weights | None = None,
+    dictionaries: Dictionaries = None,
+    encoding: str = "utf-8",
 ) -> list[dict[str, Any]]:
     """One result for each row, in order. Several models' scores are averaged."""
-    weights = weights or use_evidence.default_weights()
-    measured = [evidence_of(model, rows, name) for model in sentence_models(scorer)]
-    scores = np.mean(
-        [use_evidence.literalness(evidence, weights) for evidence, _ in measured], axis=0
-    )
-    evidence, shares = measured[0]
-    scores, found = np.where(shares > 0, scores, UNDECIDED), shares == 1
-    if lost := [row for row, whole in zip(rows, found, strict=True) if not whole]:
+    searches = [
+        Search(one, None, dictionaries, encoding=encoding) for one in sentence_models(scorer)
+    ]
+    first, *others = (judged(search, rows, name) for search in searches)
+    scores = np.nan_to_num([one.scores for one in (first, *others)], nan=UNDECIDED).mean(axis=0)
+    if lost := [row for row, whole in zip(rows, first.is_whole, strict=True) if not whole]:
         log.warning(
             f"{name}: {len(lost):,} sentence(s) lack a word of their phrase and are scored by what "
-            f"is there ({UNDECIDED} if nothing is), such as line {lost[0].line}"
+            f"is there ({UNDECIDED} if its rarest word is not), such as line {lost[0].line}"
         )
     results = [
         {"phrase": row.phrase, "score": score, "sentence": row.sentence, "found": whole}
-        for row, score, whole in zip(rows, scores.tolist(), found.tolist(), strict=True)
+        | {"class": one.verdict, "meaning": one.meaning}
+        for row, score, whole, one in zip(
+            rows, scores.tolist(), first.is_whole.tolist(), first.expressions, strict=True
+        )
     ]
-    weighted = evidence * [weights[piece] for piece in use_evidence.PIECES]
-    weighted = np.column_stack([weighted, np.full(len(rows), weights["bias"])])
-    parts = np.where(shares[:, None] > 0, weighted, 0).round(4).tolist()
-    for result, own in zip(results, parts, strict=True) if explain else ():
-        result["parts"] = dict(zip((*use_evidence.PIECES, "bias"), own, strict=True))
+    if explain:
+        classes = [one.verdict for one in first.expressions]
+        parts = judge.parts_of(first.evidence, classes, searches[0].weights)
+        parts[np.isnan(first.scores)] = 0
+        for result, own, values in zip(results, parts, first.evidence, strict=True):
+            result |= judge.explained(own, values)
     return results

@@ -1,4 +1,4 @@
-"""The evidence for a use, weighed by people's labels and not by the ready weights."""
+"""The judge's weights, moved from the shipped ones toward people's labels."""
 
 import functools
 import logging
@@ -7,91 +7,103 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from fastajl.io.cupt import annotation_of
 from fastajl.io.uses import Use
-from fastajl.lang import kinds
-from fastajl.lang.grammar import VERB
-from fastajl.models.expression_model import SentenceModel
 from fastajl.models.stored import sigmoid
-from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import FastajlError
-from fastajl.tagging import use_evidence
-from fastajl.tagging.marks import Marks
-from fastajl.tagging.scoring_uses import evidence_of
+from fastajl.tagging import judge
+from fastajl.tagging.cupt import categories_of
+from fastajl.tagging.judge import PIECES
+from fastajl.tagging.scoring_uses import judged
+from fastajl.tagging.search import ALL_CLASSES, Search
 from fastajl.tagging.stream import Batch
-from fastajl.tagging.use_evidence import PIECES, Weights
+from fastajl.tagging.tagger import KIND_NAMES, Marks
 
 log = logging.getLogger(__name__)
 
 FOLDS = 5  # and the fewest examples of each sort
-FREEDOM = 0.1  # the inverse of the penalty on a weight
-TRUST = 10  # scales the ready weights' sum, which shrinks the penalty on it
-_IS_VERBAL = np.array([*(kind.heads == VERB for kind in kinds.TABLE), False])
+PULL = 10  # toward the shipped weights; a few labels move them little, and many move them far
+FREE = 0.1  # the pull on the bias, which a few labels settle
 
 
 @dataclass
 class Learned:
     report: dict[str, Any]
-    weights: Weights | None = None  # from uses, for the tagger
-    verbal: np.ndarray | None = None  # from marked sentences: for each feature, then the bias
+    weights: judge.Weights | None = None  # from uses
+    verbal: np.ndarray | None = None  # from marked sentences: what to add for each feature
 
     def judged(self, batch: Batch) -> Batch:
         """Marked sentences teach only of verbal expressions; the others keep their scores."""
         if self.verbal is None:
             return batch
-        marks, verbal = batch.marks, _IS_VERBAL[batch.marks.kinds]
-        scores = _predicted(self.verbal, _features(marks, batch.tagger.model))
-        scores, literal = np.where(verbal, [scores, scores >= 0.5], [marks.scores, marks.literal])
+        marks, verbal = batch.marks, _is_verbal(batch)
+        scores = _predicted(self.verbal, _features(marks))
+        scores, literal = np.where(verbal, [scores, scores > 0.5], [marks.scores, marks.literal])
         return batch._replace(marks=replace(marks, scores=scores, literal=literal > 0))
 
 
-def _fitted(features: np.ndarray, literal: np.ndarray) -> np.ndarray:
-    """A weight for each feature, of which the evidence comes first, and then the bias.
+def regression(
+    table: np.ndarray,
+    literal: np.ndarray,
+    start: np.ndarray,
+    pull: np.ndarray,
+    counts: np.ndarray | float = 1,
+) -> np.ndarray:
+    """Logistic, with each weight pulled toward its start. `counts` weigh the rows."""
 
-    The ready weights' sum is one more feature, barely held back, so that a few labels lean on it.
-    """
-    if literal.all() or not literal.any():  # a fold may be so
-        return np.append(np.zeros(features.shape[1]), 3 if literal.any() else -3)
-    ready, default = np.zeros(features.shape[1]), use_evidence.default_weights()
-    ready[: len(PIECES)] = [TRUST * default[name] for name in PIECES]
-    fit = LogisticRegression(C=FREEDOM, class_weight="balanced", max_iter=1000)
-    fit.fit(np.column_stack([features, features @ ready]), literal)
-    return np.append(fit.coef_[0, :-1] + fit.coef_[0, -1] * ready, fit.intercept_)
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, away = table @ weights, weights - start
+        value = (counts * (np.logaddexp(0, logits) - literal * logits)).sum() + pull @ away**2 / 2
+        return value, table.T @ (counts * (sigmoid(logits) - literal)) + pull * away
+
+    return minimize(loss, start, jac=True, method="L-BFGS-B").x
 
 
-def _fitted_for_f1(features: np.ndarray, literal: np.ndarray, missed: float) -> np.ndarray:
+def corrections(table: np.ndarray, literal: np.ndarray) -> np.ndarray:
+    """`table` has the shipped logit, the features, and ones. Only the first starts at 1."""
+    start, pull = np.zeros(table.shape[1]), np.full(table.shape[1], float(PULL))
+    start[0], pull[-1] = 1, FREE
+    return regression(table, literal, start, pull)
+
+
+def _for_f1(table: np.ndarray, literal: np.ndarray, missed: float) -> np.ndarray:
     """With the bias at which a score under a half gives the best F1.
 
     `missed` is the number of marked expressions that are no candidates, for each one that is.
     """
-    weights = _fitted(features, literal)
-    logits = features @ weights[:-1] + weights[-1]
-    levels, which = np.unique(logits.round(6), return_inverse=True)
+    weights = corrections(table, literal)
+    levels, which = np.unique((table @ weights).round(6), return_inverse=True)
     right, chosen = np.bincount(which, ~literal).cumsum(), np.bincount(which).cumsum()
     best = np.argmax(right / (chosen + right[-1] * (1 + missed)))
     weights[-1] -= np.append(levels, levels[-1] + 1)[best : best + 2].mean()
     return weights
 
 
-def _predicted(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
-    return sigmoid(features @ weights[:-1] + weights[-1])
+def _predicted(weights: np.ndarray, table: np.ndarray) -> np.ndarray:
+    return sigmoid(table @ weights)
+
+
+def with_logits(scores: np.ndarray, *features: np.ndarray) -> np.ndarray:
+    """The table that `corrections` takes."""
+    scores = np.nan_to_num(scores, nan=0.5).clip(1e-6, 1 - 1e-6)
+    return np.column_stack([np.log(scores / (1 - scores)), *features, np.ones(len(scores))])
 
 
 def _held_out(
     fit: Callable[..., np.ndarray],
-    features: np.ndarray,
+    table: np.ndarray,
     literal: np.ndarray,
     groups: np.ndarray | None,
 ) -> np.ndarray:
     """Each example's score from a fit to the other folds."""
     folds = StratifiedKFold(FOLDS) if groups is None else GroupKFold(FOLDS)
     scores = np.zeros(len(literal))
-    for train, test in folds.split(features, literal, groups):
-        scores[test] = _predicted(fit(features[train], literal[train]), features[test])
+    for train, test in folds.split(table, literal, groups):
+        scores[test] = _predicted(fit(table[train], literal[train]), table[test])
     return scores
 
 
@@ -115,54 +127,64 @@ def _reported(name: str, count: int, measure: str, by: str, *figures: float) -> 
     return report | {"cross_validated": float(fitted), "unfitted": float(unfitted)}
 
 
-def from_uses(model: SentenceModel, uses: list[Use], name: str) -> Learned:
-    """Folds keep a phrase's uses together, if there are phrases enough."""
+def from_uses(search: Search, uses: list[Use], name: str) -> Learned:
+    """Folds keep a phrase's uses together, if there are phrases enough.
+
+    Only the classes that the labels show are moved, so that idioms teach nothing of phrasal verbs.
+    """
     labelled = [use for use in uses if use.literal is not None]
     if len(labelled) < len(uses):
         log.info(f"{name}: left out {len(uses) - len(labelled):,} use(s) with no label")
     literal = np.array([use.literal for use in labelled], bool)
     _require_both(literal, name, ("idiomatic uses", "literal ones in its column `use`"))
-    evidence, _ = evidence_of(model, labelled, name)
+    found = judged(search, labelled, name)
+    table = with_logits(found.scores, found.evidence)
     phrases, groups = np.unique([use.phrase for use in labelled], return_inverse=True)
     by = "phrase" if len(phrases) >= FOLDS else "sentence"
-    held_out = _held_out(_fitted, evidence, literal, groups if by == "phrase" else None)
-    unfitted = use_evidence.literalness(evidence, use_evidence.default_weights())
-    figures = (roc_auc_score(literal, scores) for scores in (held_out, unfitted))
-    weights = dict(zip([*PIECES, "bias"], _fitted(evidence, literal).tolist(), strict=True))
+    held_out = _held_out(corrections, table, literal, groups if by == "phrase" else None)
+    figures = (roc_auc_score(literal, scores) for scores in (held_out, table[:, 0]))
+    scale, *more = corrections(table, literal).tolist()
+    taught = {x.verdict if x.verdict in search.weights else "idiom" for x in found.expressions}
+    weights = search.weights | {
+        verdict: {
+            piece: scale * search.weights[verdict].get(piece, 0) + added
+            for piece, added in zip([*PIECES, "bias"], more, strict=True)
+        }
+        for verdict in taught
+    }
     return Learned(_reported(name, len(labelled), "AUC", by, *figures), weights)
 
 
-def _features(marks: Marks, model: SentenceModel) -> np.ndarray:
-    confidence = np.zeros(len(marks))
-    confidence[marks.rows >= 0] = model.expressions.verdicts.confidences[
-        marks.rows[marks.rows >= 0]
-    ]
-    classes, shapes = np.eye(len(CLASSES))[marks.classes], np.eye(len(_IS_VERBAL))[marks.kinds]
-    return np.column_stack(
-        [marks.evidence, marks.literal, classes, shapes, classes * confidence[:, None]]
-    )
+def _is_verbal(batch: Batch) -> np.ndarray:
+    return categories_of(batch.marks, batch.sentences, batch.tagger.lexicon) != ""
+
+
+def _features(marks: Marks) -> np.ndarray:
+    """Annotators may leave a whole class or kind unmarked, so those features move freely."""
+    classes, kinds = np.eye(len(ALL_CLASSES))[marks.classes], np.eye(len(KIND_NAMES))[marks.kinds]
+    return with_logits(marks.scores, marks.evidence, 3 * classes, 3 * kinds)
 
 
 def from_marked(batches: Iterable[Batch], name: str) -> Learned:
-    """Learns which verbal candidates are marked. F1 counts the expressions that none matches."""
+    """Learns which verbal uses are marked. F1 counts the expressions that none matches."""
     features, total, before = [], 0, 0
     is_marked, unfitted, groups = list[bool](), list[bool](), list[int]()
     for batch in batches:
-        if not batch.parse:
-            continue
+        assert batch.parse
         gold, is_annotated = annotation_of(batch.parse, name)
-        marks = batch.marks[_IS_VERBAL[batch.marks.kinds] & is_annotated[batch.marks.sentences]]
+        batch = batch._replace(marks=batch.marks.shown())
+        marks = batch.marks[_is_verbal(batch) & is_annotated[batch.marks.sentences]]
         total += len(gold)
         for row in marks.fixed:
             is_marked.append(gold.pop(tuple(row[row >= 0].tolist()), None) is not None)
-        features.append(_features(marks, batch.tagger.model))
+        features.append(_features(marks))
         unfitted += (~marks.literal).tolist()
         groups += (marks.sentences + before).tolist()
         before += len(batch.sentences.lengths)
     literal = ~np.array(is_marked, bool)
-    _require_both(literal, name, ("of the model's verbal expressions marked", "unmarked"))
+    _require_both(literal, name, ("of the known verbal expressions marked", "unmarked"))
     table, apart = np.vstack(features), len(set(groups)) >= FOLDS
-    fit = functools.partial(_fitted_for_f1, missed=total / sum(is_marked) - 1)
+    fit = functools.partial(_for_f1, missed=total / sum(is_marked) - 1)
     held_out = _held_out(fit, table, literal, np.array(groups) if apart else None)
     figures = (
         2 * (chosen & ~literal).sum() / (chosen.sum() + total)

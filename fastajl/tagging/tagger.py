@@ -1,220 +1,252 @@
-"""Finds a model's expressions in sentences, and judges each use."""
+"""From sentences to their marks: the matcher finds each use, and the judge scores it."""
 
 import logging
 import threading
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from fastajl.io.options import Reading
 from fastajl.io.sentences import Growing, Lexicon, Sentences
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.identify import language_name
-from fastajl.models import evidence, verdicts
+from fastajl.lang.language import Language, language_for, plain
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.expression_table import SHARE
-from fastajl.phrases import wording as w
-from fastajl.phrases.extractor import OVERFULL, Extracted, Extractor
-from fastajl.phrases.keys import KeyIndex
-from fastajl.phrases.vocabulary import CONTENT
-from fastajl.tagging import use_evidence
-from fastajl.tagging.marks import Marks, in_order, without_parts
-from fastajl.tagging.scoring_uses import genitive_of
-from fastajl.tagging.use_evidence import Meanings, Uses, Weights
+from fastajl.phrases.matcher import PATIENCE, Matcher, Uses
+from fastajl.support.errors import FastajlError
+from fastajl.tagging.dictionary import own_files
+from fastajl.tagging.judge import PIECES
+from fastajl.tagging.search import ALL_CLASSES, LIMITS, Expression, Search, Sought
 
 log = logging.getLogger(__name__)
 
-MARKED = verdicts.CLASSES[: verdicts.COLLOCATION]
-# The score from which a use is taken to be literal, for each class. The noun of a light verb, and
-# often the verb of a phrasal one, keep their meaning, so those score higher than an idiom does.
-LITERAL_FROM = np.array([0.55, 0.99, 0.9, 0.7, 0.5])
-# An adverb keeps its meaning, as in "came back", so a use has to score far lower. The parser says
-# what is one, and so does the model, of a word that is an adverb in most of its corpus.
-ADVERB_LITERAL_FROM = 0.1
-USUAL_ARTICLE = 0.4  # the share from which an article is a word of its idiom
-FREELY_MODIFIED = 0.2  # and that of modifiers from which it is not fixed: "take a closer look"
-_PARTICLE = kinds.NAMES.index("verb-particle")
+KIND_NAMES = tuple(dict.fromkeys([*kinds.NAMES, kinds.OTHER]))
+COMMON, SAMPLE = 20_000, 500  # a model's words, half of which a sample of its language must be
+
+
+@dataclass
+class Marks:
+    """A row for each use. Tokens count from the start of the `Sentences`, and -1 pads them."""
+
+    sentences: np.ndarray
+    tokens: np.ndarray  # its own words, in order
+    fixed: np.ndarray  # the same as PARSEME marks them: no free article or closing preposition
+    expressions: np.ndarray  # an `Expression` each
+    kinds: np.ndarray  # places in KIND_NAMES
+    classes: np.ndarray  # places in ALL_CLASSES
+    evidence: np.ndarray  # for each of the judge's pieces
+    scores: np.ndarray  # how literal this use is; NaN if nothing is known
+    literal: np.ndarray  # whether it is taken to be meant literally
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __getitem__(self, rows: np.ndarray) -> "Marks":
+        return Marks(*(column[rows] for column in vars(self).values()))
+
+    def as_json(self) -> list[dict[str, Any]]:
+        """What every output says of each use, but for where it stands."""
+        columns = self.kinds, self.classes, self.scores.astype(float).round(4), self.literal
+        return [
+            {
+                "phrase": one.phrase,
+                "kind": KIND_NAMES[kind],
+                "class": ALL_CLASSES[class_],
+                "score": None if score != score else score,
+                "literal": literal,
+                "expression": one.expression,
+                "meaning": one.meaning,
+                "origin": one.origin,
+            }
+            for one, kind, class_, score, literal in zip(
+                self.expressions, *(column.tolist() for column in columns), strict=True
+            )
+        ]
+
+    def shown(self) -> "Marks":
+        """Without a use whose words all lie in a longer one that is not literal: "under way"."""
+        sizes = np.count_nonzero(self.tokens >= 0, axis=1)
+        marks = self[np.lexsort([self.scores, -sizes, self.tokens[:, 0]])]
+        keep, lasts = np.ones(len(marks), bool), marks.tokens.max(axis=1)
+        near, step = np.arange(len(marks)), 1
+        while len(near := near[near + step < len(marks)]):
+            near = near[lasts[near] >= marks.tokens[near + step, 0]]
+            first, second = marks.tokens[near], marks.tokens[near + step]
+            meet = first[:, :, None] == second[:, None, :]
+            within = (meet.any(axis=1) | (second < 0)).all(axis=1)
+            same = within & (meet.any(axis=2) | (first < 0)).all(axis=1)
+            keep[near[within & (same | ~marks.literal[near])] + step] = False
+            step += 1
+        return marks[keep]
 
 
 class Tagger:
-    """Any number of threads may call one at once. `classes` are those that it looks for."""
+    """Marks the sentences of one lexicon. Any number of threads may call it at once."""
 
-    def __init__(
-        self,
-        model: SentenceModel,
-        lexicon: Lexicon,
-        classes: Sequence[str] = MARKED,
-        weights: Weights | None = None,
-    ) -> None:
-        self.model, self.table, self.lexicon = model, model.expressions, lexicon
-        self.weights, self.meanings = (
-            weights or use_evidence.default_weights(),
-            Meanings(self.table.words),
-        )
-        self.extractor, self.articles = (
-            Extractor(lexicon, Reading()),
-            w.article_classes(model.vocabulary),
-        )
-        self.wanted = np.array([name in classes for name in verdicts.CLASSES])
-        self.genitive, self._numbers, self._lock = genitive_of(model), Growing(), threading.Lock()
-        self.overfull = 0  # sentences that were skipped for holding too many phrases
-        self._languages: set[str | None] = {None, model.summary.get("language")}
-        # Only pairs with a wanted row are worth looking up, and those that may be unseen.
-        rows = self.wanted[self.table.verdicts.classes] & (self.table.is_fragment == 0)
-        self._is_wanted = np.append(rows, False)  # each with a last entry for "no row"
-        self._scores = np.append(self.table.verdicts.scores, np.nan)
-        self._classes = np.append(self.table.verdicts.classes, verdicts.FREE)
-        self._worthwhile = KeyIndex(self.table.keys[rows])
-        _ = self.table.variants, self.table.pairs  # built before any thread asks
-
-    def numbers(self, lemmas: np.ndarray) -> np.ndarray:
-        """From the text's numbers for lemmas to the model's. -1 stays, and an unknown one is -2."""
-        with self._lock:
-            new = self.lexicon.lemmas.strings[len(self._numbers.array) :]
-            found = self.model.vocabulary.numbered(new)
-            self._numbers.extend(np.where(found < 0, -2, found))
-        return np.where(
-            lemmas < 0,
-            -1,
-            self._numbers.array.take(lemmas, mode="clip") if len(self._numbers.array) else -1,
-        )
+    def __init__(self, search: Search, lexicon: Lexicon) -> None:
+        self.search, self.lexicon = search, lexicon
+        self._markers, self._lock = dict[str | None, _Marker](), threading.Lock()
 
     def __call__(self, sentences: Sentences) -> Marks:
-        """Every use, the literal ones too."""
-        self._check_language(sentences)
-        found = self.extractor(sentences)
+        """Every use, in the text's order: the literal ones too, and those inside longer ones."""
+        if not len(sentences.lengths):
+            return _NO_MARKS
+        code = self.lexicon.language(sentences.sources[0])
         with self._lock:
-            self.overfull += found.skipped[OVERFULL]
-        return self.mark(found)
+            if code not in self._markers:
+                sought = Sought(self.search, *self._suiting(code, sentences))
+                self._markers[code] = _Marker(sought, self.lexicon)
+        return self._markers[code](sentences)
 
-    def _check_language(self, sentences: Sentences) -> None:
-        for source in sentences.sources[:1].tolist() + sentences.sources[-1:].tolist():
-            if (language := self.lexicon.language(source)) not in self._languages:
-                self._languages.add(language)
-                if language and (own := self.model.summary.get("language")):
-                    log.warning(
-                        f"{self.lexicon.place(source, 0)} seems to be in "
-                        f"{language_name(language)}, but {self.model.name} is a model of "
-                        f"{language_name(own)}; train one on text in the same language"
-                    )
-
-    def _candidates(self, found: Extracted, lemmas: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The places of the occurrences to judge, with their wording, rows and classes."""
-        table, keys = self.table, found.keys.copy()
-        keys[:, kinds.HEAD :] = self.numbers(keys[:, kinds.HEAD :])
-        # A parser's particle makes a phrasal verb, however rare the pair.
-        dependents = found.occurrences[:, g.DEPENDENT]
-        roles = self.lexicon.roles(found.sentences.labels[dependents], found.traits[dependents])
-        phrasal = (keys[:, kinds.KEY_KIND] == _PARTICLE) & (roles == g.AS_PARTICLE)
-        phrasal &= found.traits[dependents, g.CLASS] & (g.NOMINAL | g.VERB) == 0
-        some = np.flatnonzero((self._worthwhile.find(keys) >= 0) | phrasal)
-        wording = w.wording_of(found.occurrences[some], lemmas, found.traits, self.articles)
-        rows = w.expression_of(table.variants, table.pairs.find(keys[some]), wording)
-        classes = np.where(phrasal[some], verdicts.PHRASAL_VERB, self._classes[rows])
-        keep = np.where(phrasal[some], self.wanted[verdicts.PHRASAL_VERB], self._is_wanted[rows])
-        keep &= (wording[:, w.CAPITALISED] == 0) | phrasal[some]
-        keep &= ~self._is_another(keys[some], wording, rows, classes)
-        return some[keep], wording[keep], rows[keep], classes[keep], phrasal[some][keep]
-
-    def _is_another(
-        self, keys: np.ndarray, wording: np.ndarray, rows: np.ndarray, classes: np.ndarray
-    ) -> np.ndarray:
-        """A modifier makes another phrase of a verbless one that takes many: "at the same time"."""
-        shares, condition, _ = self._usual(rows)
-        verbless = ~np.array([kind.is_verbal for kind in kinds.TABLE])[keys[:, kinds.KEY_KIND]]
-        modified = (wording[:, w.MODIFIER] >= 0) & (condition != w.WITH_MODIFIER)
-        freely = shares[:, evidence.MODIFIED] >= FREELY_MODIFIED
-        return (classes == verdicts.IDIOM) & verbless & modified & freely
-
-    def mark(self, found: Extracted) -> Marks:
-        lemmas = np.maximum(self.numbers(found.traits[:, g.LEMMA]), -1)
-        some, wording, rows, classes, by_parser = self._candidates(found, lemmas)
-        occurrences, seen = found.occurrences[some], rows >= 0
-        shares, condition, own_next = self._usual(rows)
-        frames = shares[:, : w.FRAMES]
-        has_noun = np.array([kind.has_noun for kind in kinds.TABLE])[occurrences[:, g.KIND]]
-        own_frame = frames[np.arange(len(rows)), wording[:, w.FRAME]]
-        own_kind = (frames[:, ::2] + frames[:, 1::2])[
-            np.arange(len(rows)), wording[:, w.FRAME] // 2
-        ]
-        is_idiom = classes == verdicts.IDIOM
-
-        tokens = w.own_tokens(occurrences)
-        first = np.where(tokens < 0, len(lemmas), tokens).min(axis=1)
-        article, modifier, following, its_noun = occurrences[:, g.ARTICLE : g.NEXT_NOUN + 1].T
-        own_modifier, completed = condition == w.WITH_MODIFIER, condition == w.WITH_COMPLEMENT
-        own_article = is_idiom & has_noun & (article > first) & (own_kind >= USUAL_ARTICLE)
-        more = [
-            np.where(occurrences[:, g.MORE] >> bit & 1, occurrences[:, g.MARKER] + 1 + bit, -1)
-            for bit in range(2)
-        ]
-        fixed = [
-            *tokens.T,
-            *more,
-            np.where(own_modifier, modifier, -1),
-            np.where(completed, its_noun, -1),
-        ]
-        possessive, closing = (
-            wording[:, w.FRAME] // 2 == w.POSSESSIVE,
-            (own_next >= 0) & (wording[:, w.NEXT] == own_next),
+    def _suiting(
+        self, code: str | None, sentences: Sentences
+    ) -> tuple[Language, SentenceModel | None]:
+        """The language to read a text in, and the model if it is one of that language."""
+        search, model = self.search, self.search.model
+        own = model.summary.get("language") if model else None
+        has_own_words = search.phrases is not None or bool(own_files(search.dictionaries))
+        if not model or (has_own_words and not code and not self._is_like(model, sentences)):
+            return language_for(code), None
+        if not code or not own or code == own:
+            return language_for(code or own), model
+        problem = (
+            f"{self.lexicon.place(sentences.sources[0], 0)} seems to be in {language_name(code)}, "
+            f"but {model.name} is a model of {language_name(own)}"
         )
-        whole = [
-            *fixed,
-            np.where(own_article, article, -1),
-            np.where(closing | completed, following, -1),
-        ]
-        free = possessive | (shares[:, evidence.MODIFIED] >= FREELY_MODIFIED) & ~own_modifier
-        fixed += [
-            np.where(own_article & ~free, article, -1),
-            np.where(completed, following, -1),
-        ]
-        spans = in_order(np.column_stack(whole))
-
-        modified = has_noun & (modifier >= 0) & ~own_modifier
-        inserted = wording[:, w.GAP] * (1 - shares[:, evidence.GAPPED]) + modified * (
-            1 - shares[:, evidence.MODIFIED]
-        )
-        reworded = (
-            has_noun * seen * (1 - own_frame / np.maximum(frames.max(axis=1, initial=0), 0.01))
-        )
-        sentences, starts = occurrences[:, g.SENTENCE], found.sentences.starts
-        uses = Uses(
-            self.meanings,
-            np.where(found.traits[:, g.CLASS] & CONTENT, lemmas, -1),
-            np.column_stack([starts[sentences], starts[sentences + 1]]),
-            spans[:, :8],
-            self._scores[rows],
-            inserted,
-            reworded,
-            (wording[:, w.NEXT] == self.genitive) & ~closing & ~completed & has_noun,
-        )
-        measured = use_evidence.measure(uses)
-        scores = use_evidence.literalness(measured, self.weights)
-        particles = lemmas[occurrences[:, g.DEPENDENT]]
-        usually = self.table.words.pick(self.model.vocabulary.main_class, particles)
-        is_adverb = (classes == verdicts.PHRASAL_VERB) & (~by_parser | (usually == g.ADVERB))
-        literal = scores >= np.where(is_adverb, ADVERB_LITERAL_FROM, LITERAL_FROM[classes])
-        phrases, spelled = np.full(len(rows), None), self.lexicon.lemmas.strings
-        for at in np.flatnonzero(~seen).tolist():
-            phrases[at] = " ".join(
-                spelled[lemma] for lemma in kinds.words_of(found.keys[some[at]].tolist())
+        if has_own_words:
+            log.info(f"{problem}; its uses are found, and get no score")
+            return language_for(code), None
+        if not search.is_model_named:
+            raise FastajlError(
+                f"{problem}; name a model of {language_name(code)} with -m, or give the "
+                "expressions to look up with --phrases or --dictionary"
             )
-        columns = occurrences[:, g.KIND], classes, rows, phrases, measured, scores, literal
-        return without_parts(Marks(sentences, spans, in_order(np.column_stack(fixed)), *columns))
+        log.warning(f"{problem}; train one on text in the same language")
+        return language_for(own), model
 
-    def _usual(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each row's shares of wordings, its condition and its closing preposition."""
-        table, seen = self.table, rows >= 0
-        shares = np.zeros((len(rows), table.fixedness.shape[1]))
-        condition, own_next = np.full(len(rows), w.PLAIN), np.full(len(rows), -1)
-        shares[seen] = table.fixedness[rows[seen]] / SHARE
-        condition[seen], own_next[seen] = (
-            table.conditions[rows[seen], 0],
-            table.next_words[rows[seen]],
+    def _is_like(self, model: SentenceModel, sentences: Sentences) -> bool:
+        """For a text that is too short for its language to be told."""
+        forms = map(self.lexicon.form, sentences.words[:SAMPLE].tolist())
+        lemmas = [model.vocabulary.lemmas_of(plain(one)) for one in forms if one.isalpha()]
+        return 2 * sum(min(one, default=COMMON) < COMMON for one in lemmas) >= len(lemmas)
+
+
+class _Marker:
+    """A tagger's work in one language."""
+
+    def __init__(self, sought: Sought, lexicon: Lexicon) -> None:
+        self.sought, self.lexicon, self.meanings = sought, lexicon, sought.meanings
+        self.matchers = {
+            group: Matcher(patterns, sought.language, lexicon, sought.vocabulary, PATIENCE)
+            for group, patterns in enumerate(sought.groups)
+            if patterns
+        }
+        self.limits = np.array([LIMITS.get(one, sought.search.threshold) for one in ALL_CLASSES])
+        self._words, self._lock = Growing(2), threading.Lock()
+
+    def __call__(self, sentences: Sentences) -> Marks:
+        expressions, found = list[Expression](), list[Uses]()
+        for group, matcher in self.matchers.items():
+            uses = matcher(sentences)
+            patterns, which = np.unique(uses.patterns, return_inverse=True)
+            own = [self.sought.expression(group, at) for at in patterns.tolist()]
+            is_wanted = np.array([one is not None for one in own], bool)
+            places = np.cumsum(is_wanted) - 1 + len(expressions)
+            found.append(replace(uses, patterns=places[which])[is_wanted[which]])
+            expressions += filter(None, own)
+        if not expressions:
+            return _NO_MARKS
+        uses = _joined(found)
+        which, objects = uses.patterns, np.fromiter(expressions, object, len(expressions))
+        words = self._read()[sentences.words] if self.meanings else sentences.words
+        evidence, scores = self.sought.judged(expressions, which, words, sentences.starts, uses)
+        classes = np.array([ALL_CLASSES.index(one.verdict) for one in expressions])[which]
+        word_classes = self.lexicon.traits[sentences.words[uses.tokens], g.CLASS]
+        word_classes[uses.tokens < 0] = 0
+        is_listed = self.sought.search.phrases is not None
+        return Marks(
+            uses.sentences,
+            uses.tokens,
+            uses.tokens if is_listed else _fixed(uses.tokens, word_classes, classes),
+            objects[which],
+            _kinds(expressions, which, word_classes),
+            classes,
+            evidence,
+            scores,
+            scores > self.limits[classes],
         )
-        return shares, condition, own_next
 
-    def phrase(self, marks: Marks, at: int) -> str:
-        """As `idioms` and `score` name it."""
-        return marks.phrases[at] or self.table.phrase(marks.rows[at])
+    def _read(self) -> np.ndarray:
+        """Each word type, as the judge sees it."""
+        assert self.meanings
+        with self._lock:
+            types = self.lexicon.types.strings[len(self._words.array) : len(self.lexicon.traits)]
+            self._words.extend(
+                self.meanings.read("\t".join(types).split("\t")[: 5 * len(types) : 5])
+            )
+            return self._words.array
+
+
+def _joined(parts: list[Uses]) -> Uses:
+    """In the text's order."""
+    width = max(one.tokens.shape[1] for one in parts)
+    padded = [
+        replace(
+            x, tokens=np.pad(x.tokens, ((0, 0), (0, width - x.tokens.shape[1])), constant_values=-1)
+        )
+        for x in parts
+    ]
+    uses = Uses(*map(np.concatenate, zip(*(vars(one).values() for one in padded), strict=True)))
+    return uses[np.argsort(uses.tokens[:, 0], kind="stable")]
+
+
+def _fixed(tokens: np.ndarray, word_classes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    rows, sizes = np.arange(len(tokens)), np.count_nonzero(tokens >= 0, axis=1)
+    is_light, is_phrasal = (classes == ALL_CLASSES.index(x) for x in ("light verb", "phrasal verb"))
+    free = is_light[:, None] & (word_classes & (g.DETERMINER | g.PRONOUN) > 0)
+    closes = (word_classes[rows, sizes - 1] == g.ADPOSITION) & (sizes > 2) & ~is_phrasal
+    free[rows, sizes - 1] |= closes & (word_classes[rows, sizes - 2] & (g.NOUN | g.ADJECTIVE) > 0)
+    free &= (sizes - free.sum(axis=1) > 1)[:, None]
+    return np.sort(np.where(free, -1, tokens).astype(np.uint32), axis=1).view(np.int32)
+
+
+def _kinds(
+    expressions: list[Expression], which: np.ndarray, word_classes: np.ndarray
+) -> np.ndarray:
+    """With no model to say, a use's own words show its kind."""
+    named = [KIND_NAMES.index(x.kind) if x.kind in KIND_NAMES else -1 for x in expressions]
+    found = np.array(named)[which]
+    untold = np.flatnonzero(found < 0)
+    shapes, places = np.unique(word_classes[untold], axis=0, return_inverse=True)
+    found[untold] = np.array([*map(_kind_of, shapes.tolist())], int)[places]
+    return found
+
+
+def _kind_of(word_classes: list[int]) -> int:
+    own = [one for one in word_classes if one and one != g.DETERMINER]
+    for order in (own, sorted(own, key=lambda one: one != g.VERB)):  # a verb may stand anywhere
+        for number, kind in enumerate(kinds.TABLE):
+            slots = [slot for slot in kind.slots if slot != kinds.PARTICLE]
+            is_particle = kind.relations == g.PARTICLE_OF
+            allowed = [
+                kind.classes(kinds.PARTICLE if is_particle and x == kinds.DEPENDENT else x)
+                for x in slots
+            ]
+            is_clause = kind.relations == g.SUBJECT_OF
+            if len(order) == len(slots) and not is_clause and all(map(int.__and__, order, allowed)):
+                return number
+    return KIND_NAMES.index(kinds.OTHER)
+
+
+_NOTHING = np.zeros(0, np.int32)
+_NO_MARKS = Marks(
+    _NOTHING,
+    *[_NOTHING.reshape(0, 1)] * 2,
+    np.zeros(0, object),
+    _NOTHING,
+    _NOTHING,
+    np.zeros((0, len(PIECES)), np.float32),
+    np.zeros(0),
+    np.zeros(0, bool),
+)

@@ -1,0 +1,231 @@
+"""What is looked for in a text: a model's expressions and a dictionary's, or the user's list."""
+
+import logging
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fastajl.io.lists import Listed
+from fastajl.lang import kinds
+from fastajl.lang.language import Language
+from fastajl.models.expression_model import SentenceModel
+from fastajl.models.scorer import UNKNOWN
+from fastajl.models.verdicts import CLASSES, COLLOCATION
+from fastajl.phrases.matcher import Uses
+from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
+from fastajl.support.errors import FastajlError
+from fastajl.tagging import judge
+from fastajl.tagging.dictionary import LITERAL, Dictionaries, Entry, load_dictionary
+from fastajl.tagging.judge import Prior
+
+log = logging.getLogger(__name__)
+
+MARKED, ALL_CLASSES = CLASSES[:COLLOCATION], (*CLASSES, UNKNOWN)
+LARGE = 2000  # entries, from which a dictionary's silence says something
+THRESHOLD = 0.5
+# The score above which a use of each other class is literal. Of a phrase that is not known as an
+# expression, less can be said either way.
+LIMITS = {"light verb": 0.6, "phrasal verb": 0.6, "collocation": 0.7, "free": 0.5, UNKNOWN: 0.75}
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the user asks for."""
+
+    model: SentenceModel | None
+    phrases: Sequence[Listed] | None = None  # only these
+    dictionaries: Dictionaries = None
+    classes: Sequence[str] = MARKED
+    threshold: float = THRESHOLD
+    is_model_named: bool = True  # or else it is merely the default, and may not suit the text
+    explains: bool = False
+    list_name: str = "the list"
+    encoding: str = "utf-8"  # of the dictionaries
+    weights: judge.Weights = field(default_factory=judge.shipped_weights)
+
+
+class Expression(NamedTuple):
+    phrase: str  # its lemmas, as `idioms` and `score` name it
+    expression: str  # as a dictionary cites it
+    meaning: str | None
+    origin: str  # "dictionary", "corpus", "both" or "list"
+    kind: str | None  # None where there is no model to tell
+    verdict: str  # its class
+    row: int  # in the model's table, or -1
+    prior: Prior
+    sense: np.ndarray | None  # the vector of its meaning
+
+
+class Sought:
+    """A search's patterns in one language, and what is known of each.
+
+    `groups` holds a list of patterns for each source, since only those of one source may compete
+    for a use. An expression is described when it is first met.
+    """
+
+    def __init__(self, search: Search, language: Language, model: SentenceModel | None) -> None:
+        self.search, self.language, self.model = search, language, model
+        self.vocabulary = model.vocabulary if model else None
+        names, encoding = search.dictionaries, search.encoding
+        self.dictionary = load_dictionary(names, language, self.vocabulary, encoding)
+        self._described: dict[tuple[int, int], Expression | None] = {}
+        self._lock = threading.Lock()
+        self.listed, self.entries, self.rows = list[Pattern](), list[Entry](), list[int]()
+        if search.phrases is not None:
+            self.listed = self._patterns_of(search.phrases)
+            self.groups = [[*map(self._as_entry_has_it, self.listed)]]
+            return
+        self.entries = self.dictionary.entries
+        self.groups = [[*map(self.dictionary.pattern, self.entries)], self._learned()]
+
+    @cached_property
+    def meanings(self) -> judge.Meanings | None:
+        return judge.Meanings(self.model.expressions.words, self.language) if self.model else None
+
+    def _patterns_of(self, phrases: Sequence[Listed]) -> list[Pattern]:
+        patterns = {}
+        for line, phrase, kind, _ in phrases:
+            try:
+                pattern = pattern_of(phrase, self.language, kind)
+            except BadPattern as error:
+                if not line:
+                    raise
+                log.warning(f"{self.search.list_name}, line {line} can never match: {error}")
+            else:
+                patterns.setdefault(pattern[1:], pattern)
+        return list(patterns.values())
+
+    def _as_entry_has_it(self, pattern: Pattern) -> Pattern:
+        """A list of lemmas has "kick bucket". Its uses are measured against "kick the bucket"."""
+        first = pattern.wordings[0]
+        if len(pattern.wordings) > 1 or any(
+            one.article or one.marks & AFTER_OWNER for one in first
+        ):
+            return pattern
+        if len(first) > 3 or not self.language.articles:
+            return pattern
+        like = [one for apart, _, one in self.dictionary.like(pattern) if apart < 10]
+        wordings = [
+            tuple(own._replace(article=its.article) for own, its in zip(first, one, strict=True))
+            for one in like
+            if len(one) == len(first)
+        ]
+        return pattern._replace(wordings=tuple(dict.fromkeys(wordings)) or pattern.wordings)
+
+    def _learned(self) -> list[Pattern]:
+        """The wanted rows, and their rivals: "take the place of" keeps uses from "take place"."""
+        if not self.model:
+            return []
+        table, patterns = self.model.expressions, []
+        wanted = np.array([name in self.search.classes for name in CLASSES])[table.verdicts.classes]
+        words = ((table.lemmas + np.int64(1)) ** 3 % 1_000_003).sum(axis=1)  # in any order
+        rows = np.flatnonzero(np.isin(words, words[wanted]))
+        for row, kind in zip(rows.tolist(), table.kinds[rows].tolist(), strict=True):
+            try:
+                patterns.append(pattern_of(table.expression(row), self.language, kinds.NAMES[kind]))
+            except BadPattern:  # a row of symbols
+                continue
+            self.rows.append(row)
+        return patterns
+
+    def expression(self, group: int, at: int) -> Expression | None:
+        """That of a pattern; None if it is not wanted, or if an entry stands for it."""
+        if (group, at) not in self._described:
+            with self._lock:
+                found = self._describe(group, at)
+                is_wanted = found and found.verdict in self.search.classes
+                self._described.setdefault((group, at), found if is_wanted else None)
+        return self._described[group, at]
+
+    def _describe(self, group: int, at: int) -> Expression | None:
+        if self.search.phrases is not None:
+            return self.described(self.listed[at], self.dictionary.find(self.listed[at]), True)
+        if group == 0:
+            return self.described(self.groups[0][at], self.entries[at], False)
+        assert self.model
+        row, table = self.rows[at], self.model.expressions
+        if table.is_fragment[row] and len(self.search.classes) < len(CLASSES):
+            return None
+        if CLASSES[table.verdicts.classes[row]] not in self.search.classes:
+            return None
+        if self.entries and self.dictionary.find(self.groups[1][at]):
+            return None
+        return self._of_row(row)
+
+    def _of_row(self, row: int) -> Expression:
+        assert self.model
+        table = self.model.expressions
+        score, confidence, number = (column[row].item() for column in table.verdicts)
+        is_unlisted = len(self.dictionary.entries) >= LARGE
+        prior = Prior(-1, number < COLLOCATION, score, confidence, is_unlisted)
+        names, kind = (table.phrase(row), table.expression(row)), kinds.NAMES[table.kinds[row]]
+        return Expression(*names, None, "corpus", kind, CLASSES[number], row, prior, None)
+
+    def described(self, pattern: Pattern, entry: Entry | None, is_listed: bool) -> Expression:
+        """An entry gives the class and the meaning, and the model whatever else it knows."""
+        phrase, cited = " ".join(pattern.words), pattern.text.rstrip(",")
+        found = Expression(phrase, cited, None, "", pattern.kind, UNKNOWN, -1, Prior(), None)
+        if self.model:
+            found = self._by_model(found, pattern, needs_score=not entry)
+        origin = "list" if is_listed else "both" if found.verdict in CLASSES[:-1] else "dictionary"
+        found = found._replace(expression=cited, origin=origin)
+        if is_listed:
+            found = found._replace(phrase=pattern.text)
+        if not entry:
+            return found
+        sense = None
+        if self.meanings and entry.meaning:
+            words = re.findall(r"\w+", re.sub(r"\(.*?\)", "", entry.meaning.lower()))
+            sense = self.meanings.vector(words, pattern.words)
+        prior = Prior(LITERAL.index(entry.literal), entry.verdict in MARKED, entry.score)
+        return found._replace(
+            meaning=entry.meaning, verdict=entry.verdict, prior=prior, sense=sense
+        )
+
+    def _by_model(self, found: Expression, pattern: Pattern, needs_score: bool) -> Expression:
+        assert self.model
+        try:
+            resolved, row = self.model.find(pattern.text)
+            if row >= 0 and not resolved.dropped:
+                return self._of_row(row)
+            if needs_score and (own := self.model.score([pattern.text])[0]).basis == "words":
+                found = found._replace(prior=Prior(usual=own.score))
+        except FastajlError:  # one word with a slot, or too many words for any row
+            return found._replace(kind=kinds.OTHER)
+        kind = found.kind if found.kind in kinds.NAMES else not resolved.dropped and resolved.kind
+        return found._replace(kind=kind or kinds.OTHER)
+
+    def judged(
+        self,
+        expressions: Sequence[Expression],
+        which: np.ndarray,
+        words: np.ndarray,
+        starts: np.ndarray,
+        uses: Uses,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The evidence and the score of each use. A score is NaN where nothing can be known.
+
+        Args:
+            expressions: Those that are used.
+            which: For each use, its place among them.
+            words: The tokens, as `judge.Meanings.read` gives them.
+            starts: Where each sentence starts, and where the last one ends.
+            uses: From the matcher.
+        """
+        if not self.meanings or not len(uses):
+            return np.zeros((len(uses), len(judge.PIECES)), np.float32), np.full(len(uses), np.nan)
+        nothing = self.meanings.vectors[-1]
+        senses = np.array([nothing if one.sense is None else one.sense for one in expressions])
+        priors = np.array([one.prior for one in expressions], np.float32)
+        case = judge.Case(self.meanings, words, starts, uses, priors[which], senses[which])
+        evidence, classes = (
+            judge.measure(case),
+            np.array([one.verdict for one in expressions], object)[which],
+        )
+        scores = judge.literalness(evidence, classes.tolist(), self.search.weights)
+        return evidence, np.where((classes == UNKNOWN) & (case.content_words == 0), np.nan, scores)
