@@ -3,8 +3,6 @@
 import csv
 import io
 
-import pandas as pd
-import polars as pl
 import pytest
 
 import fastajl
@@ -114,6 +112,4 @@ def test_results_turn_into_a_frame(parsed_model):
         fastajl.neighbors("red tape", parsed_model),
     ):
         shape = len(rows), len(set().union(*rows))
-        assert (
-            pd.DataFrame(rows).shape == pl.DataFrame(rows, infer_schema_length=None).shape == shape
-        )
+        assert {fastajl.to_frame(rows, name).shape for name in ("pandas", "polars")} == {shape}

@@ -50,7 +50,7 @@ def test_corpus_2():
     summary = fastajl.info(STORED / "corpus-2.h5")
     assert (summary["format"], summary["svo_tuples"], summary["sentences"]) == (2, 158, 168)
     fastajl.train(STORED / "corpus-2.h5", epochs=1, threads=1)
-    (row,) = fastajl.score("spill bean", explain=True)
+    (row,) = fastajl.score("spill bean", explain=True, corpus=STORED / "corpus-2.h5")
     assert (row["count"], row["form"]) == (13, "spilled the beans")
     assert "spilled the beans" in row["examples"][0]["text"]
     assert row["examples"][0]["source"].startswith("planted.conllu:")
