@@ -39,6 +39,7 @@ VNC_TIMES = 4  # its rows are few, and the only ones of common verbs with their 
 # Every set holds only expressions, so none can teach what the model's score says of other phrases.
 # And no set has names.
 SET = {"usual_score": 0.8, "name": 2.0}
+WORDING = ("modifiers", "gaps", "other_article", "other_form", "other_order", "short_and_changed")
 
 
 class Examples(NamedTuple):
@@ -164,7 +165,8 @@ def fit(every: Examples, kept: np.ndarray) -> judge.Weights:
             table[own], every.literal[own], start, pull, every.counts[own]
         )
         weights[name] = dict(zip(NAMES, found.round(2).tolist(), strict=True))
-        start = np.where(is_set, found, found / 2) if name == "idiom" else start
+        if name == "idiom":  # an idiom keeps its wording, and the others need not
+            start = np.where(is_set, found, found / 2) * ~np.isin(NAMES, WORDING)
     return weights
 
 

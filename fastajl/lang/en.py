@@ -124,7 +124,7 @@ LANGUAGE = Language(
     stand_ins=choices("a/an")
     | table("""
         not n't never nt; is 's; are 're; am 'm; have 've; has 's; had 'd; will 'll wo; would 'd;
-        can ca could; be 're 'm; 's '; ' 's; and & 'n'; them 'em; upon on
+        can ca could; be 're 'm; 's '; ' 's; and & 'n'; them 'em
     """),
     contractions={"can't": ("can", "not"), "cannot": ("can", "not"), "won't": ("will", "not")}
     | {"shan't": ("shall", "not"), "let's": ("let", "'s"), "gonna": ("gon", "na")}
@@ -142,6 +142,7 @@ LANGUAGE = Language(
     conjunctions=words("and or"),
     cited_slots={FILLER: "something", OWNER: "one's", SELF: "oneself"},
     someone="someone",
+    speakers=words("i me you we us"),
     persons=words("me him her us them"),
     copulas=words("be"),
     agent_markers=words("by"),

@@ -103,6 +103,7 @@ def _add(index: Index, scratch: Scratch, wording: int, before: int, found: Found
         extra = 0
         for token in range(at - 1, previous if previous >= 0 else max(at - NEAR, 0) - 1, -1):
             sort, is_open = tokens[token, SORT], own < 0 and not owner | other_article
+            is_open &= previous >= 0 or article > 0 or marks & AFTER_OWNER > 0 or token == at - 1
             if is_open and article and at - token <= NEAR and fits(index, tokens, token, article):
                 own = token
             elif is_open and sort & (ARTICLE | POSSESSIVE) and at - token <= NEAR:
@@ -113,7 +114,7 @@ def _add(index: Index, scratch: Scratch, wording: int, before: int, found: Found
             uses[use, REWORDED] += own < 0 and not owner
         elif article:
             uses[use, REWORDED] += own < 0
-        elif previous >= 0 and marks & IS_CONTENT and not marks & AFTER_SLOT and word > 0:
+        elif marks & IS_CONTENT and not marks & AFTER_SLOT and word > 0:
             uses[use, REWORDED] += owner | other_article > 0
         if previous >= 0 and not marks & AFTER_SLOT:
             is_modified = word > 0 and previous == chosen[word - 1] and marks & IS_CONTENT
@@ -230,7 +231,7 @@ def _try(
         if not (holds and is_phrase(index, scratch, wording)):
             return False
     uses, use, last = found.uses, found.count[0], chosen[size - 1]
-    if needs & CLOSED and last + 1 < length and not tokens[last + 1, SORT] & (PAUSE | JOINER):
+    if needs & CLOSED and last + 1 < length and not tokens[last + 1, SORT] & PAUSE:
         return False
     if not index.fixed_order and not same_verbs(index, scratch, length, wording):
         return False

@@ -23,7 +23,8 @@ START, SIZE, PATTERN, ANCHOR, NEEDS = range(5)  # the columns of a wording
 # The columns of `anchored`: a wording, its next two rarest terms, and -1 if neither need be near.
 CANDIDATE, SECOND, THIRD, ANYWHERE = range(4)
 # What a wording needs. A SHORT one has one content word, and opens with another word: "at sea".
-PARTICLE, OBJECT, VERB_FIRST, SHORT, AS_WRITTEN, CLOSED = (1 << n for n in range(6))
+# FILLED is for its slots: "walked through" is no "walk someone through".
+PARTICLE, OBJECT, VERB_FIRST, SHORT, AS_WRITTEN, CLOSED, FILLED = (1 << n for n in range(7))
 
 REACH = 30  # tokens from the rarest word
 NEAR = 4  # tokens between a determiner and its noun, or between two words where no verb joins them
@@ -31,6 +32,7 @@ LONGEST_FILLER = 8
 BITS = 32
 _MODIFYING = g.AS_DETERMINER | g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_ADVERB | g.AS_NUMBER
 _MOVABLE = g.AS_PASSIVE_SUBJECT | g.AS_OBJECT | g.AS_PREPOSITION | g.AS_OBLIQUE | g.AS_PARTICLE
+_QUALIFYING = g.ADJECTIVE | g.ADVERB
 VERBAL = g.VERB | g.AUXILIARY
 _HEAVY = g.NOUN | g.NAME | g.VERB | g.ADPOSITION | g.COORDINATOR
 
@@ -130,7 +132,7 @@ def gaps_hold(index: Index, scratch: Scratch, wording: int) -> bool:
     """Whether all that stands between words that are in order may stand there."""
     tokens, chosen = scratch.tokens, scratch.chosen
     start, size = index.wordings[wording, START], index.wordings[wording, SIZE]
-    first, last = chosen[0], chosen[size - 1]
+    first, last, needs = chosen[0], chosen[size - 1], index.wordings[wording, NEEDS]
     for word in range(1, size):
         marks, gap = index.words[start + word, MARKS], chosen[word] - chosen[word - 1] - 1
         opens_noun = marks & (IS_CONTENT | AFTER_OWNER) or index.words[start + word, ITS_ARTICLE]
@@ -143,6 +145,10 @@ def gaps_hold(index: Index, scratch: Scratch, wording: int) -> bool:
                 holds = True
             elif marks & AFTER_SLOT:
                 holds = (gap == 1 or first <= head <= last) and not word_class & VERBAL
+            elif needs & AS_WRITTEN and not (marks & AFTER_OWNER or word_class & _QUALIFYING):
+                holds = (
+                    False  # "in this case" is no "in case", but "in deep trouble" is "in trouble"
+                )
             elif opens_noun and tokens[at, ROLE] & _MODIFYING:
                 holds = at < head <= last or (word_class == g.ADVERB and size > 2)
             else:
@@ -307,17 +313,20 @@ def is_phrase(index: Index, scratch: Scratch, wording: int) -> bool:
         return False
     if not index.fixed_order:
         return True
+    for word in range(1, size * (needs & FILLED > 0)):
+        if index.words[start + word, MARKS] & AFTER_SLOT and chosen[word] <= chosen[word - 1] + 1:
+            return False
     if not marks & IS_CONTENT and governs(tokens, last):  # "went to Paris on Monday" is no "go on"
         for at in range(before + 1, last):
-            is_own = size > 2 or marks & AFTER_SLOT or tokens[at, CLASS] == g.ADVERB
+            is_adverb = tokens[at, CLASS] == g.ADVERB and not needs & FILLED
+            is_own = marks & AFTER_SLOT or is_adverb or (size > 2 and not governs(tokens, before))
             if tokens[at, CLASS] == g.ADPOSITION or not is_own:
                 return False
         return last > before
     head = tokens[last, HEAD]
     is_attribute = tokens[last, ROLE] & (g.AS_COMPOUND | g.AS_ADJECTIVE | g.AS_DETERMINER) > 0
-    if (
-        is_attribute and size == 2 and head > last and not tokens[last - 1, SORT] & JOINER
-    ):  # "on the spot rate"
+    is_attribute &= size == 2 and head > last and not tokens[last - 1, SORT] & JOINER
+    if is_attribute:  # "on the spot rate"
         if _place(chosen, size, tokens[head, HEAD]) >= 0 and tokens[head, ROLE] & (
             g.AS_ITS_NOUN | g.AS_OBJECT
         ):

@@ -158,17 +158,24 @@ class Matcher:
                     np.fromiter(map(self.strings.get, map(plain, x), itertools.repeat(0)), np.int32)
                     for x in (cells[::5], lemmas)
                 )
+                lost = np.flatnonzero((traits[:, g.CLASS] == g.VERB) & (forms + lemmas == 0))
+                for at in lost.tolist():  # a lemmatiser makes "susse" of "sussed"
+                    guesses = self.language.dictionary_forms(plain(cells[5 * at]), "verb")[1:]
+                    rare = (x for x in guesses if x in self.strings and self._rank(x) > COMMON)
+                    lemmas[at] = self.strings.get(next(rare, ""), 0)
                 rows = forms, lemmas, self._sorts[forms], traits[:, g.CLASS]
                 self._types.extend(np.column_stack(rows))
             return self._types.array
 
     def _lemmas_of(self, word: str) -> list[str]:
         """Those that a word is a form of: by the corpus, or else by the language's rules."""
+        grammatical = self.language.grammatical
         if self.vocabulary and (own := self.vocabulary.lemmas_of(word)):
-            return [self.vocabulary.lemmas[at] for at in own]
+            lemmas = [self.vocabulary.lemmas[at] for at in own]  # some are a parser's slips
+            return [x for x in lemmas if word in grammatical or x not in grammatical]
         forms = self.language.dictionary_forms
         guesses = forms(word, "verb")[1:] + forms(word, "noun")[1:]
-        return [one for one in guesses if one not in self.language.grammatical]
+        return [one for one in guesses if one not in grammatical]
 
     def _term(self, choices: tuple[str, ...], manner: int) -> tuple[list[str], list[str], int, int]:
         """The strings as typed, their lemmas, the rank of the commonest, and the word's marks."""
@@ -178,7 +185,7 @@ class Matcher:
         loose = [lemma for one in typed for lemma in self._lemmas_of(one) if lemma not in typed]
         marks, rank = m.IS_CONTENT * is_content, is_content * 1000 + max(map(len, choices))
         if vocabulary:
-            rank = min(vocabulary.numbers.get(one, _UNSEEN) for one in typed + loose)
+            rank = min(map(self._rank, typed + loose))
             if not is_content:  # "her" is no form of "she" here, but "is" is one of "be"
                 loose = [x for x in loose if self._class_of(x) & (g.VERB | g.AUXILIARY)]
             elif self._class_of(next(iter(loose), choices[0])) & (g.NOUN | g.NAME):
@@ -190,6 +197,9 @@ class Matcher:
         if manner & _CITED and is_content:  # "drops" may be "dropped", but "done" is never "do"
             loose = [one for one in loose if one in language.dictionary_forms(choices[0], "noun")]
         return typed, [] if manner & _FROZEN else loose, rank, marks
+
+    def _rank(self, lemma: str) -> int:
+        return self.vocabulary.numbers.get(lemma, _UNSEEN) if self.vocabulary else 0
 
     def _class_of(self, lemma: str) -> int:
         number = self.vocabulary.numbers.get(lemma) if self.vocabulary else None
@@ -203,14 +213,14 @@ class Matcher:
         )
         starts, owners = np.cumsum(sizes) - sizes, np.arange(len(every)).repeat(sizes)
         distinct, terms = dict[Word, int](), {(("\0",), 0): 0}
-        places = np.array([distinct.setdefault(x, len(distinct)) for y in every for x in y], int)
+        which = np.array([distinct.setdefault(x, len(distinct)) for y in every for x in y], int)
         listed, grammatical = list(distinct), self.language.grammatical
-        is_content = np.array([grammatical.isdisjoint(x.choices) for x in listed], bool)[places]
+        is_content = np.array([grammatical.isdisjoint(x.choices) for x in listed], bool)[which]
         content = np.bincount(owners, is_content, len(every))
         is_cited = np.repeat([pattern.is_cited for pattern in patterns], own).astype(bool)
         manners = (is_cited * np.where(content < 2, _FROZEN, _CITED))[owners]
-        manners[starts] |= _OPENS * np.array([not x.article for x in listed], bool)[places[starts]]
-        kinds, places = np.unique(places * 8 + manners, return_inverse=True)
+        manners[starts] |= _OPENS * np.array([not x.article for x in listed], bool)[which[starts]]
+        kinds, places = np.unique(which * 8 + manners, return_inverse=True)
         rows = [
             (
                 terms.setdefault((choices, kind % 8), len(terms)),
@@ -238,8 +248,10 @@ class Matcher:
         opens = is_content[starts]
         needs &= np.where(opens & (content == 1), ~0, ~m.VERB_FIRST)
         # "In a way" is no "in the way", and with one common word nothing else tells them apart.
-        is_short = (content < 2) & (~opens | (sizes == 1)) & self.language.fixed_order
+        is_led = np.array([bool(one.article) for one in listed], bool)[which[starts]]
+        is_short = (content < 2) & (~opens | is_led | (sizes == 1)) & self.language.fixed_order
         needs |= is_short * (m.SHORT | m.AS_WRITTEN * (ranks[rarest] < COMMON))
+        needs |= m.FILLED * (is_cited & (content < 2))
         words[:, m.MARKS] |= m.IS_NOUN * (is_short[owners] & is_content)  # none of them inflects
         wordings = starts, sizes, np.arange(len(patterns)).repeat(own), rarest - starts, needs
 
@@ -274,4 +286,5 @@ class Matcher:
 def _needs(pattern: Pattern) -> int:
     needs = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
     ending = m.OBJECT * pattern.ends_in_slot | m.CLOSED * pattern.ends_in_pause
-    return needs.get(pattern.kind or "", 0) | ending
+    is_compound = pattern.is_cited and " " not in pattern.text  # "can-do" is no "could do"
+    return needs.get(pattern.kind or "", 0) | ending | is_compound * (m.SHORT | m.AS_WRITTEN)

@@ -18,11 +18,12 @@ from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.text import Written
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
+from fastajl.lang.language import language_for, plain
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.search import ALL_CLASSES
 from fastajl.tagging.spans import with_text
 from fastajl.tagging.stream import Batch
-from fastajl.tagging.tagger import Marks
+from fastajl.tagging.tagger import KIND_NAMES, Marks
 
 if TYPE_CHECKING:
     from fastajl.io.conllu import Parse
@@ -43,24 +44,32 @@ _NOTES = {
 def categories_of(
     marks: Marks, sentences: Sentences, lexicon: Lexicon, are_listed: bool = False
 ) -> np.ndarray:
-    """PARSEME's category for each mark, or "" for one that is not verbal or is a plain phrase."""
-    own = marks.fixed >= 0
-    word_classes = lexicon.traits[sentences.words[marks.fixed], g.CLASS] * own
-    by_kind = np.array([*(one.heads == g.VERB for one in kinds.TABLE), False])
-    with_particle = np.array([*(one.relations == g.PARTICLE_OF for one in kinds.TABLE), False])
-    kind, class_ = np.minimum(marks.kinds, len(kinds.TABLE)), np.array(ALL_CLASSES)[marks.classes]
-    has_verb = (kind == len(kinds.TABLE)) & (word_classes == g.VERB).any(axis=1)
-    is_plain = np.isin(class_, ["collocation", "free"]) & (not are_listed)
-    return np.select(
-        [
-            ~(by_kind[kind] | has_verb) | is_plain,
-            class_ == "light verb",
-            with_particle[kind],
-            class_ == "phrasal verb",
-        ],
-        ["", "LVC.full", "VPC.full", "IAV"],
-        "VID",
-    )
+    """PARSEME's category for each mark, or "" for one that has none.
+
+    It must have a verb for its head. Plain phrases, formulas ("thank you") and verbs with only a
+    preposition have no category, unless the user listed them.
+    """
+    tokens, class_ = marks.fixed, np.array(ALL_CLASSES)[marks.classes]
+    own, words = tokens >= 0, sentences.words[tokens]
+    word_classes, sizes = lexicon.traits[words, g.CLASS] * own, own.sum(axis=1)
+    has_verb = np.array([*(one.heads == g.VERB for one in kinds.TABLE), False])
+    is_verbal = has_verb[np.minimum(marks.kinds, len(kinds.TABLE))]
+    is_particle = np.array(KIND_NAMES)[marks.kinds] == "verb-particle"
+    is_particle |= (class_ == "phrasal verb") & (sizes < (marks.tokens >= 0).sum(axis=1))
+    if are_listed:
+        is_verbal |= (word_classes == g.VERB).any(axis=1)
+    elif len(marks):
+        heads = sentences.starts[marks.sentences, None] + sentences.heads[tokens] - 1
+        is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
+        is_top |= sentences.heads[tokens] == 0
+        is_verbal |= (is_top & (word_classes == g.VERB)).any(axis=1)
+        speakers = language_for(lexicon.language(sentences.sources[0])).speakers
+        for at, place in zip(*np.nonzero(word_classes == g.PERSONAL), strict=True):
+            is_verbal[at] &= plain(lexicon.form(words[at, place])) not in speakers
+        is_verbal &= ~np.isin(class_, ["collocation", "free"])
+        is_verbal &= is_particle | (class_ != "phrasal verb")
+    choices = [~is_verbal, class_ == "light verb", is_particle]
+    return np.select(choices, ["", "LVC.full", "VPC.full"], "VID")
 
 
 def as_cupt(batches: Iterable[Batch], supervised: bool, are_listed: bool) -> Iterator[bytes]:

@@ -77,6 +77,19 @@ class Dictionary:
 
     def _pattern(self, entry: Entry) -> Pattern:
         pattern = pattern_of(entry.text, self.language)._replace(is_cited=True)
+        first = pattern.wordings[0]
+        if first[0].choices[0] in self.language.grammatical and any(x.article for x in first):
+            # "In my book" is no "in his book".
+            wordings = (
+                tuple(
+                    x._replace(marks=x.marks & ~AFTER_OWNER)
+                    if x.article in self.language.possessives
+                    else x
+                    for x in one
+                )
+                for one in pattern.wordings
+            )
+            pattern = pattern._replace(wordings=tuple(wordings))
         if entry.verdict != "phrasal verb" or not self.language.fixed_order:
             return pattern
         is_particle = len(pattern.wordings[0]) == 2 and not pattern.ends_in_slot

@@ -29,7 +29,7 @@ Weights = dict[str, dict[str, float]]  # by class, then by piece or "bias"
 
 # A written word as the judge sees it: its row of the vectors or -1, and what sort of word it is.
 ROW, SORT = range(2)
-NOUN, CAPITALISED, GENITIVE, COPULA, PAUSE = (1 << n for n in range(5))
+NOUN, ADVERB, CAPITALISED, GENITIVE, COPULA, PAUSE = (1 << n for n in range(6))
 
 
 class Prior(NamedTuple):
@@ -52,17 +52,14 @@ class Meanings:
         def trait(values: np.ndarray) -> np.ndarray:
             return np.nan_to_num(np.append(values[:size], 0)).astype(np.float32)
 
-        self.concreteness, self.learnedness = (
-            trait(words.concreteness(language)),
-            trait(words.learnedness),
-        )
+        self.concreteness = trait(words.concreteness(language))
         # A word with a definite meaning says more of a context than "get" or "way" does.
         self.definiteness, self.log_shares = trait(words.usual_fit) ** 2, trait(words.log_shares)
         classes = self.vocabulary.main_class
         self._rows = np.full(len(classes) + 1, -1, np.int32)
         content = np.flatnonzero((classes[:size] & CONTENT > 0) & words.vectors.any(axis=1))
         self._rows[content] = content
-        self._sorts = NOUN * np.append(classes == g.NOUN, False)
+        self._sorts = np.append(NOUN * (classes == g.NOUN) | ADVERB * (classes == g.ADVERB), 0)
         self._sorts[np.flatnonzero(classes == g.ADPOSITION)[:1]] |= GENITIVE
         copulas = self.vocabulary.numbered(language.copulas)
         self._sorts[copulas[copulas >= 0]] |= COPULA
@@ -265,11 +262,6 @@ def concrete_filler(case: Case) -> np.ndarray:
     return sums / np.maximum(np.bincount(owners, minlength=len(sums)), 1)
 
 
-@_piece("the words around it are everyday ones", "the words around it are learned ones")
-def register(case: Case) -> np.ndarray:
-    return case.mean(case.meanings.learnedness)
-
-
 @_piece("the words around it do not suit its own", "the words around it suit its own")
 def context_fit(case: Case) -> np.ndarray:
     uses, columns = np.nonzero(case.own >= 0)
@@ -277,6 +269,11 @@ def context_fit(case: Case) -> np.ndarray:
     fits = np.einsum("ij,ij->i", meanings.vectors[rows], case.direction[uses])
     weights, size = meanings.definiteness[rows], len(case.uses)
     return 10 * np.bincount(uses, fits * weights, size) / (np.bincount(uses, weights, size) + 1e-6)
+
+
+@_piece("its words belong to a concrete scene that the sentence describes")
+def scene(case: Case) -> np.ndarray:
+    return concreteness.measure(case).clip(0) * context_fit.measure(case).clip(0)
 
 
 @_piece("the words around it do not suit its meaning", "the words around it suit its meaning")
@@ -339,6 +336,11 @@ def before_pause(case: Case) -> np.ndarray:
 @_piece("it says what something is")
 def after_copula(case: Case) -> np.ndarray:
     return case.sort_at(case.ends[0] - 1) & COPULA > 0
+
+
+@_piece("it ends in an adverb, which tends to keep its meaning")
+def adverb(case: Case) -> np.ndarray:
+    return (case.sort_at(case.ends[1]) & ADVERB > 0) & (case.content_words < 2)
 
 
 @_piece("it is written as a name")

@@ -54,7 +54,7 @@ class Expression(NamedTuple):
     expression: str  # as a dictionary cites it
     meaning: str | None
     origin: str  # "dictionary", "corpus", "both" or "list"
-    kind: str | None  # None where there is no model to tell
+    kind: str | None  # None where only the words of a use can tell
     verdict: str  # its class
     row: int  # in the model's table, or -1
     prior: Prior
@@ -176,6 +176,9 @@ class Sought:
         found = found._replace(expression=cited, origin=origin)
         if is_listed:
             found = found._replace(phrase=pattern.text)
+        elif entry and entry.verdict == "phrasal verb":
+            is_particle = len(pattern.words) == 2 and not pattern.ends_in_slot
+            found = found._replace(kind="verb-particle" if is_particle else kinds.OTHER)
         if not entry:
             return found
         sense = None
@@ -197,8 +200,7 @@ class Sought:
                 found = found._replace(prior=Prior(usual=own.score))
         except FastajlError:  # one word with a slot, or too many words for any row
             return found._replace(kind=kinds.OTHER)
-        kind = found.kind if found.kind in kinds.NAMES else not resolved.dropped and resolved.kind
-        return found._replace(kind=kind or kinds.OTHER)
+        return found
 
     def judged(
         self,

@@ -65,18 +65,24 @@ class Marks:
         ]
 
     def shown(self) -> "Marks":
-        """Without a use whose words all lie in a longer one that is not literal: "under way"."""
+        """Without a use whose words all lie in a longer one that is not literal: "under way".
+
+        A dictionary's entry has a meaning to show, so it also hides what the corpus made of it.
+        """
         sizes = np.count_nonzero(self.tokens >= 0, axis=1)
         marks = self[np.lexsort([self.scores, -sizes, self.tokens[:, 0]])]
         keep, lasts = np.ones(len(marks), bool), marks.tokens.max(axis=1)
         near, step = np.arange(len(marks)), 1
+        learned = np.fromiter((one.origin == "corpus" for one in marks.expressions), bool)
         while len(near := near[near + step < len(marks)]):
             near = near[lasts[near] >= marks.tokens[near + step, 0]]
             first, second = marks.tokens[near], marks.tokens[near + step]
-            meet = first[:, :, None] == second[:, None, :]
+            meet = (first[:, :, None] == second[:, None, :]) & (first[:, :, None] >= 0)
             within = (meet.any(axis=1) | (second < 0)).all(axis=1)
             same = within & (meet.any(axis=2) | (first < 0)).all(axis=1)
-            keep[near[within & (same | ~marks.literal[near])] + step] = False
+            rivals = (meet.sum(axis=(1, 2)) > 1) & (learned[near] != learned[near + step])
+            keep[np.where(learned[near], near, near + step)[rivals]] = False
+            keep[near[within & ~rivals & (same | ~marks.literal[near])] + step] = False
             step += 1
         return marks[keep]
 
@@ -203,10 +209,9 @@ def _joined(parts: list[Uses]) -> Uses:
 
 def _fixed(tokens: np.ndarray, word_classes: np.ndarray, classes: np.ndarray) -> np.ndarray:
     rows, sizes = np.arange(len(tokens)), np.count_nonzero(tokens >= 0, axis=1)
-    is_light, is_phrasal = (classes == ALL_CLASSES.index(x) for x in ("light verb", "phrasal verb"))
-    free = is_light[:, None] & (word_classes & (g.DETERMINER | g.PRONOUN) > 0)
-    closes = (word_classes[rows, sizes - 1] == g.ADPOSITION) & (sizes > 2) & ~is_phrasal
-    free[rows, sizes - 1] |= closes & (word_classes[rows, sizes - 2] & (g.NOUN | g.ADJECTIVE) > 0)
+    is_light = classes == ALL_CLASSES.index("light verb")
+    free = is_light[:, None] & (word_classes & (g.DETERMINER | g.PRONOUN | g.ADJECTIVE) > 0)
+    free[rows, sizes - 1] |= (word_classes[rows, sizes - 1] == g.ADPOSITION) & (sizes > 2)
     free &= (sizes - free.sum(axis=1) > 1)[:, None]
     return np.sort(np.where(free, -1, tokens).astype(np.uint32), axis=1).view(np.int32)
 
@@ -214,7 +219,7 @@ def _fixed(tokens: np.ndarray, word_classes: np.ndarray, classes: np.ndarray) ->
 def _kinds(
     expressions: list[Expression], which: np.ndarray, word_classes: np.ndarray
 ) -> np.ndarray:
-    """With no model to say, a use's own words show its kind."""
+    """Where the model has no row to say, a use's own words show its kind."""
     named = [KIND_NAMES.index(x.kind) if x.kind in KIND_NAMES else -1 for x in expressions]
     found = np.array(named)[which]
     untold = np.flatnonzero(found < 0)
