@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastajl.api.concordances import concordance
     from fastajl.api.corpora import extract, preprocess
     from fastajl.api.evaluating import evaluate
     from fastajl.api.expression_lists import compare, idioms
@@ -20,6 +21,7 @@ __all__ = [
     "Model",
     "Stopped",
     "compare",
+    "concordance",
     "evaluate",
     "export",
     "extract",
@@ -44,6 +46,7 @@ _HOMES = {
     "api.expression_lists": ("compare", "idioms"),
     "api.frames": ("to_frame",),
     "api.marking": ("tag",),
+    "api.concordances": ("concordance",),
     "api.evaluating": ("evaluate",),
     "api.queries": ("info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),

@@ -21,7 +21,7 @@ from fastajl.io.outputs import Location
 from fastajl.io.uses import is_uses_table, read_uses
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
-from fastajl.tagging import copies, cupt, records
+from fastajl.tagging import copies, cupt, marked_page, records
 from fastajl.tagging.dictionary import Dictionaries, own_files
 from fastajl.tagging.search import ALL_CLASSES, MARKED, THRESHOLD, Search
 from fastajl.tagging.stream import Batch, tagged
@@ -39,9 +39,10 @@ _OUTPUTS = {
     ".csv": "table of marks",
     ".html": "marked page",
 }
+_MERGED_OUTPUTS = {".txt": "merged text", ".csv": "merged text"}
 
 
-def _sources(inputs: Any, text: str | Iterable[str] | None) -> list[Source]:
+def sources_to_mark(inputs: Any, text: str | Iterable[str] | None) -> list[Source]:
     if (inputs is None) == (text is None) or not isinstance(text, Iterable | None):
         raise SettingError("give either inputs (paths, Docs or a table) or text= (strings)")
     if text is not None:
@@ -116,6 +117,7 @@ def tag(
     all: bool = False,
     threshold: float = THRESHOLD,
     explain: bool = False,
+    merge: bool = False,
     learn: Location | None = None,
     as_json: bool = False,
     highlight: Callable[[str], str] | None = None,
@@ -147,6 +149,8 @@ def tag(
         all: Add the uses that are judged to be literal, and listed phrases inside longer ones.
         threshold: A use of an idiom that scores above this is literal.
         explain: Add the evidence for each use. With the `output` "-", print that, not the text.
+        merge: Give the text with each expression as one token: printed, as a .txt or .csv file, or
+            with no `output` as a dict for each record or file. Literal uses stay as they are.
         learn: Supervised: weigh the evidence by this table of labelled uses or this .cupt file.
         as_json: With the `output` "-", print JSON.
         highlight: With the `output` "-", a function that dresses marked words, in place of [[ ]].
@@ -162,9 +166,12 @@ def tag(
     check_choice("format", format, FORMATS)
     is_file = output is not None and output != STDIN
     suffix = outputs.format_of(output or "")
-    if is_file and suffix not in _OUTPUTS:
+    endings = _MERGED_OUTPUTS if merge else _OUTPUTS
+    if merge and (all or explain or (as_json and output == STDIN)):
+        raise SettingError("--merge gives only text; leave out --all, --explain and --json")
+    if is_file and suffix not in endings:
         raise SettingError(
-            f"cannot tell a format from the name {output}; end it with {', '.join(_OUTPUTS)}, or "
+            f"cannot tell a format from the name {output}; end it with {', '.join(endings)}, or "
             "leave out -o for a marked copy of the text"
         )
     reading = Reading(
@@ -176,7 +183,7 @@ def tag(
         text_column=text_column,
         id_column=id_column,
     )
-    sources, threads = _sources(inputs, text), thread_count(threads)
+    sources, threads = sources_to_mark(inputs, text), thread_count(threads)
     files = [*files_among(sources), *filter(None, [learn]), *own_files(dictionary)]
     files += [phrases] if isinstance(phrases, str | os.PathLike) else []
     if files.count(STDIN) > 1:
@@ -185,7 +192,7 @@ def tag(
 
     with contextlib.ExitStack() as stack:
         if output is not None and is_file:
-            file = stack.enter_context(outputs.write(output, _OUTPUTS[suffix], files))
+            file = stack.enter_context(outputs.write(output, endings[suffix], files))
         learned = _learned(learn, search, reading, threads) if learn else None
         weights = (learned and learned.weights) or search.weights
         search = replace(search, weights=weights, explains=explain)
@@ -193,16 +200,23 @@ def tag(
         counts, supervised = Counter(sentences=0, expressions=0, literal=0), bool(learned)
         with_literal, inner = all or phrases is not None, all and phrases is not None
         judged = map(learned.judged, stream) if learned else stream
-        batches = _chosen(judged, with_literal, inner, counts)
+        batches = _chosen(judged, with_literal and not merge, inner, counts)
+        if output is None and merge:
+            return list(copies.as_merged_rows(batches))
         if output is None:
             return records.as_dicts(batches, supervised)
         pieces: Iterator[str]
-        if suffix == ".cupt":
+        if merge:
+            pieces = (copies.as_merged_table if suffix == ".csv" else copies.as_merged_text)(
+                batches
+            )
+        elif suffix == ".cupt":
             file.writelines(cupt.as_cupt(batches, supervised, phrases is not None))
             pieces = iter(())
         elif suffix == ".html":
             legend = [*search.classes, *["literal"] * with_literal]
-            pieces = copies.as_page(batches, [*map(name_of, sources)], legend, _note(search, learn))
+            names = [*map(name_of, sources)]
+            pieces = marked_page.as_page(batches, names, legend, _note(search, learn))
         elif is_file or as_json:
             write = {".csv": records.as_csv, ".jsonl": records.as_json_lines}
             pieces = write.get(suffix, records.as_json)(batches, supervised)
@@ -217,8 +231,5 @@ def tag(
 
 def _note(search: Search, learn: Location | None) -> str:
     name = Path(search.model.name).name if search.model else ""
-    how = f"supervised by {Path(learn).name}" if learn else "with no labels"
-    return (
-        f"Marked by the model {name}, {how}. Point at a mark for its score, from 0 (idiomatic) to "
-        "1 (literal)."
-    )
+    how = f", supervised by {Path(learn).name}" if learn else ""
+    return f"Marked by fastajl with the model {name}{how}. Some marks will be wrong or missing."

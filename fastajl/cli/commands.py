@@ -19,6 +19,7 @@ for _command in (
     list_commands.idioms,
     list_commands.compare,
     text_commands.tag,
+    text_commands.concordance,
     query_commands.evaluate,
     query_commands.score,
     query_commands.rank,

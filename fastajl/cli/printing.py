@@ -1,11 +1,16 @@
 """Results as plain text."""
 
+import itertools
 import json
+import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from fastajl.cli.console import console, printable
+from rich.cells import cell_len, set_cell_size
+
+from fastajl.cli.console import can_highlight, console, highlighted, printable
 
 Row = dict[str, Any]
 SIGNIFICANT = 6.63  # a log-likelihood that chance passes once in a hundred times
@@ -266,3 +271,35 @@ def _details(result: Row) -> Iterator[str]:
             rows = [{name: label} | values for label, values in fit[name].items()]
             yield from _table(rows, list(rows[0]))
         yield from facts({name: fit[name] for name in ("cutoff", "threshold", "weights")})
+
+
+def _fitted(text: str, width: int, from_end: bool = False) -> str:
+    """In just so many of a terminal's cells, of which a Chinese character takes two."""
+    text = text[::-1] if from_end else text
+    text = (
+        set_cell_size(text, width - 1) + "…"
+        if cell_len(text) > width
+        else set_cell_size(text, width)
+    )
+    return text[::-1] if from_end else text
+
+
+def concordance(uses: list[Row]) -> Iterator[str]:
+    """Keyword in context: the lines are aligned where each use begins."""
+    notes = list(_table(uses, ("score", "literal", "id", "source")))
+    room = shutil.get_terminal_size((140, 0)).columns - max(map(len, notes), default=0) - 2
+    left, right = max(24, room * 2 // 5), max(40, room - room * 2 // 5)
+    yield from (" " * (left + right + 2) + header for header in notes[:1])
+    for use, note in zip(uses, notes[1:], strict=True):
+        edges = [0, *itertools.chain(*use["spans"]), None]
+        cut = (use["text"][start:end] for start, end in itertools.pairwise(edges))
+        before, *pieces, after = (printable(re.sub(r"\s+", " ", piece)) for piece in cut)
+        dressed = (
+            highlighted
+            if can_highlight()
+            else ("{{{{{}}}}}" if use["literal"] else "[[{}]]").format
+        )
+        own = "".join(piece if at % 2 else dressed(piece) for at, piece in enumerate(pieces))
+        # The use itself is never cut. What highlights it takes no room on the screen.
+        spare = right - cell_len("".join(pieces) if can_highlight() else own)
+        yield f"{_fitted(before, left, True)}{own}{_fitted(after, max(1, spare))}  {note}"

@@ -1,9 +1,9 @@
-"""tag."""
+"""tag and concordance."""
 
 import sys
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import fastajl
 from fastajl.cli import printing
@@ -14,13 +14,19 @@ from fastajl.cli.query_commands import Dictionaries
 from fastajl.io.options import TEXT_FORMATS
 from fastajl.support import progress
 
+OneModel = Annotated[
+    list[str] | None,
+    Option("--model", "-m", metavar="PATH", help="One model.  [default: model.h5, else en]"),
+]
+Threshold = Annotated[float, Option(help="A use of an idiom that scores above this is literal.")]
+Parser = Annotated[str | None, Option(help="Parses raw text.  [default: one for its language]")]
+Format = Annotated[str, Option(help=f"auto, conllu, enju, {', '.join(TEXT_FORMATS)}.")]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Count bad sentences and go on.")]
+
 
 def tag(
     inputs: Inputs,
-    model: Annotated[
-        list[str] | None,
-        Option("--model", "-m", metavar="PATH", help="One model.  [default: model.h5, else en]"),
-    ] = None,
+    model: OneModel = None,
     output: Annotated[str, output("A .cupt, .jsonl, .json, .csv or .html file.")] = "-",
     phrases: Annotated[
         str | None, Option(metavar="FILE", help="Mark every use of just these phrases.")
@@ -31,25 +37,22 @@ def tag(
         Option("--class", help="idiom, light-verb, phrasal-verb (the default); collocation, free."),
     ] = None,
     all: Annotated[bool, Option("--all", help="Add the uses that are judged literal.")] = False,
-    threshold: Annotated[
-        float, Option(help="A use of an idiom that scores above this is literal.")
-    ] = 0.5,
+    threshold: Threshold = 0.5,
     explain: Annotated[
         bool, Option("--explain", help="Give the reasons for each verdict.")
+    ] = False,
+    merge: Annotated[
+        bool, Option("--merge", help="Make each expression one token; -o takes .txt or .csv.")
     ] = False,
     learn: Annotated[
         str | None, Option(metavar="FILE", help="Supervised: fit to labelled uses or a .cupt file.")
     ] = None,
-    spacy_model: Annotated[
-        str | None, Option(help="Parses raw text.  [default: one for its language]")
-    ] = None,
+    spacy_model: Parser = None,
     text_column: TextColumn = None,
     id_column: IdColumn = None,
-    format: Annotated[str, Option(help=f"auto, conllu, enju, {', '.join(TEXT_FORMATS)}.")] = "auto",
+    format: Format = "auto",
     encoding: Encoding = "utf-8",
-    skip_bad_rows: Annotated[
-        bool, Option("--skip-bad-rows", help="Count bad sentences and go on.")
-    ] = False,
+    skip_bad_rows: SkipBadRows = False,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -69,6 +72,7 @@ def tag(
         all=all,
         threshold=threshold,
         explain=explain,
+        merge=merge,
         learn=learn,
         as_json=as_json,
         highlight=highlighted if can_highlight() else None,
@@ -82,3 +86,36 @@ def tag(
     )
     if output != "-":
         printing.show(summary, as_json, printing.facts)
+
+
+def concordance(
+    phrase: Annotated[str, Argument(help='In quotes: "spill the beans".')],
+    inputs: Inputs,
+    model: OneModel = None,
+    dictionary: Dictionaries = None,
+    threshold: Threshold = 0.5,
+    spacy_model: Parser = None,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    format: Format = "auto",
+    encoding: Encoding = "utf-8",
+    skip_bad_rows: SkipBadRows = False,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Show every use of a phrase, in any wording, with the words around it."""
+    uses = fastajl.concordance(
+        phrase,
+        inputs,
+        model,
+        dictionary=dictionary or None,
+        threshold=threshold,
+        format=format,
+        encoding=encoding,
+        skip_bad_rows=skip_bad_rows,
+        spacy_model=spacy_model,
+        text_column=text_column,
+        id_column=id_column,
+        threads=threads,
+    )
+    printing.show(uses, as_json, printing.concordance)

@@ -1,44 +1,45 @@
-"""The text itself with its expressions marked: in brackets, highlighted, or as a web page."""
+"""The text itself with its expressions in brackets, highlighted, or merged into one token each."""
 
-import html
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
+from fastajl.io.tables import safe_csv
 from fastajl.io.text import Written
-from fastajl.tagging.search import ALL_CLASSES
+from fastajl.tagging.records import sentences_of
 from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch
-from fastajl.tagging.tagger import KIND_NAMES
-
-PAGE = Path(__file__).with_name("marked.html")
-PAGE_START = (
-    '<!doctype html>\n<meta charset="utf-8">\n<meta name="generator" content="fastajl tag">'
-)
 
 
-def _stretches(batch: Batch, written: Written) -> Iterator[tuple[str, list[int]]]:
-    """The whole text, cut wherever the marks that cover it change."""
-    runs = runs_of(batch.marks.tokens, written.spans)
-    edges = zip(runs.spans.ravel().tolist(), itertools.cycle([True, False]), runs.marks.repeat(2))
+def _cut(runs: Iterable[tuple[list[int], int]], size: int) -> Iterator[tuple[int, int, list[int]]]:
+    """Cuts a text wherever the marks that cover it change. A run is a span and its mark."""
+    edges = ((span[closes], closes, mark) for span, mark in runs for closes in (0, 1))
     done, covering = 0, list[int]()
-    for at, opens, mark in sorted(edges, key=lambda edge: (edge[0], not edge[1])):
+    for at, closes, mark in sorted(edges):
         if at > done:
-            yield written.text[done:at], covering.copy()
-        (covering.append if opens else covering.remove)(mark)
+            yield done, at, covering.copy()
+        (covering.remove if closes else covering.append)(mark)
         done = at
-    yield written.text[done:], []
+    yield done, size, []
+
+
+def stretches(batch: Batch, written: Written) -> Iterator[tuple[int, int, list[int]]]:
+    """The whole text in pieces: where each starts and ends, and the marks that cover it."""
+    runs = runs_of(batch.marks.tokens, written.spans)
+    return _cut(zip(runs.spans.tolist(), runs.marks.tolist(), strict=True), len(written.text))
 
 
 def as_text(batches: Iterable[Batch], highlight: Callable[[str], str] | None) -> Iterator[str]:
     """[[An expression]] and {{a literal use}}. `highlight` replaces the square brackets."""
     for batch, written in with_text(batches):
         literal, pieces = batch.marks.literal, []
-        stretches = (
-            (text, all(literal[at] for at in marks) if marks else None)
-            for text, marks in _stretches(batch, written)
+        judged = (
+            (written.text[start:end], all(literal[at] for at in marks) if marks else None)
+            for start, end, marks in stretches(batch, written)
         )
-        for is_literal, some in itertools.groupby(stretches, lambda one: one[1]):
+        for is_literal, some in itertools.groupby(judged, lambda one: one[1]):
             text = "".join(text for text, _ in some)
             if is_literal is not None:
                 shown = highlight(text) if highlight else text
@@ -47,38 +48,58 @@ def as_text(batches: Iterable[Batch], highlight: Callable[[str], str] | None) ->
         yield "".join(pieces)
 
 
-def as_page(
-    batches: Iterable[Batch], names: Sequence[str], classes: Sequence[str], note: str
-) -> Iterator[str]:
-    """`names` are the inputs', `classes` go in the legend, and `note` says what marked them."""
-    legend = "".join(f'<span class="{_style(name)}">{name}</span>' for name in classes)
-    title = html.escape(", ".join(names[:3]) + ", …" * (len(names) > 3))
-    head = PAGE.read_text("utf-8")
-    yield f"{PAGE_START}\n<title>Expressions in {title}</title>\n{head}"
-    yield f"<header><nav>{legend}</nav><p>{html.escape(note)}</p></header>\n<main>\n"
-    for number, own in itertools.groupby(with_text(batches), lambda one: one[0].input):
-        yield f'<h1>{html.escape(names[number])}</h1>\n<div class="text" dir="auto">'
-        for batch, written in own:
-            yield "".join(_element(batch, *one) for one in _stretches(batch, written))
-        yield "</div>\n"
-    yield "</main>\n"
+def token_for(expression: str) -> str:
+    """With its first choices, no optional word, and nothing at which a tokenizer would cut."""
+    plain = re.sub(r"\(.*?\)|(?<=\D)/\S+|['’]", "", expression)
+    letters = (x if unicodedata.category(x)[0] in "LMN" else " " for x in plain)
+    return "_".join("".join(letters).split())
 
 
-def _style(name: str) -> str:
-    return name.replace(" ", "-")
+def merged(sentence: dict[str, Any]) -> str:
+    """Each expression's token stands for its first word, and its other words are taken out."""
+    text, uses, result = sentence["text"], sentence["expressions"], ""
+    runs = [(span, at) for at, use in enumerate(uses) for span in use["spans"]]
+    tokens = {at: token_for(use["expression"]) for at, use in enumerate(uses)}
+    for start, end, covering in _cut(runs, len(text)):
+        piece = text[start:end]
+        if covering:
+            breaks = "".join(re.findall("[\r\n]", piece))  # so that the text keeps its lines
+            piece = " ".join(tokens.pop(at) for at in covering if at in tokens) + breaks
+        if not piece[:1].strip() and covering:
+            result = result.rstrip(" \t")
+        elif re.fullmatch(r"\w\w", result[-1:] + piece[:1]):  # the mark cut a word: did|n't
+            result += " "
+        result += piece
+    return result
 
 
-def _element(batch: Batch, text: str, covering: list[int]) -> str:
-    text, marks = html.escape(text, quote=False), batch.marks
-    if not covering:
-        return text
-    title = "\n".join(
-        f"{marks.expressions[at].expression} ({ALL_CLASSES[marks.classes[at]]}, "
-        f"{KIND_NAMES[marks.kinds[at]]}): {marks.scores[at]:.2f}"
-        + ", literal"
-        * int(marks.literal[at])
-        for at in covering
+def as_merged_text(batches: Iterable[Batch]) -> Iterator[str]:
+    for batch, written in with_text(batches):
+        firsts, done, pieces = written.spans[batch.sentences.starts[:-1], 0].tolist(), 0, []
+        for first, sentence in zip(firsts, sentences_of(batch, written), strict=True):
+            if sentence["expressions"]:
+                pieces += written.text[done:first], merged(sentence)
+                done = first + len(sentence["text"])
+        yield "".join([*pieces, written.text[done:]])
+
+
+def as_merged_rows(batches: Iterable[Batch]) -> Iterator[dict[str, Any]]:
+    """A row for each record or file, or for each page or chapter of a document."""
+    sentences = (
+        ((batch.input, source), sentence)
+        for batch, written in with_text(batches)
+        for source, sentence in zip(
+            batch.sentences.sources.tolist(), sentences_of(batch, written), strict=True
+        )
     )
-    shown = min(covering, key=lambda at: marks.literal[at])
-    style = "literal" if marks.literal[shown] else _style(ALL_CLASSES[marks.classes[shown]])
-    return f'<mark class="{style}" title="{html.escape(title)}">{text}</mark>'
+    for _, some in itertools.groupby(sentences, lambda one: one[0]):
+        own = [sentence for _, sentence in some]
+        first = {name: own[0][name] for name in ("source", "id") if name in own[0]}
+        yield {"text": " ".join(" ".join(map(merged, own)).split()), **first}
+
+
+def as_merged_table(batches: Iterable[Batch]) -> Iterator[str]:
+    columns = ("text", "source", "id")
+    yield safe_csv([], columns)
+    for row in as_merged_rows(batches):
+        yield safe_csv([row], columns).partition("\n")[2]

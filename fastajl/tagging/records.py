@@ -19,7 +19,7 @@ NAMING = ("expression", "meaning", "origin")
 _BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
-def _sentences(batch: Batch, written: Written) -> list[dict[str, Any]]:
+def sentences_of(batch: Batch, written: Written) -> list[dict[str, Any]]:
     sentences, text, lexicon = batch.sentences, written.text, batch.tagger.lexicon
     starts, sources = sentences.starts, sentences.sources.tolist()
     firsts, lasts = written.spans[starts[:-1], 0], written.spans[starts[1:] - 1, 1]
@@ -61,9 +61,9 @@ def _uses(batch: Batch, written: Written, firsts: np.ndarray) -> list[dict[str, 
     return found
 
 
-def _objects(batches: Iterable[Batch], supervised: bool) -> Iterator[list[dict[str, Any]]]:
+def objects_of(batches: Iterable[Batch], supervised: bool) -> Iterator[list[dict[str, Any]]]:
     for batch, written in with_text(batches):
-        if some := _sentences(batch, written):
+        if some := sentences_of(batch, written):
             yield [one | {"supervised": True} for one in some] if supervised else some
 
 
@@ -77,16 +77,16 @@ def _dumped(objects: list[dict[str, Any]], between: str) -> str:
 
 
 def as_dicts(batches: Iterable[Batch], supervised: bool) -> list[dict[str, Any]]:
-    return [one for some in _objects(batches, supervised) for one in some]
+    return [one for some in objects_of(batches, supervised) for one in some]
 
 
 def as_json_lines(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
-    return (_dumped(some, "\n") + "\n" for some in _objects(batches, supervised))
+    return (_dumped(some, "\n") + "\n" for some in objects_of(batches, supervised))
 
 
 def as_json(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     before = "["
-    for some in _objects(batches, supervised):
+    for some in objects_of(batches, supervised):
         yield before + _dumped(some, ",\n")
         before = ",\n"
     yield "[]\n" if before == "[" else "]\n"
@@ -106,7 +106,7 @@ def as_csv(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     """`found` is the words as they stand, and `spans` their characters in `text`."""
     columns = (*COLUMNS, "offset", *["supervised"] * supervised, "id", *NAMING)
     header = safe_csv([], columns)
-    for some in _objects(batches, supervised):
+    for some in objects_of(batches, supervised):
         rows = [_row(sentence, one) for sentence in some for one in sentence["expressions"]]
         yield header + safe_csv(rows, columns).partition("\n")[2]
         header = ""
@@ -121,7 +121,7 @@ def _row(sentence: dict[str, Any], expression: dict[str, Any]) -> dict[str, Any]
 
 def as_reasons(batches: Iterable[Batch]) -> Iterator[str]:
     """Each use with its sentence, its meaning, and the evidence in words."""
-    for sentence in (one for some in _objects(batches, False) for one in some):
+    for sentence in (one for some in objects_of(batches, False) for one in some):
         for one in sentence["expressions"]:
             score = "no score" if one["score"] is None else f"score {one['score']:.2f}"
             lines = [
