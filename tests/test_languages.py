@@ -1,6 +1,8 @@
 import itertools
+import json
 import lzma
 import re
+from pathlib import Path
 
 import pytest
 
@@ -190,3 +192,24 @@ def test_a_listed_phrase_in_any_order(code, phrase, sentence, expected):
 def test_listed_cases(name, expected):
     phrases = (CASES / f"{name}.phrases").read_text("utf-8").splitlines()
     assert uses_in(CASES / f"{name}.conllu", "de", *phrases) == expected
+
+
+def test_spanish_keeps_tuples_with_no_subject(cli):
+    assert "llevar plan" in tuples_in(cli, CASES / "spanish-compound.conllu").split("; ")
+
+
+@pytest.mark.parametrize("option", ["--phrases", "--dictionary"])
+def test_a_list_needs_no_model(cli, option):
+    listed = write("list.txt", (CASES / "german-order.phrases").read_bytes())
+    outcome = cli("tag", CASES / "german-order.conllu", option, listed, "--json")
+    found = [one for row in json.loads(outcome.out) for one in row["expressions"]]
+    assert [(one["expression"], one["score"]) for one in found] == [
+        ("auf der Strecke bleiben", None),
+        ("eine Rolle spielen", None),
+    ]
+
+
+def test_a_verb_with_its_reflexive_is_parsemes_irv():
+    text = parse("wir/PPER/2/sb freuen/VVFIN/0/ROOT uns/PRF/2/oa")
+    fastajl.tag(write("input", text), output="out.cupt", phrases=["sich freuen"])
+    assert "\t1:IRV\n" in Path("out.cupt").read_text("utf-8")

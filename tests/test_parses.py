@@ -6,6 +6,7 @@ import pytest
 
 import fastajl
 from fastajl.io.sentences import spell
+from fastajl.lang.language import Language
 from tests.conftest import CASES, SHARED, write
 from tests.test_tables import EXPECTED, rows_of
 from tests.trees import described, parse, sentences_in
@@ -197,11 +198,13 @@ def test_a_missing_model_or_extra_gets_its_command(cli, monkeypatch):
 
 
 @pytest.mark.shared
-def test_a_language_that_drops_subjects(caplog):
+def test_a_language_that_drops_subjects(caplog, monkeypatch):
     treebank = SHARED / "parsed" / "hr_set-ud-dev+test.conllu.xz"
-    strict = fastajl.preprocess(treebank)
+    with monkeypatch.context() as patch:
+        patch.setattr("fastajl.corpus.gathering.language_for", lambda _: Language())
+        strict = fastajl.preprocess(treebank)
     assert "--phrase-threshold 1 would give" in caplog.text
-    loose = fastajl.preprocess(treebank, keep_subjectless=True, phrase_threshold=1)
+    loose = fastajl.preprocess(treebank, phrase_threshold=1)
     assert 0.2 < 1 - strict["svo_tuples"] / loose["svo_tuples"] < 0.5
     fastajl.train(epochs=3)
     assert any("č" in row["phrase"] for row in fastajl.rank())

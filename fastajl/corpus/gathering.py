@@ -23,6 +23,7 @@ from fastajl.io.sentences import Sentences
 from fastajl.io.tuples import layout, readers
 from fastajl.io.tuples.readers import read_rows
 from fastajl.io.tuples.table import ABSENT, SLOTS, Tally, TupleTable
+from fastajl.lang.language import language_for
 from fastajl.phrases.typed import Speller
 from fastajl.support.errors import FastajlError
 from fastajl.support.parallel import in_order
@@ -121,7 +122,7 @@ class Gathered:
             log.warning(f"{opened.name} lacks the tuples that its --min-count dropped")
         numbers = (self.tally.ids([*words, ""]) for words in table.vocabularies)
         columns = [own.take(column) for own, column in zip(numbers, table.rows.T, strict=True)]
-        self.tally.add_columns(columns, table.counts, screened=True)
+        self.tally.add_columns(columns, table.counts, screened=True, subjectless=True)
         self.tally.skipped += summary["skipped"]
         if self.writer and summary.get("sentences"):
             self._take(stored_sentences(opened.content, self.lexicon), False)
@@ -152,21 +153,24 @@ class Gathered:
                 self._types.add(sentences.words)
             return sentences, found.tuples, found.skipped
 
-        held: list[np.ndarray] = []
+        held, subjectless = list[np.ndarray](), False
         for sentences, rows, reasons in in_order(work, stream, self.threads):
             if len(rows) and not sample:
                 whole = rows[(rows[:, 0] >= 0).argmax()].tolist()
                 sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
             skipped.update(reasons if tuples else {})
             held.append(rows)
+            if len(rows):  # an input has one language
+                code = self.lexicon.language(sentences.sources[0])
+                subjectless = language_for(code).drops_subjects
             if len(held) == TUPLE_BLOCKS:
-                self._add_tuples(held)
+                self._add_tuples(held, subjectless)
             self._keep(sentences)
-        self._add_tuples(held)
+        self._add_tuples(held, subjectless)
         self.tally.skipped += skipped
         return self.tally.occurrences - before, sample
 
-    def _add_tuples(self, held: list[np.ndarray]) -> None:
+    def _add_tuples(self, held: list[np.ndarray], subjectless: bool) -> None:
         """Empties `held`."""
         if not any(map(len, held)):
             return held.clear()
@@ -179,7 +183,8 @@ class Gathered:
         self._tally_ids[fresh] = own = self.tally.ids(map(spelled.__getitem__, fresh.tolist()))
         numbers[new] = own[which]
         columns = list(numbers.reshape(lemmas.shape).T.copy())
-        self.tally.add_columns(columns, np.ones(len(columns[0]), np.uint32), screened=True)
+        counts = np.ones(len(columns[0]), np.uint32)
+        self.tally.add_columns(columns, counts, screened=True, subjectless=subjectless)
 
     def _keep(self, sentences: Sentences) -> None:
         if not (self.writer and len(sentences.words)):

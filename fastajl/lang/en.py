@@ -38,6 +38,7 @@ NAMING_VERBS = words("""
     term think title vote
 """)
 PERFECT_AUXILIARY, PASSIVE_AUXILIARIES = "have", ("be", "get")
+COPULA = "be"
 FORMS_OF_BE = words("be am is are was were been being 's 're 'm")
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
 ENDINGS = {
@@ -144,7 +145,7 @@ LANGUAGE = Language(
     someone="someone",
     speakers=words("i me you we us"),
     persons=words("me him her us them"),
-    copulas=words("be"),
+    copulas=words(COPULA),
     agent_markers=words("by"),
     directions=words("up down out off away back over around along apart aside together forward"),
     adverbial_nouns=words("time way day reason place moment year week month night minute hour"),

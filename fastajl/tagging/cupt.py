@@ -56,8 +56,11 @@ def categories_of(
     is_verbal = has_verb[np.minimum(marks.kinds, len(kinds.TABLE))]
     is_particle = np.array(KIND_NAMES)[marks.kinds] == "verb-particle"
     is_particle |= (class_ == "phrasal verb") & (sizes < (marks.tokens >= 0).sum(axis=1))
-    if are_listed:
-        is_verbal |= (word_classes == g.VERB).any(axis=1)
+    flags = lexicon.traits[words, g.FLAGS] * own
+    is_reflexive = (flags & g.REFLEXIVE > 0) & (word_classes & (g.PERSONAL | g.PRONOUN) > 0)
+    if are_listed:  # treebanks differ on copulas and participles
+        is_participle = flags & (g.NONFINITE | g.PAST_PARTICIPLE) > 0
+        is_verbal |= (is_participle | (word_classes & (g.VERB | g.AUXILIARY) > 0)).any(axis=1)
     elif len(marks):
         heads = sentences.starts[marks.sentences, None] + sentences.heads[tokens] - 1
         is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
@@ -68,8 +71,13 @@ def categories_of(
             is_verbal[at] &= plain(lexicon.form(words[at, place])) not in speakers
         is_verbal &= ~np.isin(class_, ["collocation", "free"])
         is_verbal &= is_particle | (class_ != "phrasal verb")
-    choices = [~is_verbal, class_ == "light verb", is_particle]
-    return np.select(choices, ["", "LVC.full", "VPC.full"], "VID")
+    choices = [
+        ~is_verbal,
+        is_reflexive.any(axis=1) & (sizes == 2),
+        class_ == "light verb",
+        is_particle,
+    ]
+    return np.select(choices, ["", "IRV", "LVC.full", "VPC.full"], "VID")
 
 
 def as_cupt(batches: Iterable[Batch], supervised: bool, are_listed: bool) -> Iterator[bytes]:

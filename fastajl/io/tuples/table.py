@@ -8,6 +8,7 @@ import numpy as np
 
 from fastajl.io.options import Reading
 from fastajl.io.tables import quoted_for_tabs
+from fastajl.lang import en
 from fastajl.support.errors import FastajlError, bad_line
 from fastajl.support.parallel import in_order
 
@@ -125,7 +126,7 @@ MERGE_AFTER = 4_000_000  # rows
 class Tally:
     def __init__(self, reading: Reading, name: str = "", threads: int = 1) -> None:
         self.reading, self.name, self.threads = reading, name, threads
-        self.words: dict[str, int] = {"be": 0}
+        self.words: dict[str, int] = {en.COPULA: 0}
         self.skipped: Counter[str] = Counter()
         self.sample: Words | None = None
         self.occurrences = self._rows = 0
@@ -153,17 +154,26 @@ class Tally:
         self.skipped["bad rows"] += 1
 
     def add_columns(
-        self, columns: list[np.ndarray], counts: np.ndarray, screened: bool = False
+        self,
+        columns: list[np.ndarray],
+        counts: np.ndarray,
+        screened: bool = False,
+        subjectless: bool = False,
     ) -> None:
-        """Keep the rows that make a tuple, and count the others by reason."""
+        """Keep the rows that make a tuple, and count the others by reason.
+
+        Rows that are `screened` come from the extractor, which knows their language's copula. With
+        `subjectless`, that language may drop its subjects.
+        """
+        subjectless = subjectless or self.reading.keep_subjectless
         missing = [column == ABSENT for column in columns]
-        bare = missing[SUBJECT] & missing[PREPOSITION] & (not self.reading.keep_subjectless)
+        bare = missing[SUBJECT] & missing[PREPOSITION] & (not subjectless)
         keep = np.ones(len(counts), bool)
         for reason, drop in (
             ("tuples with no verb", missing[VERB]),
             (
                 "tuples with the verb be",
-                columns[VERB] == (ABSENT if screened else self.words["be"]),
+                columns[VERB] == (ABSENT if screened else self.words[en.COPULA]),
             ),
             ("tuples with no object", missing[OBJECT]),
             ("tuples with half a prepositional phrase", missing[PREPOSITION] != missing[NOUN]),
