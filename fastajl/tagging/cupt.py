@@ -34,6 +34,7 @@ _GENERATOR = "# generator = fastajl tag"
 _TAB, _NEWLINE, _SPACE, _HASH, _STAR = b"\t\n #*"
 _UNMARKED = b"\xff"  # in no UTF-8 text, so it can stand for the end of a row
 _SENT_ID = re.compile(rb"^# *sent_id *= *(\S+)", re.MULTILINE)
+_ARGUMENTS = g.AS_SUBJECT | g.AS_CLAUSAL_SUBJECT | g.AS_OBJECT
 _NOTES = {
     "replaced": "the input had {:,} marked expression(s); the output has only new ones",
     "uncategorised": "left out {:,} expression(s) with no PARSEME category; .jsonl holds them",
@@ -58,13 +59,17 @@ def categories_of(
     is_particle |= (class_ == "phrasal verb") & (sizes < (marks.tokens >= 0).sum(axis=1))
     flags = lexicon.traits[words, g.FLAGS] * own
     is_reflexive = (flags & g.REFLEXIVE > 0) & (word_classes & (g.PERSONAL | g.PRONOUN) > 0)
-    if are_listed:  # treebanks differ on copulas and participles
-        is_participle = flags & (g.NONFINITE | g.PAST_PARTICIPLE) > 0
-        is_verbal |= (is_participle | (word_classes & (g.VERB | g.AUXILIARY) > 0)).any(axis=1)
+    heads = sentences.starts[marks.sentences, None] + sentences.heads[tokens] - 1
+    is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
+    is_top |= sentences.heads[tokens] == 0
+    if are_listed:  # a verb may be tagged as anything, and still shows by what depends on it
+        roles = lexicon.roles(sentences.labels[tokens].ravel(), lexicon.traits[words.ravel()])
+        roles = roles.reshape(tokens.shape) * own
+        shows = (word_classes & (g.VERB | g.AUXILIARY) > 0) | is_reflexive
+        shows |= (flags & (g.NONFINITE | g.PAST_PARTICIPLE) > 0) | (roles == g.AS_PARTICLE)
+        shows |= (roles & _ARGUMENTS > 0) & (~is_top | (word_classes == g.PERSONAL))
+        is_verbal |= shows.any(axis=1)
     elif len(marks):
-        heads = sentences.starts[marks.sentences, None] + sentences.heads[tokens] - 1
-        is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
-        is_top |= sentences.heads[tokens] == 0
         is_verbal |= (is_top & (word_classes == g.VERB)).any(axis=1)
         speakers = language_for(lexicon.language(sentences.sources[0])).speakers
         for at, place in zip(*np.nonzero(word_classes == g.PERSONAL), strict=True):
