@@ -22,6 +22,9 @@ _EXPLAINED = EXPLAINED | {
     UNKNOWN: "Neither the dictionary nor the model knows its class.",
     "literal": "The words of an expression, here meant just as they stand.",
 }
+# A long line that breaks off in mid-sentence was wrapped, and must flow again on a narrow screen.
+_WRAPPED = re.compile(r"(?m)^(.{50,100}[^.!?:\"”\s])(\r?\n)(?=\S)")
+_NOTHING = "\ufdd0"  # a noncharacter, which keeps a carriage return's place
 _HEAD = """\
 <!doctype html>
 <html lang="{language}">
@@ -121,8 +124,11 @@ def _marked(
     marks, language, described = batch.marks, _language_of(batch), dict[int, str]()
     literal, scores = marks.literal.tolist(), marks.scores.tolist()
     classes = [ALL_CLASSES[at] for at in marks.classes.tolist()]
+    whole = written.text
+    if batch.written:
+        whole = _WRAPPED.sub(lambda line: line[1] + " ".rjust(len(line[2]), _NOTHING), whole)
     for start, end, covering in stretches(batch, written):
-        text = escape(written.text[start:end], quote=False)
+        text = escape(whole[start:end].replace(_NOTHING, ""), quote=False)
         if not covering:
             yield text
             continue
@@ -148,11 +154,12 @@ def _glossary(entries: _Entries) -> str:
         (expression, class_, meaning), entry = key, entries[key]
         counted = f"{entry.uses:,} use{'s' * (entry.uses > 1)}"
         counted += f", {entry.literal_uses:,} literal" * bool(entry.literal_uses)
-        links = (f'<a href="#use-{to}">{at}</a>' for at, to in enumerate(entry.first_marks, 1))
+        labels = ["see it"] if entry.uses == 1 else range(1, LINKS + 1)
+        links = map('<a href="#use-{}">{}</a>'.format, entry.first_marks, labels)
         lines.append(
             f'<div id="entry-{entry.number}"><dt><dfn lang="{entry.language}">{escape(expression)}'
             f"</dfn> {_label(class_)}</dt>"
             + f'<dd class="meaning" dir="auto">{escape(meaning)}</dd>' * bool(meaning)
-            + f'<dd class="uses">{counted} {" ".join(links)}</dd></div>\n'
+            + f'<dd class="uses">{counted}: {" ".join(links)}</dd></div>\n'
         )
     return f"<dl>\n{''.join(lines)}</dl>" if lines else "<p>No expression was found.</p>"
