@@ -4,10 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastajl.api.comparisons import compare
     from fastajl.api.concordances import concordance
     from fastajl.api.corpora import extract, preprocess
     from fastajl.api.evaluating import evaluate
-    from fastajl.api.expression_lists import compare, idioms
+    from fastajl.api.expression_lists import idioms
     from fastajl.api.frames import to_frame
     from fastajl.api.learning import lsa, sweep, train
     from fastajl.api.marking import tag
@@ -43,7 +44,8 @@ __all__ = [
 # Names load on first use, so that a query never waits for Numba.
 _HOMES = {
     "api.learning": ("lsa", "sweep", "train"),
-    "api.expression_lists": ("compare", "idioms"),
+    "api.comparisons": ("compare",),
+    "api.expression_lists": ("idioms",),
     "api.frames": ("to_frame",),
     "api.marking": ("tag",),
     "api.concordances": ("concordance",),

@@ -107,6 +107,30 @@ def test_a_model_does_not_differ_from_its_own_text(parsed_model, name):
     assert max(row["log_likelihood"] for row in rows) < SIGNIFICANT
 
 
+def test_two_texts_are_compared_by_the_dictionary_too(parsed_model):
+    sack = "hit/hit/VBD/0/root the/the/DT/3/det sack/sack/NN/1/obj"
+    a, b = write("a", text := planted_parse(40, idioms={"": sack})), text_with("b", KICK)[0]
+    (row,) = (row for row in fastajl.compare(a, b, parsed_model) if "sack" in row["phrase"])
+    assert (row["counts"], row["origin"]) == ([text.count("hit the sack"), 0], "dictionary")
+    assert "bed" in row["meaning"]
+    for options in ({"new": True}, {"dictionary": "none"}):
+        assert "sack" not in str(fastajl.compare(a, b, parsed_model, **options))
+
+
+def test_a_glossary_has_meanings_counts_and_sentences(cli, parsed_model):
+    sack = "hit/hit/VBD/0/root the/the/DT/3/det sack/sack/NN/1/obj"
+    name = write("a", text := planted_parse(40, idioms={"": sack, KICK: IDIOMS[KICK]}))
+    options = "-m", parsed_model, "--in", name, "--word", "sacks"
+    (row,) = cli("idioms", *options, "--json").json
+    assert row["count"] + row["literal_count"] == text.count("hit the sack")
+    for output in ((), ("--csv",), ("--anki",)):
+        out = cli("idioms", *options, *output).out.replace("<b>", "").replace("</b>", "")
+        assert row["meaning"] in out and row["examples"][0]["text"] in out
+    assert not cli(
+        "idioms", *options, "--json", "--exclude", write("seen", "hitting the sack")
+    ).json
+
+
 def test_a_model_of_tuples_does_not_differ_from_its_corpus(corpus, model):
     rows = fastajl.compare(corpus, model)
     assert len(rows) > 100 and {row["log_ratio"] for row in rows} == {0}

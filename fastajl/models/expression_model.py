@@ -55,6 +55,8 @@ class SentenceModel(Model):
     def lemmas_of(self, word: str) -> list[str]:
         options = lemma_options(word, self.resolver.forms)
         counts = np.append(self.vocabulary.counts, 0)[self.vocabulary.numbered(options)]
+        if not counts.any():
+            return lemma_options(word, self.language.dictionary_forms)
         return options[:1] if counts[0] >= OWN_SHARE * counts.max() else options
 
     def _counts(self, words: tuple[str, ...]) -> dict[str, int]:

@@ -16,11 +16,7 @@ from fastajl.lang.language import OWNER, Language, language_for, plain
 from fastajl.phrases.vocabulary import Vocabulary
 from fastajl.support.errors import FastajlError
 
-FILLERS = frozenset(
-    "a an the my your his her its our their one's someone's somebody's one’s someone’s".split()
-)
 OFTEN = 10
-PLACEHOLDERS = frozenset("someone somebody something oneself sb sth sb's 's ’s".split())
 MAX_WORDS = 12
 Forms = Callable[[str, str], list[str]]  # from a word and "verb" or "noun" to its possible lemmas
 

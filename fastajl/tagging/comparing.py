@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from fastajl.corpus.pairs import Pairs
 from fastajl.lang import kinds
 from fastajl.lang.identify import language_name
-from fastajl.models import verdicts
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Scorer
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.inventory import Inventory
+from fastajl.tagging.search import Expression
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ class Counted(NamedTuple):
     verdict: str | None = None
     expression: str | None = None
     is_ordinary: bool = True  # neither a name nor a fragment
+    found_as: Expression | None = None  # in a text
 
 
 @dataclass
@@ -78,16 +79,13 @@ def side_of_model(scorer: Scorer) -> Side:
 
 def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
     """By the expressions of a model, with the mean score of each one's uses."""
-    phrases = {
-        key: Counted(
-            one.uses,
-            _pair_of(model, one.row) if one.row >= 0 else key[0],
-            one.scores / one.uses,
-            verdicts.CLASSES[one.verdict],
-            model.expressions.expression(one.row) if one.row >= 0 else None,
-        )
-        for key, one in inventory.entries.items()
-    }
+    phrases = {}
+    for one in inventory.entries.values():
+        own, score = one.expression, None if math.isnan(one.scores) else one.scores / one.uses
+        pair = _pair_of(model, own.row) if own.row >= 0 else own.phrase
+        counted = Counted(one.uses, pair, score, own.verdict, own.expression, True, own)
+        # Two entries may have the same lemmas: "take in", "take someone in".
+        phrases[own.phrase if own.origin == "corpus" else own.expression, one.kind] = counted
     verb_objects = sum(one.times for key, one in phrases.items() if key[1] == kinds.VERB_OBJECT)
     return Side(phrases, inventory.tokens, verb_objects, named_by=model, is_text=True)
 
@@ -164,9 +162,11 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
         )
         both = all(one.score is not None and one.times >= min_count for one in own)
         both &= sides[0].is_text == sides[1].is_text
+        found = own[0].found_as or own[1].found_as
+        entry = found if found and found.origin != "corpus" else None
         rows.append(
             {
-                "phrase": key[0],
+                "phrase": entry.phrase if entry else key[0],
                 "kind": key[1],
                 "expression": own[0].expression or own[1].expression or key[0],
                 "class": next(
@@ -178,6 +178,8 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
                 "log_likelihood": _log_likelihood(counts, sizes),
                 "scores": [one.score for one in own],
                 "score_difference": (own[0].score or 0) - (own[1].score or 0) if both else None,
+                "meaning": entry.meaning if entry else None,
+                "origin": entry.origin if entry else "corpus",
             }
         )
     return sorted(rows, key=lambda row: (-row["log_likelihood"], row["phrase"], row["kind"]))

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fastajl.io.sentences import spell
-from fastajl.models import verdicts
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Score
 from fastajl.tagging.search import Expression
@@ -29,30 +28,17 @@ class Entry:
     forms: Counter[str] = field(default_factory=Counter)  # of those that `tag` would mark
     examples: list[dict[str, Any]] = field(default_factory=list)
 
-    @property
-    def row(self) -> int:
-        return self.expression.row
-
-    @property
-    def verdict(self) -> int:
-        return verdicts.CLASSES.index(self.expression.verdict)
-
 
 class Inventory:
     """Its memory grows with the distinct expressions alone."""
 
     def __init__(self, batches: Iterable[Batch], with_examples: bool = True) -> None:
-        self.tokens, self._entries = 0, dict[int, Entry]()
+        self.tokens, self.entries = 0, dict[int, Entry]()  # by the identity of its expression
         for batch in batches:
             self.tokens += len(batch.sentences.words)
             self._count(batch)
             if with_examples:
                 self._add_examples(batch)
-
-    @property
-    def entries(self) -> dict[tuple[str, str], Entry]:
-        """By phrase and kind."""
-        return {(one.expression.phrase, one.kind): one for one in self._entries.values()}
 
     def _count(self, batch: Batch) -> None:
         marks = batch.marks
@@ -60,9 +46,9 @@ class Inventory:
         keys, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
         sums = (np.bincount(which, one).tolist() for one in (None, marks.literal, marks.scores))
         for key, at, uses, literal, scores in zip(keys.tolist(), firsts, *sums, strict=True):
-            if not (entry := self._entries.get(key)):
+            if not (entry := self.entries.get(key)):
                 entry = Entry(marks.expressions[at], KIND_NAMES[marks.kinds[at]])
-                self._entries[key] = entry
+                self.entries[key] = entry
             entry.uses, entry.literal = entry.uses + uses, entry.literal + int(literal)
             entry.scores += scores
 
@@ -70,7 +56,7 @@ class Inventory:
         marks, sentences, lexicon = batch.marks.shown(), batch.sentences, batch.tagger.lexicon
         starts = sentences.starts
         for at in np.flatnonzero(~marks.literal).tolist():
-            entry = self._entries[id(marks.expressions[at])]
+            entry = self.entries[id(marks.expressions[at])]
             if entry.forms.total() >= WORDINGS:
                 continue
             number = marks.sentences[at]
@@ -87,8 +73,8 @@ class Inventory:
     def scores(self, model: SentenceModel) -> list[Score]:
         """Those that `tag` would mark. A score is the mean over all uses in the text."""
         table, found = model.expressions, []
-        for entry in (one for one in self._entries.values() if one.forms):
-            own, row, forms = entry.expression, entry.row, entry.forms
+        for entry in (one for one in self.entries.values() if one.forms):
+            own, row, forms = entry.expression, entry.expression.row, entry.forms
             confidence = table.verdicts.confidences[row] if row >= 0 else 0
             if own.prior.literal >= 0:
                 confidence = max(confidence, 1 - own.prior.usual)

@@ -59,7 +59,11 @@ def _same(typed: str, one: Score, dictionary: Dictionary) -> bool:
 
 
 def without_listed(
-    scores: list[Score], files: Sequence[Location], scorer: Scorer, encoding: str
+    scores: list[Score],
+    files: Sequence[Location],
+    scorer: Scorer,
+    encoding: str,
+    dictionary: Dictionary | None = None,
 ) -> list[Score]:
     """Those that none of the files has, in any wording, whether as accepted or as rejected."""
 
@@ -75,6 +79,8 @@ def without_listed(
     hidden = {key(one.phrase, one.kind) for one in lines}
     # What is written just as a row is shown means that row, and not its twin: "take one's place".
     for text, kind in hidden.difference(*map(keys, scores)):
+        if entry := dictionary and dictionary.find(text):  # as a glossary names it
+            hidden.add(key(entry.text, None))
         with contextlib.suppress(FastajlError):  # what is no phrase can hide none
             (found,) = scorer.score([Typed(text, kind)])
             if found.basis == "phrase" and "ignored" not in found.details:
