@@ -173,6 +173,7 @@ def test_a_sentence_of_a_pdf_runs_on_past_page_numbers_and_heads():
     skipped = Counter()
     assert paragraphs(pdf([*pages, []]), skipped) == ["It took\nplace.", "So."]
     assert sorted(skipped.values()) == [1, 6]
+    assert fragments(DOCUMENTS / "paper.pdf", skipped := Counter()) and not skipped
 
 
 def drm():

@@ -325,6 +325,20 @@ def test_a_stopped_parse_goes_on_from_where_it_was(parsings):
 
 
 @pytest.mark.spacy
+def test_a_text_and_its_saved_parse_give_the_same_sentences(parsings):
+    saving(write("a.txt", f"{PARAGRAPH}\n\nIT'S OVER.\n\n{PARAGRAPH}"))
+    own, saved = (
+        [
+            [x for part in parts for x in getattr(part.sentences, column).tolist()]
+            for parts in [list(ParsedInputs(Reading(), 1).parts([name]))]
+            for column in vars(parts[0].sentences)
+        ]
+        for name in ("a.txt", "kept.conllu")
+    )
+    assert own == saved and len(parsings) > 2
+
+
+@pytest.mark.spacy
 def test_no_failed_or_idle_run_replaces_a_parse():
     saving(write("good.txt", PARAGRAPH))
     good = Path("kept.conllu").read_bytes()

@@ -94,7 +94,7 @@ class _Job:
 
 
 def report_skipped(skipped: Counter[str]) -> None:
-    for reason, count in (+skipped).most_common():
+    for reason, count in skipped.most_common():
         log.info(f"skipped {count:,} {reason}")
 
 

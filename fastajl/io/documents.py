@@ -56,7 +56,8 @@ def markdown_text(text: Iterable[Block], name: str, skipped: Counter[str]) -> It
 
     def as_html() -> Iterator[str]:
         for token in library.parse(written):
-            skipped[markup.CODE] += token.type in ("fence", "code_block")
+            if token.type in ("fence", "code_block"):
+                skipped[markup.CODE] += 1
             if token.map:
                 reader.lines_before = token.map[0] + 1 - reader.getpos()[0]
             if token.type == "inline":
@@ -157,11 +158,12 @@ def pdf_text(data: Iterable[bytes], name: str, skipped: Counter[str]) -> Iterato
             f"{name} has no text that can be copied: it is scanned, or made of pictures; run it "
             "through text recognition (OCR), such as OCRmyPDF"
         )
-    skipped["PDF page(s) with no text, which are blank or scanned"] += pages.count([])
     for number, lines in enumerate(pages, 1):
         if lines:
             end = "\n\n" if _ENDED.search(lines[-1][-9:]) and number < len(pages) else "\n"
             yield Fragment("\n".join(lines) + end, place=f"page {number}")
+        else:
+            skipped["PDF page(s) with no text, which are blank or scanned"] += 1
 
 
 def _without_running_heads(pages: list[list[str]], skipped: Counter[str]) -> list[list[str]]:

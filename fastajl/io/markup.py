@@ -101,7 +101,8 @@ class Prose:
             role = FRAME
         elif role == LITERAL and parent.role in (PRE, LITERAL):
             role = SKIP
-            self.skipped[CODE] += parent.role == PRE
+            if parent.role == PRE:
+                self.skipped[CODE] += 1
         elif attributes.get("w:val") == "superscript" and len(self.open) > 2:
             self.open[-2] = self.open[-2]._replace(role=RAISED)  # Word's run, above its properties
         if role in (BLOCK, HEADING, FRAME, PRE):

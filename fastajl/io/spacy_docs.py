@@ -170,8 +170,16 @@ def columns_of(docs: Sequence["Doc"]) -> DocColumns:
     heads[roots] = 0
     if len(raised := roots[signed[kept[roots], _HEAD] != 0]):
         labels[raised], names = len(names), [*names, "ROOT"]
-    tree = labels, heads
-    return DocColumns(types, names, words[kept], *tree, lengths, owners[kept], indices[kept], spans)
+    (types, words), (names, labels) = _as_met(types, words[kept]), _as_met(names, labels)
+    where = owners[kept], indices[kept], spans
+    return DocColumns(types, names, words, labels, heads, lengths, *where)
+
+
+def _as_met(strings: list[str], numbers: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Numbered in order of appearance, so that a text and its saved parse give the same corpus."""
+    used, firsts, which = np.unique(numbers, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return [strings[at] for at in used[order].tolist()], np.argsort(order)[which]
 
 
 def _type_of(doc: "Doc", at: int) -> str:
