@@ -11,6 +11,7 @@ import pytest
 
 import fastajl
 from fastajl.models.ready import ENGLISH_FILE
+from tests.conftest import write
 
 spacy = pytest.importorskip("spacy")
 pytestmark = pytest.mark.spacy
@@ -87,15 +88,47 @@ def test_it_can_be_pickled_and_sent_as_bytes(nlp):
         blank("It took place.")
 
 
+def test_a_list_and_a_dictionary_travel_with_the_pipeline(nlp):
+    parsed = nlp("They fed the blue goat. It took place.", disable=["fastajl"])
+    own = write("own.csv", "expression,meaning\nfeed the goat,to waste money\n")
+    config = {"phrases": write("list.txt", "feed the goat\n"), "dictionary": ["en", own]}
+    first, second = spacy.blank("en"), spacy.blank("en")
+    first.add_pipe("fastajl", config=config)
+    first.to_disk("saved")
+    second.add_pipe("fastajl", config=config).from_bytes(first.get_pipe("fastajl").to_bytes())
+    for name in ("own.csv", "list.txt"):
+        Path(name).unlink()
+    for pipeline in (spacy.load("saved"), second):
+        doc = pipeline.get_pipe("fastajl")(parsed.copy())
+        assert words(doc) == [["fed", "the", "goat"]]
+        assert doc._.fastajl[0]["meaning"] == "to waste money"
+
+
+def test_another_language_is_refused_unless_there_is_a_list():
+    german = spacy.blank("de")
+    doc = spacy.tokens.Doc(
+        german.vocab,
+        words=["Schwein", "gehabt"],
+        heads=[1, 1],
+        deps=["oa", "ROOT"],
+        pos=["NOUN", "VERB"],
+        lemmas=["Schwein", "haben"],
+    )
+    with pytest.raises(fastajl.FastajlError, match="German"):
+        german.add_pipe("fastajl")(doc)
+    listed = german.add_pipe("fastajl", "listed", config={"phrases": ["Schwein haben"]})
+    assert words(listed(doc)) == [["Schwein", "gehabt"]]
+
+
 def test_white_space_at_the_root_and_an_endless_sentence(nlp):
     doc = spacy.tokens.Doc(
         nlp.vocab,
-        words=["\n", "gave", " ", "up", *["so"] * 5000],
+        words=["\n", "gave", " ", "up", *["hm"] * 5000],
         heads=[0, 0, 1, 2, *[1] * 5000],
         deps=["ROOT", "dep", "dep", "prt", *["advmod"] * 5000],
         pos=["SPACE", "VERB", "SPACE", "ADP", *["ADV"] * 5000],
-        lemmas=["\n", "give", " ", "up", *["so"] * 5000],
+        lemmas=["\n", "give", " ", "up", *["hm"] * 5000],
     )
     first, second = fastajl.tag(doc, "en", all=True)  # such a context says nothing of the use
     assert [one["phrase"] for one in first["expressions"]] == ["give up"]
-    assert second["text"] == "so so"
+    assert second["text"] == "hm hm"

@@ -34,6 +34,14 @@ def test_only_annotated_verbal_expressions_are_judged(caplog):
         fastajl.evaluate(write("blind.cupt", HEADER + sentences[2]), "en")
 
 
+def test_evaluation_uses_the_dictionary_that_is_named():
+    rows = ["We we PRON PRP _ 2 nsubj", "zorked zork VERB VBD _ 0 ROOT", "up up ADP RP _ 2 prt"]
+    write("a.cupt", HEADER + sentence(rows, "* 1:VPC.full 1"))
+    own = write("own.csv", "expression,class,literal\nzork up,phrasal verb,never\n")
+    found = [fastajl.evaluate("a.cupt", "en", dictionary=one)[0]["found"] for one in ("none", own)]
+    assert found == [0, 1]
+
+
 def test_what_has_no_category_is_left_out_and_counted(caplog):
     write("a.cupt", HEADER + "# sent_id = s1\n" + sentence(GAVE_UP) + sentence(RED_TAPE))
     fastajl.tag("a.cupt", "en", "b.cupt", phrases=["give up", "red tape"], all=True)

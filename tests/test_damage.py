@@ -57,7 +57,8 @@ def test_a_truncated_file_can_be_made_anew(cli, corpus, model, size):
     tuples = corpus.with_name("tuples.txt")
     assert "is not a fastajl corpus" in cli("preprocess", tuples, "-o", "model.h5").err
     assert cli("preprocess", tuples).status == 0
-    assert "remove it to train afresh" in cli("train", "--resume").err
+    assert "remove it to train afresh" in cli("train").err
+    CHECKPOINT.unlink()
     assert cli("train", "--epochs", 1).status == 0 and fastajl.rank(top=1)
 
 

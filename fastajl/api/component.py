@@ -3,48 +3,69 @@
 import os
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import srsly
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import minibatch
 
 from fastajl.io.outputs import Location
 from fastajl.models import ready
+from fastajl.support.errors import FastajlError
 
 if TYPE_CHECKING:
     from fastajl.tagging.tagger import Tagger
 
-STORED = "model.h5"  # in the component's folder of a saved pipeline
+MODEL, PHRASES = "model.h5", "phrases"  # in the component's folder of a saved pipeline
 
 
 @Language.factory(
     "fastajl",
-    default_config={"model": ready.ENGLISH, "classes": None, "all": False, "spans_key": "fastajl"},
+    default_config={
+        "model": ready.ENGLISH,
+        "phrases": None,
+        "dictionary": None,
+        "classes": None,
+        "all": False,
+        "spans_key": "fastajl",
+    },
     requires=["token.dep", "token.head", "token.lemma", "token.pos"],
     assigns=["doc.spans"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, classes: list[str] | None, all: bool, spans_key: str
+    nlp: Language,
+    name: str,
+    model: str,
+    phrases: str | list[str] | None,
+    dictionary: str | list[str] | None,
+    classes: list[str] | None,
+    all: bool,
+    spans_key: str,
 ) -> "Component":
     """Fill `doc.spans[spans_key]` with a span for each expression, from its first word to its last.
 
-    A span's `label_` is its class and its `id_` its phrase. `span._.fastajl` is a dict of `phrase`,
-    `kind`, `class`, `score`, `literal` and `tokens`, the places in the Doc of just its own words.
-    `doc._.fastajl` lists those dicts.
+    A span's `label_` is its class and its `id_` its phrase. `span._.fastajl` is a dict as `tag`
+    gives it, with `tokens`, the places in the Doc of just its own words. `doc._.fastajl` lists
+    those dicts. Files are read on first use, and are saved with the pipeline.
 
     Args:
         nlp: A pipeline that tags, lemmatises and parses before this component runs.
         name: The component's name there.
-        model: A model's path, or "en" for the ready English model. It is read on first use.
+        model: A model's path, or "en" for the ready English model.
+        phrases: Mark every use of just these: a file of them, or a list.
+        dictionary: As for `fastajl.tag`.
         classes: As `class_` is for `fastajl.tag`.
         all: Add the uses that are judged to be literal.
         spans_key: Where in `doc.spans` they go.
     """
-    return Component(nlp, name, model, classes, all, spans_key)
+    return Component(nlp, name, model, phrases, dictionary, classes, all, spans_key)
 
 
 def _listed(doc: Doc) -> Iterator[dict[str, Any]]:
@@ -57,7 +78,8 @@ def _details(span: Span) -> dict[str, Any] | None:
     for one in _listed(span.doc):
         if (one["phrase"], one["tokens"][0], one["tokens"][-1]) == own:
             return one
-    if not (kept := span.doc.user_data.get(("._.", "fastajl", span.start_char, span.end_char))):
+    key: Any = "._.", "fastajl", span.start_char, span.end_char
+    if not (kept := span.doc.user_data.get(key)):
         return None
     shift = span.start - kept["tokens"][0]  # where Docs were joined
     return kept | {"tokens": [token + shift for token in kept["tokens"]]}
@@ -72,29 +94,48 @@ Span.set_extension("fastajl", getter=_details, force=True)
 Doc.set_extension("fastajl", getter=_all_details, force=True)
 
 
+@dataclass(eq=False)
 class Component:
     """See `make_component`."""
 
-    def __init__(
-        self, nlp: Language, name: str, model: str, classes: list[str] | None, all: bool, key: str
-    ) -> None:
-        self.nlp, self.name, self.classes, self.all, self.key = nlp, name, classes, all, key
-        self.stored: Path | bytes = Path(ready.path_of(model)).absolute()
+    nlp: Language
+    name: str
+    model: str
+    phrases: str | list[str] | None
+    dictionary: str | list[str] | None
+    classes: list[str] | None
+    all: bool
+    key: str
+
+    def __post_init__(self) -> None:
+        from fastajl.tagging.dictionary import own_files
+
+        named = {MODEL: ready.path_of(self.model)}
+        named |= {PHRASES: self.phrases} if isinstance(self.phrases, str) else {}
+        self.dictionaries = {
+            one: f"dictionary{at}" for at, one in enumerate(own_files(self.dictionary), 1)
+        }
+        named |= {name: one for one, name in self.dictionaries.items()}
+        self.files: dict[str, Path | bytes] = {
+            name: Path(one).absolute() for name, one in named.items()
+        }
 
     @cached_property
     def tagger(self) -> "Tagger":
-        from fastajl.api.expression_lists import one_model
         from fastajl.api.marking import search_for
+        from fastajl.io.files import as_list
         from fastajl.io.sentences import Lexicon
         from fastajl.tagging.tagger import Tagger
 
-        if isinstance(self.stored, bytes):
-            with tempfile.TemporaryDirectory() as folder:
-                Path(folder, STORED).write_bytes(self.stored)
-                model = one_model(Path(folder, STORED))
-        else:
-            model = one_model(self.stored)
-        return Tagger(search_for(model, class_=self.classes), Lexicon())
+        paths = {name: one for name, one in self.files.items() if isinstance(one, Path)}
+        if not paths:
+            self.to_disk(folder := tempfile.mkdtemp())
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            paths = {name: Path(folder, name) for name in self.files}
+        own = {one: paths[name] for one, name in self.dictionaries.items()}
+        names = [own.get(one, one) for one in as_list(self.dictionary)] if self.dictionary else None
+        search = search_for(paths[MODEL], paths.get(PHRASES, self.phrases), names, self.classes)
+        return Tagger(replace(search, is_model_named=self.model != ready.ENGLISH), Lexicon())
 
     def __call__(self, doc: Doc) -> Doc:
         self._mark([doc])
@@ -105,12 +146,30 @@ class Component:
             self._mark(some)
             yield from some
 
-    def _mark(self, docs: list[Doc]) -> None:
-        from fastajl.io.pipelines import parser_labels
-        from fastajl.tagging.in_docs import expressions_in
+    def _found_in(self, docs: list[Doc]) -> list[list[dict[str, Any]]]:
+        from fastajl.io.pipelines import language_code, parser_labels
+        from fastajl.io.spacy_docs import columns_of
+        from fastajl.lang.schemes import scheme_of
 
-        found = expressions_in(docs, self.tagger, parser_labels(self.nlp), self.all)
-        for doc, own in zip(docs, found, strict=True):
+        if not all(doc.has_annotation("DEP") and doc.has_annotation("LEMMA") for doc in docs):
+            raise FastajlError(
+                "the fastajl component needs lemmas and a parse; add it after a lemmatizer and a "
+                "parser, as at the end of en_core_web_sm"
+            )
+        columns, lexicon = columns_of(docs), self.tagger.lexicon
+        source = lexicon.sources.add([f"{language_code(docs[0].lang_) or ''}\tthe Doc"])[0]
+        scheme = scheme_of(parser_labels(self.nlp) or columns.label_names)
+        nowhere = np.zeros(len(columns.lengths))
+        marks = self.tagger(columns.sentences(lexicon, scheme, source, nowhere, nowhere)).shown()
+        marks = marks if self.all or self.phrases is not None else marks[~marks.literal]
+        found: list[list[dict[str, Any]]] = [[] for _ in docs]
+        for own, tokens in zip(marks.as_json(), marks.tokens, strict=True):
+            places = columns.indices[tokens[tokens >= 0]].tolist()
+            found[columns.docs[tokens[0]]].append(own | {"tokens": places})
+        return found
+
+    def _mark(self, docs: list[Doc]) -> None:
+        for doc, own in zip(docs, self._found_in(docs), strict=True):
             spans = [
                 Span(doc, x["tokens"][0], x["tokens"][-1] + 1, x["class"], span_id=x["phrase"])
                 for x in own
@@ -123,24 +182,33 @@ class Component:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "tagger"}
 
-    def _use(self, stored: Path | bytes) -> "Component":
-        self.stored = stored
+    def _use(self, files: dict[str, Path | bytes]) -> "Component":
+        self.files = files
         vars(self).pop("tagger", None)
         return self
 
+    def _contents(self) -> dict[str, bytes]:
+        return {
+            name: one if isinstance(one, bytes) else one.read_bytes()
+            for name, one in self.files.items()
+        }
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return self.stored if isinstance(self.stored, bytes) else self.stored.read_bytes()
+        """A model alone is its own bytes."""
+        contents = self._contents()
+        return srsly.msgpack_dumps(contents) if len(contents) > 1 else contents[MODEL]
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
-        return self._use(data)
+        return self._use(srsly.msgpack_loads(data) if len(self.files) > 1 else {MODEL: data})
 
     def to_disk(self, path: Location, *, exclude: Iterable[str] = ()) -> None:
         os.makedirs(path, exist_ok=True)
-        copy = Path(path, STORED)
-        if isinstance(self.stored, bytes):
-            copy.write_bytes(self.stored)
-        elif not (copy.exists() and copy.samefile(self.stored)):
-            shutil.copyfile(self.stored, copy)
+        for name, one in self.files.items():
+            copy = Path(path, name)
+            if isinstance(one, bytes):
+                copy.write_bytes(one)
+            elif not (copy.exists() and copy.samefile(one)):
+                shutil.copyfile(one, copy)
 
     def from_disk(self, path: Location, *, exclude: Iterable[str] = ()) -> "Component":
-        return self._use(Path(path, STORED).absolute())
+        return self._use({name: Path(path, name).absolute() for name in self.files})

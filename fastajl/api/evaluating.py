@@ -17,6 +17,7 @@ from fastajl.io.ratings import read_ratings
 from fastajl.io.uses import is_uses_table
 from fastajl.models.lsa import LatentSpace
 from fastajl.support.errors import FastajlError, SettingError, check_choice
+from fastajl.tagging.dictionary import Dictionaries
 
 
 def evaluate(
@@ -28,6 +29,7 @@ def evaluate(
     fit: bool = False,
     cutoff: float | None = None,
     save: Location | None = None,
+    dictionary: Dictionaries = None,
     composition: str | None = None,
     encoding: str = "utf-8",
 ) -> list[dict[str, Any]]:
@@ -41,6 +43,7 @@ def evaluate(
         fit: Supervised: fit on the odd rows, and report on the even ones.
         cutoff: With `fit`, the highest rating that is not literal; by default the midpoint.
         save: With `fit`, a file for the fitted LSA scorer.
+        dictionary: As for `tag`. It serves uses and marked sentences, and never ratings.
         composition: As for `load`.
         encoding: Of the files.
     """
@@ -66,9 +69,9 @@ def evaluate(
     for source, task, file in zip(sources, tasks, files, strict=True):
         if file is None:
             results.append(
-                marking.judge_uses(scorer, source, encoding, rival)
+                marking.judge_uses(scorer, source, encoding, rival, dictionary)
                 if task == "uses"
-                else marking.judge_marking(scorer, source, encoding)
+                else marking.judge_marking(scorer, source, encoding, dictionary, model is not None)
             )
             continue
         results.append(evaluation.evaluate(scorer, file, aggregate, rival))

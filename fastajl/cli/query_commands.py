@@ -62,11 +62,13 @@ def _evaluating(
 @with_options(_scoring, _evaluating)
 def evaluate(
     ratings: Annotated[list[str], Argument(help="Ratings, tables of uses, or .cupt files.")],
+    dictionary: Dictionaries = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Measure agreement with human judgements."""
-    printing.show(fastajl.evaluate(ratings, **options), as_json, printing.evaluations)
+    results = fastajl.evaluate(ratings, dictionary=dictionary or None, **options)
+    printing.show(results, as_json, printing.evaluations)
 
 
 @with_options(_scoring)

@@ -15,13 +15,18 @@ from fastajl.io.outputs import Location
 from fastajl.io.uses import read_uses
 from fastajl.models.scorer import Scorer
 from fastajl.support.errors import FastajlError
+from fastajl.tagging.dictionary import Dictionaries
 from fastajl.tagging.scoring_uses import score_uses, sentence_models
 
 log = logging.getLogger(__name__)
 
 
 def judge_uses(
-    scorer: Scorer, source: Location, encoding: str, against: Scorer | None
+    scorer: Scorer,
+    source: Location,
+    encoding: str,
+    against: Scorer | None,
+    dictionary: Dictionaries,
 ) -> dict[str, Any]:
     """The area under the ROC curve, literal against idiomatic, over the rows that say which."""
     name, every = display_name(source), read_uses(source, encoding)
@@ -29,7 +34,7 @@ def judge_uses(
     gold = np.array([row.literal for row in rows], float)
     if len(set(gold)) < 2:
         raise FastajlError(f"{name} needs a column named use, with both literal and idiomatic rows")
-    scored = score_uses(scorer, rows, name)
+    scored = score_uses(scorer, rows, name, False, dictionary, encoding)
     values, items = np.array([row["score"] for row in scored]), np.arange(len(rows))
     result: dict[str, Any] = {
         "dataset": Path(name).name,
@@ -44,12 +49,15 @@ def judge_uses(
         "supervised": False,
     }
     if against:
-        other = np.array([row["score"] for row in score_uses(against, rows, name)])
+        theirs = score_uses(against, rows, name, False, dictionary, encoding)
+        other = np.array([row["score"] for row in theirs])
         result["against"] = difference(values, other, gold, items, against.name, name)
     return result
 
 
-def judge_marking(scorer: Scorer, source: Location, encoding: str) -> dict[str, Any]:
+def judge_marking(
+    scorer: Scorer, source: Location, encoding: str, dictionary: Dictionaries, is_model_named: bool
+) -> dict[str, Any]:
     """F1 over verbal expressions. One is right when its set of words is exactly a marked one's."""
     from fastajl.corpus.parsed import ParsedInputs  # a table of uses is judged without Numba
     from fastajl.io.inputs import open_source
@@ -62,13 +70,9 @@ def judge_marking(scorer: Scorer, source: Location, encoding: str) -> dict[str, 
     if others:
         raise FastajlError("marked sentences are judged with one model; name just one with -m")
     name, parsed = display_name(source), ParsedInputs(Reading("conllu", encoding=encoding), 1)
-    tagger, marked, hit, found = (
-        Tagger(Search(model), parsed.lexicon),
-        Counter[str](),
-        Counter[str](),
-        0,
-    )
-    unannotated = 0
+    search = Search(model, None, dictionary, is_model_named=is_model_named, encoding=encoding)
+    tagger, marked, hit = Tagger(search, parsed.lexicon), Counter[str](), Counter[str]()
+    found = unannotated = 0
     for parse in parsed.parses(open_source(source, parsed.reading)):
         marks, (gold, is_annotated) = tagger(parse.sentences).shown(), annotation_of(parse, name)
         is_verbal = categories_of(marks, parse.sentences, parsed.lexicon) != ""
