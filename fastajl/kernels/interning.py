@@ -179,16 +179,3 @@ def _comparing(sign: str) -> Any:
 
 
 matching, less_than = _comparing("=="), _comparing("<")
-
-
-@intrinsic
-def lowest_bit(_typing: Any, _bits: Any) -> Any:
-    """Its place, or 64 if there is none."""
-    return types.int64(types.int64), lambda _c, builder, _s, values: builder.cttz(
-        values[0], ir.IntType(1)(0)
-    )
-
-
-@intrinsic
-def bit_count(_typing: Any, _bits: Any) -> Any:
-    return types.int64(types.int64), lambda _c, builder, _s, values: builder.ctpop(values[0])

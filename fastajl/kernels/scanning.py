@@ -10,14 +10,13 @@ from fastajl.kernels.interning import (
     Strings,
     add_hashes,
     append,
-    bit_count,
     finish,
     less_than,
     load_eight,
-    lowest_bit,
     matching,
 )
 from fastajl.kernels.jit import Kernel, inline, stage
+from fastajl.kernels.simd.flat import bit_count, lowest_bit
 from fastajl.lang.grammar import MAX_TOKENS
 
 # The places of `Layout.columns`. The first five make a word type.

@@ -153,3 +153,16 @@ def prefetch_row(_typing: Any, flat: Any, _row: Any) -> Any:
         emit_prefetch(builder, builder.gep(builder.extract_value(values[0], 0), [offset]))
 
     return types.void(flat, types.int64), emit
+
+
+@intrinsic
+def lowest_bit(_typing: Any, _bits: Any) -> Any:
+    """Its place, or 64 if there is none."""
+    return types.int64(types.int64), lambda _c, builder, _s, values: builder.cttz(
+        values[0], ir.IntType(1)(0)
+    )
+
+
+@intrinsic
+def bit_count(_typing: Any, _bits: Any) -> Any:
+    return types.int64(types.int64), lambda _c, builder, _s, values: builder.ctpop(values[0])

@@ -50,7 +50,7 @@ class Products(NamedTuple):
 
     first_node: int
     keys: np.ndarray  # matrix << 32 | the row of x
-    recent: np.ndarray  # the last product with each hash of a key
+    recent: np.ndarray  # by the top bits of a key's hash: its other bits, then its product
     inputs: np.ndarray  # (matrix slot, node of x)
     grouped: np.ndarray  # (node of x, node of M·x), by matrix slot
     group_ends: np.ndarray
@@ -105,7 +105,7 @@ def new_batch(weights: Weights, tuples: int) -> Batch:
         products=Products(
             first_node=vectors,
             keys=aligned_zeros((products + 1,), np.uint64),
-            recent=indices(1 << products.bit_length()),
+            recent=aligned_zeros((1 << products.bit_length(),), np.int64),
             inputs=indices(products, 2),
             grouped=indices(products, 2),
             group_ends=indices(products + 1),
@@ -130,15 +130,14 @@ def new_batch(weights: Weights, tuples: int) -> Batch:
 
 
 @inline
-def claim(slots: Slots, used: np.ndarray, kind: int, row: int) -> int:
-    """The slot of a row. It has no branch, since no CPU could predict which rows are new."""
-    free, slot = used[kind], slots.slot_of[row]
+def claim(slots: Slots, free: int, row: int) -> tuple[int, int]:
+    """A row's slot, and the next free one. It has no branch, since none could be predicted."""
+    slot = slots.slot_of[row]
     fresh = slot < 0
     slot += fresh * (free + 1)
     slots.slot_of[row] = slot
     slots.row_of[free] = row
-    used[kind] = free + fresh
-    return slot
+    return slot, free + fresh
 
 
 @stage

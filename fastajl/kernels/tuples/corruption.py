@@ -122,8 +122,10 @@ def _deal(noise: Noise, drawn: np.ndarray, order: np.ndarray, deals: Any, key: i
         repeats = min(stop, start + distinct * together)
         for k in range(distinct):
             outcome = draw(noise, slot, random_bits(key, counter + k))
-            for at in range(start + k * together, min(start + (k + 1) * together, stop)):
-                drawn[order[at], OTHER + slot] = outcome
+            drawn[order[start + k * together], OTHER + slot] = outcome
+        for step in range(1, together):
+            for at in range(start + step, repeats, together):
+                drawn[order[at], OTHER + slot] = drawn[order[at - 1], OTHER + slot]
         for at in range(repeats, stop):
             drawn[order[at], OTHER + slot] = drawn[order[at - repeats + start], OTHER + slot]
 

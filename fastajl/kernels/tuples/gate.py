@@ -52,9 +52,10 @@ def gate_backward(
 ) -> None:
     members, values, gradients = gates.members, gates.values, gates.gradients
     dense, learned = columns(gating.features), gating.fixed_alpha < 0
+    free = 0
     if learned and used[GATES]:
         for j in range(dense + gating.agreement):  # claimed first, so their slots are their rows
-            claim(gates.weights, used, GATE_WEIGHTS, j)
+            _, free = claim(gates.weights, free, j)
     for k in range(used[GATES]):
         node, phrase, own, alpha = members[k, 0], members[k, 1], members[k, 2], values[k, 0]
         delta = load(nodes, node, GRADIENT)
@@ -64,8 +65,8 @@ def gate_backward(
             c, n = load(nodes, gates.first_node + k, VALUE), load(nodes, own, VALUE)
             error = alpha * (float32(1) - alpha) * total(delta * (c - n))  # Eq. 4
             for j in range(3):  # Eq. 5
-                row = gating.indicators[phrase, j]
-                gradients[claim(gates.weights, used, GATE_WEIGHTS, row)] += error
+                slot, free = claim(gates.weights, free, gating.indicators[phrase, j])
+                gradients[slot] += error
             for j in range(dense):
                 gradients[j] += error * gating.features[phrase, j]
             if gating.agreement:
@@ -77,3 +78,4 @@ def gate_backward(
                 to_n = to_n + across * c - along * per_n * per_n * n
         store(nodes, node, GRADIENT, to_c)
         add_to(nodes, own, GRADIENT, to_n)
+    used[GATE_WEIGHTS] = free

@@ -7,7 +7,7 @@ from numpy import int64, uint64
 
 from fastajl.kernels.jit import inline, stage
 from fastajl.kernels.sampling import GOLDEN
-from fastajl.kernels.simd.flat import prefetch_row
+from fastajl.kernels.simd.flat import lowest_bit, prefetch_row
 from fastajl.kernels.simd.vectors import Table, prefetch
 from fastajl.kernels.tuples.batch import (
     GATE_WEIGHTS,
@@ -64,15 +64,16 @@ def new_lexicon(verbs: int, phrases: np.ndarray) -> Lexicon:
 
 
 @inline
-def _product(products: Products, used: np.ndarray, matrix: int, noun: int) -> int:
-    """The node of M·v(noun). A clash of hashes only means that a product is computed twice."""
-    key, free = (matrix << 32) + noun + 1, used[PRODUCTS]
-    hashed = int64(uint64(key) * GOLDEN >> uint64(40)) & (len(products.recent) - 1)
-    at = products.recent[hashed]
-    fresh = (at >= free) | (products.keys[at] != key)
+def _product(products: Products, free: int, matrix: int, noun: int) -> tuple[int, int]:
+    """The node of M·v(noun), and the next free product. A clash only means computing it twice."""
+    key, size = (matrix << 32) + noun + 1, len(products.recent)
+    hashed = int64(uint64(key) * GOLDEN)  # which no two keys share
+    place, rest = hashed >> 64 - lowest_bit(size) & size - 1, hashed * size
+    at = products.recent[place] ^ rest
+    fresh = uint64(at) >= uint64(size)
     at += fresh * (free - at)
-    products.keys[free], products.recent[hashed], used[PRODUCTS] = key, at, free + fresh
-    return products.first_node + at
+    products.keys[free], products.recent[place] = key, rest | at
+    return products.first_node + at, free + fresh
 
 
 @stage
@@ -83,18 +84,20 @@ def plan(vectors: Table, batch: Batch, verbs: int, drawn: np.ndarray, count: int
     release(slots, used, VECTORS)
     release(products.matrices, used, MATRICES)
     release(batch.gates.weights, used, GATE_WEIGHTS)
-    plain = svo_first(drawn, count, order)
-    used[PRODUCTS], used[GATES], used[SVO_TUPLES], used[TUPLES] = 0, 0, plain, count
+    for place in range(len(products.recent)):
+        products.recent[place] = 0
+    plain, made, matrices, rows = svo_first(drawn, count, order), 0, 0, 0
     for k in range(count):
         t = order[k]
         factors[k, S], factors[k, S2] = drawn[t, SUBJECT] + 1, drawn[t, OTHER + SUBJECT] + 1
-        factors[k, VO] = _product(products, used, drawn[t, VERB], drawn[t, OBJECT])
+        factors[k, VO], made = _product(products, made, drawn[t, VERB], drawn[t, OBJECT])
         prefetch_row(slots.slot_of, factors[k, S])
         prefetch_row(slots.slot_of, factors[k, S2])
     for k in range(plain):
         t = order[k]
-        factors[k, V2O] = _product(products, used, drawn[t, OTHER + VERB], drawn[t, OBJECT])
-        factors[k, VO2] = _product(products, used, drawn[t, VERB], drawn[t, OTHER + OBJECT])
+        factors[k, V2O], made = _product(products, made, drawn[t, OTHER + VERB], drawn[t, OBJECT])
+        factors[k, VO2], made = _product(products, made, drawn[t, VERB], drawn[t, OTHER + OBJECT])
+        prefetch_row(slots.slot_of, drawn[t, OTHER + OBJECT] + 1)
     for k in range(plain, count):
         t = order[k]
         other_verb, other_object = drawn[t, OTHER + VERB], drawn[t, OTHER + OBJECT]
@@ -103,19 +106,23 @@ def plan(vectors: Table, batch: Batch, verbs: int, drawn: np.ndarray, count: int
             factors[k, S2] = drawn[lender, SUBJECT] + 1
             other_verb, other_object = drawn[lender, VERB], drawn[lender, OBJECT]
         own, other = verbs + drawn[t, PREPOSITION], verbs + drawn[t, OTHER + PREPOSITION]
-        factors[k, V2O2] = _product(products, used, other_verb, other_object)
-        factors[k, PN] = _product(products, used, own, drawn[t, NOUN])
-        factors[k, P2N] = _product(products, used, other, drawn[t, NOUN])
-        factors[k, PN2] = _product(products, used, own, drawn[t, OTHER + NOUN])
-    for k in range(used[PRODUCTS]):
+        factors[k, V2O2], made = _product(products, made, other_verb, other_object)
+        factors[k, PN], made = _product(products, made, own, drawn[t, NOUN])
+        factors[k, P2N], made = _product(products, made, other, drawn[t, NOUN])
+        factors[k, PN2], made = _product(products, made, own, drawn[t, OTHER + NOUN])
+        prefetch_row(slots.slot_of, drawn[t, NOUN] + 1)
+        prefetch_row(slots.slot_of, drawn[t, OTHER + NOUN] + 1)
+    for k in range(made):
         matrix, row = products.keys[k] >> 32, products.keys[k] & 0xFFFFFFFF
         prefetch(vectors, row, VALUE)
-        products.inputs[k, 0] = claim(products.matrices, used, MATRICES, matrix)
-        products.inputs[k, 1] = claim(slots, used, VECTORS, row)
+        products.inputs[k, 0], matrices = claim(products.matrices, matrices, matrix)
+        products.inputs[k, 1], rows = claim(slots, rows, row)
     for k in range(count):  # the subjects, from rows of the weights to nodes
         for column in range(S, S2 + 1):
             prefetch(vectors, factors[k, column], VALUE)
-            factors[k, column] = claim(slots, used, VECTORS, factors[k, column])
+            factors[k, column], rows = claim(slots, rows, factors[k, column])
+    used[PRODUCTS], used[MATRICES], used[VECTORS] = made, matrices, rows
+    used[GATES], used[SVO_TUPLES], used[TUPLES] = 0, plain, count
 
 
 @stage
@@ -146,4 +153,5 @@ def add_gates(batch: Batch, gating: Gating, lexicon: Lexicon) -> None:
                 break
     used[GATES] = gates
     for at in range(gates):
-        members[at, 2] = claim(batch.vectors, used, VECTORS, gating.first_row + members[at, 1])
+        row = gating.first_row + members[at, 1]
+        members[at, 2], used[VECTORS] = claim(batch.vectors, used[VECTORS], row)

@@ -43,7 +43,7 @@ def compose(matrices: Table, nodes: Table, products: Products, used: np.ndarray)
         grouped[at, 0], grouped[at, 1] = inputs[k, 1], products.first_node + k
 
     for group in range(groups):
-        matrix, upcoming = matrix_of[group], matrix_of[min(group + 1, groups - 1)]
+        matrix, upcoming = matrix_of[group], matrix_of[min(group + 3, groups - 1)]
         prefetch(matrices, matrix, dimension(matrices))  # its sums
         multiply(nodes, grouped, ends[group], ends[group + 1], matrices, (matrix, upcoming))
 
@@ -66,6 +66,7 @@ def compose_backward(matrices: Table, nodes: Table, products: Products, group: i
 
 INPUT, OUTPUT = 0, 1
 WIDEST, TALLEST = 4, 8  # of a tile, in pieces and in factors
+FEWEST = 4  # products in a tile, where the last is repeated: fewer would take as long
 
 
 class _Emitter:
@@ -165,11 +166,9 @@ def multiply(code: _Emitter, builder: Any) -> None:
         rest = builder.sub(code.stop, builder.urem(builder.sub(code.stop, code.start), I64(height)))
         with code.loop(code.start, rest, height) as row:
             tile(strip, code.run(row, height))
-        with code.loop(rest, code.stop, 2) as row:  # one product alone would take as long as two
-            tile(
-                strip,
-                [row, builder.add(row, builder.zext(builder.icmp_signed("<", row, last), I64))],
-            )
+        with code.loop(rest, code.stop, few := min(height, FEWEST)) as row:
+            rows = code.run(row, few)
+            tile(strip, [builder.select(builder.icmp_signed("<", r, last), r, last) for r in rows])
 
 
 @_matrix_product
