@@ -47,7 +47,7 @@ def test_the_cache_follows_source_and_cpu_and_never_writes_to_the_install():
     assert "compiling" in said and probe() == (answer, "")
     assert "compiling" in probe(NUMBA_CPU_NAME="generic")[1]
     assert "set FASTAJL_CACHE" in probe(FASTAJL_CACHE=write("file", ""))[1]
-    for edited, recompiles in (("tuples/gate.py", False), ("simd/flat.py", True)):
+    for edited, recompiles in (("tuples/objective.py", False), ("simd/flat.py", True)):
         source = Path("fastajl/kernels", edited)
         source.write_text(source.read_text("utf-8") + "\n", "utf-8")
         assert ("compiling" in probe()[1]) == recompiles

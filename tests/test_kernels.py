@@ -11,6 +11,7 @@ import fastajl
 from fastajl.corpus.corpus import DEVELOPMENT, TRAINING, load_corpus
 from fastajl.kernels.jit import Kernel
 from fastajl.kernels.sampling import noise_tables
+from fastajl.kernels.simd.instructions import LANES
 from fastajl.kernels.simd.vectors import Table, add_to, load, store
 from fastajl.kernels.tuples.adagrad import hot_rows, new_held
 from fastajl.kernels.tuples.batch import PRODUCTS
@@ -256,10 +257,12 @@ def test_no_kernel_indexes_outside_an_array(tmp_path):
 
 def test_plain_numba_and_the_other_register_width_are_right_too():
     """LLVM fits vectors of either width to any CPU."""
-    other_width = (
-        "from fastajl.kernels.simd import processor as p\n"
-        "p.LANES, p.REGISTERS = (8, 16) if p.LANES == 16 else (16, 32)"
-    )
+    other_width = f"""
+import numba, fastajl.kernels.simd.flat
+own, numba.config.CPU_FEATURES = numba.config.CPU_FEATURES, {"+avx512f" * (LANES == 8)!r}
+from fastajl.kernels.simd.instructions import LANES
+numba.config.CPU_FEATURES = own
+assert LANES != {LANES}"""
     rerun(
         "twin and 43",
         other_width,

@@ -15,7 +15,7 @@ import numba
 import platformdirs
 
 from fastajl.kernels import internals
-from fastajl.kernels.simd import processor
+from fastajl.kernels.simd import instructions
 
 _config: Any = numba.config
 _IMPORT = re.compile(r"(?m)^from (fastajl[\w.]*) import (\([^)]*\)|.*)")
@@ -90,7 +90,7 @@ def _sources(file: Path) -> list[Path]:
 @functools.cache
 def _build(file: Path) -> str:
     compiler = numba.__version__, sys.version, internals.USED, _config.BOUNDSCHECK
-    cpu = processor.NAME, processor.FEATURES, processor.LANES
+    cpu = instructions.NAME, instructions.FEATURES, instructions.LANES
     digest = hashlib.sha256(repr((compiler, cpu, str(file))).encode())
     for source in _sources(file):
         digest.update(source.read_bytes())

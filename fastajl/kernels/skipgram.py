@@ -11,12 +11,12 @@ from numpy import float32, int64
 
 from fastajl.kernels.jit import Kernel, inline
 from fastajl.kernels.sampling import Noise, below, coin, draw, random_bits
-from fastajl.kernels.simd.logistic import sigmoid
 from fastajl.kernels.simd.vectors import (
     Table,
     aligned_zeros,
     load,
     prefetch,
+    sigmoid,
     store,
     store_totals,
 )

@@ -6,11 +6,9 @@ from fastajl.corpus.pairs import FEATURES
 from fastajl.kernels.background import compile_ahead
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.tuples.adagrad import hot_rows, new_held
-from fastajl.kernels.tuples.batch import Gating, new_batch
-from fastajl.kernels.tuples.corruption import COLUMNS, OTHER, Source
-from fastajl.kernels.tuples.ordering import Stream
+from fastajl.kernels.tuples.batch import Gating, new_batch, new_lexicon
+from fastajl.kernels.tuples.examples import COLUMNS, OTHER, Source, Stream
 from fastajl.kernels.tuples.overlap import context_overlap
-from fastajl.kernels.tuples.planning import new_lexicon
 from fastajl.kernels.tuples.step import count_correct, train_tuples
 from fastajl.training.settings import Settings
 from fastajl.training.tuple_task import holding_period, sharing_of, step_of

@@ -12,18 +12,18 @@ from fastajl.io.tuples.table import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import aligned_zeros, padded
 from fastajl.kernels.tuples.adagrad import Held, Step, hot_rows, new_held
-from fastajl.kernels.tuples.batch import FROZEN_ROW, VALUE, Gating, new_batch
-from fastajl.kernels.tuples.corruption import (
+from fastajl.kernels.tuples.batch import FROZEN_ROW, VALUE, Gating, new_batch, new_lexicon
+from fastajl.kernels.tuples.examples import (
     COLUMNS,
     OTHER,
     Sharing,
     Source,
+    Stream,
     corrupt_held_out,
     count_slots,
     fill_bloom_filter,
+    lay_out,
 )
-from fastajl.kernels.tuples.ordering import Stream, lay_out
-from fastajl.kernels.tuples.planning import new_lexicon
 from fastajl.kernels.tuples.step import count_correct, train_tuples
 from fastajl.models.stored import GATE_FEATURES, Parameters
 from fastajl.support.errors import FastajlError

@@ -1,4 +1,4 @@
-"""LLVM instructions on vectors, from which the intrinsics are built.
+"""The processor, and its instructions on vectors, from which the intrinsics are built.
 
 A vector is an array of *pieces*, each as wide as one of this CPU's registers. LLVM would take a
 single wide vector apart lane by lane unless its width were a power of two.
@@ -7,11 +7,24 @@ single wide vector apart lane by lane unless its width were a power of two.
 from collections.abc import Iterable
 from typing import Any
 
-from llvmlite import ir
+import numba
+from llvmlite import binding, ir
 from numba.core import cgutils
 
 from fastajl.kernels.simd.flat import I32, I64, check_index, mark
-from fastajl.kernels.simd.processor import LANES
+
+_config: Any = numba.config
+NAME: str = _config.CPU_NAME or binding.get_host_cpu_name()
+FEATURES: str = _config.CPU_FEATURES
+if FEATURES is None:
+    try:
+        FEATURES = binding.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot list them on every platform
+        FEATURES = ""
+
+LINE = 64  # bytes in a cache line
+# Floats in a vector register, and how many registers there are. Two of NEON's count as one.
+LANES, REGISTERS = (16, 32) if "+avx512f" in FEATURES else (8, 16)
 
 F32 = ir.FloatType()
 PIECE = ir.VectorType(F32, LANES)

@@ -4,6 +4,7 @@ The vectors are LLVM's generic ones, so the same source compiles for AVX-512, AV
 A table's shape is part of its type, which specialises each kernel on the dimension.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +22,9 @@ from numba.extending import (
     typeof_impl,
     unbox,
 )
+from numpy import float32
 
+from fastajl.kernels.jit import inline
 from fastajl.kernels.simd.flat import (
     I32,
     I64,
@@ -34,6 +37,8 @@ from fastajl.kernels.simd.flat import (
 )
 from fastajl.kernels.simd.instructions import (
     F32,
+    LANES,
+    LINE,
     PIECE,
     folded,
     halves,
@@ -48,7 +53,6 @@ from fastajl.kernels.simd.instructions import (
     vector_of,
     write_vector,
 )
-from fastajl.kernels.simd.processor import LANES, LINE
 
 
 def padded(dim: int) -> int:
@@ -238,3 +242,20 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+
+
+# Beyond this σ is 0 or 1 in float32, and smaller gradients would soon be slow denormals.
+SATURATED = 20.0
+
+
+@inline
+def sigmoid(x: float32) -> float32:
+    """σ(x) to float32 precision, with no library call, so that a loop over it vectorises."""
+    x = x if x > float32(-SATURATED) else float32(-SATURATED)
+    x = x if x < float32(SATURATED) else float32(SATURATED)
+    whole = np.floor(float32(0.5) - x * float32(1 / math.log(2)))
+    rest = -x - whole * float32(math.log(2))
+    series = float32(1 / 120) + rest * float32(1 / 720)
+    series = float32(1 / 6) + rest * (float32(1 / 24) + rest * series)
+    series = float32(1) + rest * (float32(1) + rest * (float32(0.5) + rest * series))
+    return float32(1) / (float32(1) + series * power_of_two(np.int32(whole)))

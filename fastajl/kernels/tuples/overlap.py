@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastajl.kernels.jit import Kernel, inline, stage
-from fastajl.kernels.tuples.corruption import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
+from fastajl.kernels.tuples.examples import NOUN, OBJECT, PREPOSITION, SUBJECT, VERB
 
 OF_VERB, OF_PHRASE, RARITY = range(3)
 

@@ -11,7 +11,10 @@ from numba.core import cgutils
 from fastajl.kernels.jit import stage
 from fastajl.kernels.simd.flat import I64, element_pointer, emit_prefetch, intrinsic
 from fastajl.kernels.simd.instructions import (
+    LANES,
+    LINE,
     PIECE,
+    REGISTERS,
     broadcast,
     lane_pointer,
     multiply_add,
@@ -20,7 +23,6 @@ from fastajl.kernels.simd.instructions import (
     totals,
     write,
 )
-from fastajl.kernels.simd.processor import LANES, LINE, REGISTERS
 from fastajl.kernels.simd.vectors import Table, dimension, prefetch
 from fastajl.kernels.tuples.batch import GRADIENT, MATRICES, PRODUCTS, VALUE, Products
 

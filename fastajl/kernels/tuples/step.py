@@ -11,12 +11,26 @@ from fastajl.kernels.tuples.adagrad import (
     update_matrix,
     update_vectors,
 )
-from fastajl.kernels.tuples.batch import MATRICES, TUPLES, VECTORS, Batch, Gating, Weights, gather
-from fastajl.kernels.tuples.corruption import Sharing, Source, corrupt
-from fastajl.kernels.tuples.gate import gate_backward, gate_forward
-from fastajl.kernels.tuples.objective import logistic_loss, score, score_backward
-from fastajl.kernels.tuples.ordering import Stream, fetch, locate
-from fastajl.kernels.tuples.planning import Lexicon, add_gates, plan
+from fastajl.kernels.tuples.batch import (
+    MATRICES,
+    TUPLES,
+    VECTORS,
+    Batch,
+    Gating,
+    Lexicon,
+    Weights,
+    add_gates,
+    gather,
+    plan,
+)
+from fastajl.kernels.tuples.examples import Sharing, Source, Stream, corrupt, fetch, locate
+from fastajl.kernels.tuples.objective import (
+    gate_backward,
+    gate_forward,
+    logistic_loss,
+    score,
+    score_backward,
+)
 from fastajl.kernels.tuples.products import compose, compose_backward
 
 
