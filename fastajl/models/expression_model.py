@@ -19,6 +19,7 @@ from fastajl.models.tuple_model import Model
 from fastajl.phrases.pattern import AFTER_OWNER
 from fastajl.phrases.resolving import Resolved, Resolver, typed_pattern
 from fastajl.phrases.typed import Speller, is_lemmas, kind_of, lemma_options
+from fastajl.phrases.vocabulary import CONTENT
 
 # A row in just the typed wording is meant, if it has this share of the count of another reading.
 AS_WRITTEN = 0.1
@@ -148,8 +149,15 @@ class SentenceModel(Model):
         return scores
 
     def listed(self) -> list[tuple[str, ...]]:
-        table, spelled = self.expressions, self.vocabulary.lemmas
-        rows = table.lemmas.tolist()
+        return self._spelled(self.expressions.lemmas)
+
+    def listed_with(self, words: Sequence[str]) -> list[tuple[str, ...]]:
+        lemmas, numbers = self.expressions.lemmas, self.vocabulary.numbered(words)
+        own = numbers[(numbers >= 0) & (self.vocabulary.main_class[numbers] & CONTENT > 0)]
+        return self._spelled(lemmas[np.isin(lemmas, own).any(axis=1)] if len(own) else lemmas)
+
+    def _spelled(self, lemmas: np.ndarray) -> list[tuple[str, ...]]:
+        spelled, rows = self.vocabulary.lemmas, lemmas.tolist()
         return list(dict.fromkeys(tuple(spelled[at] for at in row if at >= 0) for row in rows))
 
     def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:

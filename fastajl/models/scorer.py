@@ -130,6 +130,10 @@ class Scorer(Embedder):
     def listed(self) -> list[tuple[str, ...]]:
         """The words of every phrase that has evidence of its own."""
 
+    def listed_with(self, words: Sequence[str]) -> list[tuple[str, ...]]:
+        """Those among which to seek what was meant by these words: all, if that is quick."""
+        return self.listed()
+
     @abstractmethod
     def candidates(self, explain: bool = False, kind: str | None = None) -> list[Score]:
         """Their scores; with a `kind`, other kinds may be left out."""

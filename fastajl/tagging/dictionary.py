@@ -72,7 +72,9 @@ class Dictionary:
         self.pattern = functools.cache(self._pattern)
         self._holding = functools.cache(self._holding_of)
         self._forms = functools.cache(self._forms_of)
-        self._unindexed = language.grammatical.union(language.slots, language.contractions)
+        cut = itertools.chain(language.clitics.values(), *language.contractions.values())
+        fillers = language.articles | language.possessives | language.reflexives
+        self._unindexed = fillers.union(language.slots, language.contractions, cut)
         self._lemmas, self._keys = functools.cache(self._lemmas_of), functools.cache(self._keys_of)
 
     def _pattern(self, entry: Entry) -> Pattern:
@@ -170,6 +172,8 @@ class Dictionary:
     def _may_have(self, phrase: str) -> bool:
         """A quick test for long lists: whether one entry has all the plainly written words."""
         words = [] if "/" in phrase or "(" in phrase or "[" in phrase else plain(phrase).split()
+        while words and (words[-1] in self.language.grammatical or words[-1] in self._unindexed):
+            words.pop()  # an entry may lack a last preposition
         holders = [self._holding(x) for x in words if x.isalpha() and x not in self._unindexed]
         return not holders or bool(frozenset.intersection(*holders))
 
