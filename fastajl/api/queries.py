@@ -175,8 +175,8 @@ def _note_doubts(scores: list[Score], scorer: Scorer) -> None:
     doubtful = [
         one for one in scores if one.basis != "dictionary" and not (one.covered and one.count)
     ]
-    words = [word for one in doubtful[:MAX_SUGGESTED] for word in one.words]
-    known = [" ".join(own) for own in scorer.listed_with(words)] if doubtful else []
+    seen = [word for one in doubtful[:MAX_SUGGESTED] for word in one.words]
+    known = [" ".join(own) for own in scorer.listed_with(seen)] if doubtful else []
     for one in doubtful[:MAX_SUGGESTED]:
         guesses = browsing.similar_spellings(one.phrase, known, bool(one.unknown))
         one.details["suggestions"] = guesses

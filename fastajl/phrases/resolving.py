@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
-from fastajl.lang.language import Language
+from fastajl.lang.language import Language, plain
 from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, Wording, pattern_of
 from fastajl.phrases.typed import OFTEN, is_lemmas, kind_of, language_of, own_forms
 from fastajl.phrases.vocabulary import CONTENT, Vocabulary
@@ -113,8 +113,12 @@ class Resolver:
         """The ways to cut a phrase into words. Those whose words are all known come first."""
         if is_lemmas(phrase):
             return [[self.word(text, is_lemma=True) for text in phrase.split("\t")]]
+        known, whole = self.vocabulary.numbers, plain(phrase).strip()
+        if (
+            whole.isalpha() and whole not in self.language.contractions
+        ):  # "his" is no pattern, but it is a word
+            return [[self.word(whole)]]
         found = filter(None, map(self._words, typed_pattern(phrase, self.language).wordings))
-        known = self.vocabulary.numbers
         return sorted(found, key=lambda words: any(x.lemmas[0] not in known for x in words))
 
     def resolve(self, phrase: str, is_whole: bool = False) -> Resolved:

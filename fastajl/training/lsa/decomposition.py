@@ -102,7 +102,7 @@ def build_space(
         if not scored.any():
             log.warning("no phrase is frequent enough for a score; add text, or lower --min-count")
         made = dataclasses.asdict(options) | {
-            "stop_words": options.stop_words and str(options.stop_words)
+            "stop_words": options.stop_words and Path(options.stop_words).name
         }
         summary = {
             "tokens": int(text.counts.sum()),
