@@ -173,7 +173,7 @@ def test_a_corpus_file_gives_the_space_of_its_parse_with_a_count_for_a_particle(
     rows = []
     for source in ("parse", "corpus.h5"):
         fastajl.lsa(source, dim=5, threads=1)
-        rows += fastajl.score("carry out", "lsa.h5")
+        rows += fastajl.score("carry out", "lsa.h5", dictionary="none")
     assert rows[0] == rows[1] and (rows[0]["count"], rows[0]["kind"]) == (213, "verb-particle")
 
 
