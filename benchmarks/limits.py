@@ -19,6 +19,7 @@ from fastajl.corpus.corpus import load_corpus
 from fastajl.corpus.stored_sentences import StoredSentences
 from fastajl.io.sentences import Lexicon
 from fastajl.kernels.jit import Kernel
+from fastajl.kernels.simd.instructions import LANES
 from fastajl.kernels.simd.vectors import Table, add_to, load, padded, prefetch, spread, store
 from fastajl.kernels.skipgram import END, TARGETS, WINDOW
 from fastajl.kernels.tuples.batch import MATRICES, PRODUCTS, VECTORS
@@ -34,10 +35,12 @@ from fastajl.training.tuple_task import TupleTask, step_of
 
 @Kernel
 def multiply_add(table, turns):
-    a, b, c, factor = load(table, 0, 0), load(table, 0, 1), load(table, 0, 2), spread(table, 0.5)
+    """Ten independent sums, which is enough to keep two multipliers busy."""
+    a, b, c = load(table, 0, 0), load(table, 1, 0), load(table, 2, 0)
+    d, e, x = load(table, 3, 0), load(table, 4, 0), spread(table, 0.5)
     for _ in range(turns):
-        a, b, c = a * factor + factor, b * factor + factor, c * factor + factor
-    store(table, 0, 0, a + b + c)
+        a, b, c, d, e = a * x + x, b * x + x, c * x + x, d * x + x, e * x + x
+    store(table, 0, 0, a + b + c + d + e)
 
 
 @Kernel
@@ -57,7 +60,7 @@ def seconds(function, *arguments):
 
 
 def flops():
-    return 2 * 3 * 32 * 10**7 / seconds(multiply_add, Table(1, 3, 32), 10**7)
+    return 2 * 10 * LANES * 10**7 / seconds(multiply_add, Table(5, 1, 2 * LANES), 10**7)
 
 
 def tuple_kernel(threads):

@@ -4,9 +4,10 @@
 
 The serial share is found in two ways. It is *counted* as the processor time of the command's own
 thread, plus the time for which any other holds the interpreter's lock, over all processor time.
-That misses what threads lose to each other in memory. And it is *inferred* from the two timings by
-Amdahl's law, which takes that in, but also any drift of the machine. The speeds on 8 and 32 cores
-are projections from these two shares, and no measurement.
+That misses what threads lose to each other in memory, and a helper thread that falls behind.
+And it is *inferred* from the two timings by Amdahl's law, which takes those in, but also any drift
+of the machine. The speeds on 8 and 32 cores are projections from these two shares, and no
+measurement.
 """
 
 import atexit

@@ -26,7 +26,7 @@ from fastajl.io.tuples.table import ABSENT, SLOTS, Tally, TupleTable
 from fastajl.lang.language import language_for
 from fastajl.phrases.typed import Speller
 from fastajl.support.errors import FastajlError
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import behind, in_order
 from fastajl.support.progress import begin_phase
 
 if TYPE_CHECKING:
@@ -154,28 +154,28 @@ class Gathered:
             return sentences, found.tuples, found.skipped
 
         held, subjectless = list[np.ndarray](), False
-        for sentences, rows, reasons in in_order(work, stream, self.threads):
-            if len(rows) and not sample:
-                whole = rows[(rows[:, 0] >= 0).argmax()].tolist()
-                sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
-            skipped.update(reasons if tuples else {})
-            held.append(rows)
-            if len(rows):  # an input has one language
-                code = self.lexicon.language(sentences.sources[0])
-                subjectless = language_for(code).drops_subjects
-            if len(held) == TUPLE_BLOCKS:
-                self._add_tuples(held, subjectless)
-            self._keep(sentences)
+        with behind(self.threads) as do:
+            for sentences, rows, reasons in in_order(work, stream, self.threads):
+                if len(rows) and not sample:
+                    whole = rows[(rows[:, 0] >= 0).argmax()].tolist()
+                    sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
+                skipped.update(reasons if tuples else {})
+                held.append(rows)
+                if len(rows):  # an input has one language
+                    code = self.lexicon.language(sentences.sources[0])
+                    subjectless = language_for(code).drops_subjects
+                if len(held) == TUPLE_BLOCKS:
+                    do(self._add_tuples, held, subjectless)
+                    held = []
+                do(self._keep, sentences)
         self._add_tuples(held, subjectless)
         self.tally.skipped += skipped
         return self.tally.occurrences - before, sample
 
     def _add_tuples(self, held: list[np.ndarray], subjectless: bool) -> None:
-        """Empties `held`."""
         if not any(map(len, held)):
-            return held.clear()
+            return
         lemmas, spelled = np.vstack(held), self.lexicon.lemmas.strings
-        held.clear()
         if (known := len(self._tally_ids) - 1) < len(spelled):
             self._tally_ids = np.insert(self._tally_ids, known, np.full(len(spelled), _UNSEEN))
         new = np.flatnonzero((numbers := self._tally_ids.take(lemmas).ravel()) == _UNSEEN)

@@ -108,10 +108,10 @@ def train_contexts(model: Embedding, own: Window, text: np.ndarray, key: int, ra
                 tokens[at, k] = draw(model.noise, 0, random_bits(key, -at * TARGETS - k))
     start = stop = 0  # of the sentence
     for middle in range(count):
-        ahead = min(middle + 2, count)
+        ahead = min(middle + 4, count)
         for k in range(1 if ahead // APART & repeats else TARGETS):
             prefetch(model.outputs, max(tokens[ahead, k], 0), 0)
-        prefetch(model.inputs, max(tokens[min(middle + WINDOW + 2, count), 0], 0), 0)
+        prefetch(model.inputs, max(tokens[min(middle + WINDOW + 4, count), 0], 0), 0)
         while stop < middle or tokens[stop, 0] != END:
             stop += 1
         if middle == stop:

@@ -1,5 +1,6 @@
 """A stream of work over threads."""
 
+import contextlib
 import itertools
 import os
 import threading
@@ -13,6 +14,7 @@ from fastajl.support.errors import FastajlError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+BACKLOG = 16  # items, enough to bridge a pause such as the growing of a table
 
 
 def in_order(
@@ -29,7 +31,7 @@ def in_order(
     with ThreadPoolExecutor(threads) as pool:
         for future in _submitted(pool, work, items):
             pending.append(future)
-            if len(pending) > threads:
+            if len(pending) >= 2 * threads:  # so that one slow item leaves no thread idle
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -58,6 +60,27 @@ def ahead(items: Iterable[Item], threads: int) -> Iterator[Item]:
         while made := coming.result():
             coming = pool.submit(list, itertools.islice(rest, 1))
             yield made[0]
+
+
+@contextlib.contextmanager
+def behind(threads: int) -> Iterator[Callable[..., None]]:
+    """Gives do(work, *arguments), which returns at once. One other thread does it all in order."""
+    pending: deque[Future[None]] = deque()
+
+    def do(work: Callable[..., None], *arguments: object) -> None:
+        if threads == 1:
+            return work(*arguments)
+        pending.append(pool.submit(work, *arguments))
+        while pending and (len(pending) > BACKLOG or pending[0].done()):
+            pending.popleft().result()
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        yield do
+        for future in pending:
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def in_process(work: Callable[[], Result], count: int) -> Callable[[], Result]:
