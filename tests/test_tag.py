@@ -5,6 +5,7 @@ import gzip
 import html
 import io
 import json
+import math
 import re
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import conllu
 import pytest
 
 import fastajl
-from tests.conftest import command, write
+from tests.conftest import CASES, command, write
 
 needs_spacy = pytest.mark.spacy
 
@@ -77,6 +78,19 @@ def test_a_parse_is_spelled_out_with_spans(cli, english):
     assert fastajl.tag("a.conllu", english) == sentences
     printed = cli("tag", "a.conllu", "-m", "en").out
     assert printed == "It didn't [[take place]].\nZoë slept\nWe [[gave]] it [[up]]\n"
+
+
+def test_the_threshold_moves_only_idioms_and_reasons_are_given_in_words(cli):
+    tag = "tag", write("a.conllu", PARSE), "-m", "en"
+    assert (
+        cli(*tag, "--threshold", 0).out
+        == "It didn't take place.\nZoë slept\nWe [[gave]] it [[up]]\n"
+    )
+    assert cli(*tag, "--threshold", 2).status == 2
+    use = cli(*tag, "--explain", "--json").json[0]["expressions"][0]
+    assert 1 / (1 + math.exp(-sum(use["parts"].values()))) == pytest.approx(use["score"], abs=1e-3)
+    explained = cli(*tag, "--explain").out
+    assert "means: happen" in explained and use["evidence"][0]["says"] in explained
 
 
 def test_a_corpus_gives_what_its_parse_gives(parsed_corpus, parsed_model):
@@ -183,7 +197,7 @@ def test_raw_text_comes_back_as_it_was(english, capsys, monkeypatch, batch):
 
     fastajl.tag(text=UNTIDY, model=english, output="a.html", threads=1)
     page = Path("a.html").read_bytes().decode()
-    body = re.search(r'<div class="text"[^>]*>(.*)</div>', page, re.DOTALL)[1]
+    body = re.search(r'<div class="text"[^>]*>(.*?)</div>', page, re.DOTALL)[1]
     assert html.unescape(re.sub("</?mark[^>]*>", "", body)) == UNTIDY
     assert "<b>" not in page and ">took place</mark>" in page
 
@@ -201,8 +215,8 @@ def test_tables_and_cupt_from_raw_text(english):
     lines = Path("a.jsonl").read_text("utf-8").splitlines()
     assert [*map(json.loads, lines)] == fastajl.tag(text=UNTIDY, model=english)
     rows = list(csv.DictReader(io.StringIO(Path("a.csv").read_text("utf-8-sig"))))
-    assert [row["phrase"] for row in rows] == ["pave way", "give up", "take place"]
-    assert rows[1]["text"].startswith("'=1+1") and rows[2]["spans"] == "[[10, 20]]"
+    assert [row["phrase"] for row in rows] == ["pave way", "peace and quiet", "give up", "take place"]
+    assert rows[2]["text"].startswith("'=1+1") and rows[3]["spans"] == "[[10, 20]]"
     first = conllu.parse(Path("a.cupt").read_text("utf-8"))[0]
     assert first.metadata["text"].startswith("The treaty of the two kingdoms paved")
     marked = [token["form"] for token in first if token["parseme:mwe"] != "*"]
@@ -223,9 +237,11 @@ def test_a_short_text_compiles_nothing(tmp_path, monkeypatch):
     assert not (tmp_path / "cache").exists()
 
 
-@needs_spacy
-def test_another_language_gets_a_warning(english, caplog):
-    fastajl.tag(
-        text="Der Hund ist nicht in dem Haus, und er hat auch keinen Hunger.", model=english
-    )
-    assert "seems to be in German" in caplog.text and "model of English" in caplog.text
+def test_the_english_model_never_marks_another_language_unasked(cli):
+    german = CASES / "languages" / "german-order.conllu"
+    refused = cli("tag", german)
+    assert refused.status == 1 and "seems to be in German" in refused.err and not refused.out
+    assert "model of English" in cli("tag", german, "-m", "en").err
+    for option in ("--phrases", "--dictionary"):
+        sentences = cli("tag", german, option, german.with_suffix(".phrases"), "--json").json
+        assert [x["score"] for one in sentences for x in one["expressions"]] == [None, None]
