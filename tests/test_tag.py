@@ -215,7 +215,12 @@ def test_tables_and_cupt_from_raw_text(english):
     lines = Path("a.jsonl").read_text("utf-8").splitlines()
     assert [*map(json.loads, lines)] == fastajl.tag(text=UNTIDY, model=english)
     rows = list(csv.DictReader(io.StringIO(Path("a.csv").read_text("utf-8-sig"))))
-    assert [row["phrase"] for row in rows] == ["pave way", "peace and quiet", "give up", "take place"]
+    assert [row["phrase"] for row in rows] == [
+        "pave way",
+        "peace and quiet",
+        "give up",
+        "take place",
+    ]
     assert rows[2]["text"].startswith("'=1+1") and rows[3]["spans"] == "[[10, 20]]"
     first = conllu.parse(Path("a.cupt").read_text("utf-8"))[0]
     assert first.metadata["text"].startswith("The treaty of the two kingdoms paved")
@@ -237,11 +242,12 @@ def test_a_short_text_compiles_nothing(tmp_path, monkeypatch):
     assert not (tmp_path / "cache").exists()
 
 
-def test_the_english_model_never_marks_another_language_unasked(cli):
+def test_the_english_model_never_marks_another_language_unasked(cli, caplog):
     german = CASES / "languages" / "german-order.conllu"
     refused = cli("tag", german)
     assert refused.status == 1 and "seems to be in German" in refused.err and not refused.out
-    assert "model of English" in cli("tag", german, "-m", "en").err
+    caplog.clear()
+    assert cli("tag", german, "-m", "en").status == 0 and "model of English" in caplog.text
     for option in ("--phrases", "--dictionary"):
         sentences = cli("tag", german, option, german.with_suffix(".phrases"), "--json").json
         assert [x["score"] for one in sentences for x in one["expressions"]] == [None, None]
