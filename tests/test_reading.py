@@ -108,11 +108,13 @@ def test_the_page_works_in_firefox(firefox, story_page):
 
 @in_browser
 def test_a_text_in_another_language_says_so_and_claims_no_score(visit):
-    rows = (
-        "1 Er er PRON _ _ 2 nsubj _ _|2 gibt geben VERB _ _ 0 root _ _|3 Gas Gas NOUN _ _ 2 obj _ _"
-    )
-    parse = "# meta::language = de\n" + rows.replace(" ", "\t").replace("|", "\n") + "\n\n"
-    fastajl.tag(write("a.conllu", parse), output="a.html", phrases=["Gas geben"], threads=1)
+    words = "Er gibt auf dem Weg mit ihr und den anderen nicht mehr Gas".split()
+    rows = [
+        f"{at}\t{word}\t{word}\tX\t_\t_\t{2 * (at != 2)}\t{'dep' if at != 2 else 'root'}\t_\t_\n"
+        for at, word in enumerate(words, 1)
+    ]
+    parse = write("a.conllu", f"{''.join(rows)}\n" * 20)
+    fastajl.tag(parse, output="a.html", phrases=["auf dem Weg"], threads=1)
     page = visit("a.html")
     page.click("mark")
     assert page.get_attribute("html", "lang") == "de"
