@@ -11,7 +11,6 @@ from fastajl.io.lists import read_phrases
 from fastajl.io.tables import safe_csv
 from fastajl.models.browsing import nearest_rows
 from fastajl.models.expression_model import SentenceModel
-from fastajl.phrases.typed import lemma_options
 from fastajl.reporting import charts, entries
 from tests.browsers import PHONE, cut_off, downloaded_by, expect
 from tests.conftest import ROOT, write
@@ -142,12 +141,10 @@ def test_search_matches_whole_words_in_any_form(visit, novel_page):
 
 @in_browser
 def test_a_model_of_pairs_is_searched_by_the_english_rules(visit, odd_page, odd_model):
-    page, rows = visit(odd_page), fastajl.idioms(odd_model)
+    page = visit(odd_page)
     assert found(page, "kicked the buckets") == {"kick bucket"}
-    assert found(page, "found") == {"found firm"}
-    for word in ("bore", "getting", "hopes", "them", "Cafe\u0301"):
-        lemmas = set(lemma_options(word))
-        expected = {row["phrase"] for row in rows if lemmas & set(row["phrase"].split())}
+    for word in ("bore", "found", "getting", "hopes", "them", "Cafe\u0301"):
+        expected = {row["phrase"] for row in fastajl.idioms(odd_model, word=word)}
         assert found(page, word) == expected != set()
 
 

@@ -108,7 +108,8 @@ function setTabStop(row) {
 function openRow(row) {
   const place = reachable.indexOf(row), isListed = !byId("list").hidden && place >= 0;
   go({ open: row.id, page: isListed ? Math.floor(place / PAGE) + 1 : state.page }, Boolean(state.open));
-  linkTo(row)?.focus();
+  linkTo(row)?.focus({ preventScroll: true });
+  linkTo(row)?.scrollIntoView({ block: "nearest" });
 }
 
 function step(by) {
