@@ -72,10 +72,10 @@ def categories_of(
     elif len(marks):
         is_verbal |= (is_top & (word_classes == g.VERB)).any(axis=1)
         speakers = language_for(lexicon.language(sentences.sources[0])).speakers
-        for at, place in zip(*np.nonzero(word_classes == g.PERSONAL), strict=True):
+        for at, place in zip(*np.nonzero(word_classes & (g.PERSONAL | g.PRONOUN)), strict=True):
             is_verbal[at] &= plain(lexicon.form(words[at, place])) not in speakers
         is_verbal &= ~np.isin(class_, ["collocation", "free"])
-        is_verbal &= is_particle | (class_ != "phrasal verb")
+        is_verbal &= is_particle == (class_ == "phrasal verb")
     choices = [
         ~is_verbal,
         is_reflexive.any(axis=1) & (sizes == 2),
