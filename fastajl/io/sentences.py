@@ -171,6 +171,10 @@ class Lexicon:
     def form(self, word: int) -> str:
         return self.types.strings[word].partition("\t")[0]
 
+    def forms(self, first: int, end: int | None = None) -> list[str]:
+        """Those of a run of word types."""
+        return [one.partition("\t")[0] for one in self.types.strings[first:end]]
+
     def language(self, source: int) -> str | None:
         return self.sources.strings[source].partition("\t")[0] or None
 

@@ -165,11 +165,12 @@ def _keep_closest(index: Index, found: Found, first: int) -> None:
         while other >= first and uses[one, AT] - uses[other, AT] <= 2 * REACH:
             its = uses[other, WORDING]
             lead = uses[other, COST] - uses[one, COST]
+            is_rival = (own < index.apart) == (its < index.apart)
             if index.wordings[own, PATTERN] == index.wordings[its, PATTERN]:
                 lead += 100 * (index.wordings[own, SIZE] - index.wordings[its, SIZE])
                 if uses[other, SENTENCE] >= 0 and _share_a_token(index, found, one, other):
                     uses[other if lead > 0 else one, SENTENCE] = -1
-            elif lead and uses[one, WORDS] == uses[other, WORDS]:
+            elif lead and is_rival and uses[one, WORDS] == uses[other, WORDS]:
                 uses[other if lead > 0 else one, SENTENCE] = -1
             other -= 1
     for one in range(first, found.count[0]):

@@ -48,6 +48,7 @@ class Index(NamedTuple):
     anchored: np.ndarray  # each such wording, with what rules most of them out at a glance
     fixed_order: int
     width: int  # tokens of a use
+    apart: int  # the wordings from this one on are no rivals of those before it
 
 
 class Scratch(NamedTuple):

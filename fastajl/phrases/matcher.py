@@ -4,6 +4,7 @@ Each wording is indexed by its rarest word. A word matches a token by form or by
 part of speech. `match_rules` says when such tokens belong together.
 """
 
+import copy
 import itertools
 import threading
 from collections.abc import Sequence
@@ -57,6 +58,7 @@ class Matcher:
         lexicon: The one that numbers the sentences' words.
         vocabulary: A corpus's words, which say what is rare, a noun, or a form of another word.
         patience: Tokens to match in plain Python, rather than wait for a first compiling.
+        apart: The patterns from this one on compete only with each other.
     """
 
     def __init__(
@@ -66,17 +68,27 @@ class Matcher:
         lexicon: Lexicon,
         vocabulary: Vocabulary | None = None,
         patience: int = 0,
+        apart: int = 0,
     ) -> None:
-        self.language, self.lexicon, self.vocabulary = language, lexicon, vocabulary
+        self.language, self.vocabulary, self.patience = language, vocabulary, patience
         sorts = dict.fromkeys(PAUSES, m.PAUSE) | dict.fromkeys(JOINERS, m.JOINER)
         for words, sort in ((language.articles, m.ARTICLE), (language.possessives, m.POSSESSIVE)):
             sorts |= {word: sorts.get(word, 0) | sort for word in sorted(words)}
         self.strings = dict(zip(["\0", *sorts], itertools.count()))
-        self.index = self._indexed(patterns)
+        self.index = self._indexed(patterns, apart)
         self._sorts = np.zeros(len(self.strings), np.int32)
         self._sorts[1 : len(sorts) + 1] = list(sorts.values())
-        self._types, self._adding = Growing(m.ROLE), threading.Lock()
-        self._runner = loops.match.runner(patience)
+        self._begin(lexicon)
+
+    def _begin(self, lexicon: Lexicon) -> None:
+        self.lexicon, self._runner = lexicon, loops.match.runner(self.patience)
+        self._types, self._lemmas, self._adding = Growing(m.ROLE), Growing(), threading.Lock()
+
+    def for_lexicon(self, lexicon: Lexicon) -> "Matcher":
+        """A matcher of another text, which shares this one's index."""
+        other = copy.copy(self)
+        other._begin(lexicon)
+        return other
 
     def __call__(self, sentences: Sentences) -> Uses:
         """Every use, by sentence. Uses of different patterns may share words."""
@@ -152,20 +164,22 @@ class Matcher:
         with self._adding:
             lexicon, known = self.lexicon, len(self._types.array)
             if len(traits := lexicon.traits[known:]):
-                cells = "\t".join(lexicon.types.strings[known : known + len(traits)]).split("\t")
-                lemmas = map(lexicon.lemmas.strings.__getitem__, traits[:, g.LEMMA].tolist())
-                forms, lemmas = (
-                    np.fromiter(map(self.strings.get, map(plain, x), itertools.repeat(0)), np.int32)
-                    for x in (cells[::5], lemmas)
+                written = lexicon.forms(known, known + len(traits))
+                self._lemmas.extend(
+                    self._numbered(lexicon.lemmas.strings[len(self._lemmas.array) :])
                 )
+                forms, lemmas = self._numbered(written), self._lemmas.array[traits[:, g.LEMMA]]
                 lost = np.flatnonzero((traits[:, g.CLASS] == g.VERB) & (forms + lemmas == 0))
                 for at in lost.tolist():  # a lemmatiser makes "susse" of "sussed"
-                    guesses = self.language.dictionary_forms(plain(cells[5 * at]), "verb")[1:]
+                    guesses = self.language.dictionary_forms(plain(written[at]), "verb")[1:]
                     rare = (x for x in guesses if x in self.strings and self._rank(x) > COMMON)
                     lemmas[at] = self.strings.get(next(rare, ""), 0)
                 rows = forms, lemmas, self._sorts[forms], traits[:, g.CLASS]
                 self._types.extend(np.column_stack(rows))
             return self._types.array
+
+    def _numbered(self, words: list[str]) -> np.ndarray:
+        return np.fromiter(map(self.strings.get, map(plain, words), itertools.repeat(0)), np.int32)
 
     def _lemmas_of(self, word: str) -> list[str]:
         """Those that a word is a form of: by the corpus, or else by the language's rules."""
@@ -205,7 +219,7 @@ class Matcher:
         number = self.vocabulary.numbers.get(lemma) if self.vocabulary else None
         return 0 if number is None or not self.vocabulary else self.vocabulary.main_class[number]
 
-    def _indexed(self, patterns: Sequence[Pattern]) -> m.Index:
+    def _indexed(self, patterns: Sequence[Pattern], apart: int) -> m.Index:
         """Python sees each distinct word once, and arrays do the rest."""
         every = [wording for pattern in patterns for wording in pattern.wordings]
         own, sizes = (
@@ -279,6 +293,7 @@ class Matcher:
                 *(np.ascontiguousarray(one, np.int32) for one in arrays),
                 int(self.language.fixed_order),
                 int((sizes + articles).max(initial=1)),
+                int(own[:apart].sum()),
             ]
         )
 

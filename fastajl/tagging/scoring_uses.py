@@ -10,13 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastajl.io.lists import Listed
-from fastajl.io.sentences import Lexicon
 from fastajl.io.uses import Use
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.lang.language import plain
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Scorer
-from fastajl.phrases.matcher import Matcher
 from fastajl.phrases.pattern import BadPattern, pattern_of
 from fastajl.support.errors import FastajlError, bad_line
 from fastajl.tagging import judge
@@ -63,8 +61,7 @@ def judged(search: Search, rows: Sequence[Use], name: str) -> Judged:
     assert sought.meanings
     places = {pattern[1:]: at for at, pattern in enumerate(sought.listed)}
     numbers = {phrase: places[pattern_of(phrase, language)[1:]] for phrase in lines}
-    expressions = [*filter(None, (sought.expression(0, at) for at in range(len(places))))]
-    matcher = Matcher(sought.groups[0], language, Lexicon(), sought.vocabulary)
+    expressions = [*filter(None, (sought.expression(at) for at in range(len(places))))]
     clitics = "|".join(re.escape(one) for one in language.clitics if len(one) > 1) or "(?!)"
     token = re.compile(rf"(?:{clitics})\b|{_LETTER}+?(?=(?:{clitics})\b)|{_LETTER}+|\S", re.I)
     evidence = np.zeros((len(rows), len(judge.PIECES)), np.float32)
@@ -72,7 +69,8 @@ def judged(search: Search, rows: Sequence[Use], name: str) -> Judged:
     for first in range(0, len(rows), BATCH):
         some = rows[first : first + BATCH]
         texts = [token.findall(row.sentence.replace("’", "'"))[:MAX_TOKENS] for row in some]
-        uses = matcher.locate([[*map(plain, x)] for x in texts], [numbers[x.phrase] for x in some])
+        patterns = [numbers[one.phrase] for one in some]
+        uses = sought.matcher.locate([[*map(plain, one)] for one in texts], patterns)
         own, forms = first + uses.sentences, [*itertools.chain(*texts)]
         starts = _sentence_starts(texts, forms, uses.tokens)
         uses = replace(uses, sentences=starts.searchsorted(uses.tokens[:, 0], "right") - 1)

@@ -1,26 +1,37 @@
 """What is looked for in a text: a model's expressions and a dictionary's, or the user's list."""
 
+import copy
+import functools
 import logging
 import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from fastajl.io.files import as_list
 from fastajl.io.lists import Listed
+from fastajl.io.outputs import Location
+from fastajl.io.sentences import Lexicon
 from fastajl.lang import kinds
 from fastajl.lang.language import Language
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import UNKNOWN
 from fastajl.models.verdicts import CLASSES, COLLOCATION
-from fastajl.phrases.matcher import Uses
+from fastajl.phrases.matcher import PATIENCE, Matcher, Uses
 from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
 from fastajl.support.errors import FastajlError
 from fastajl.tagging import judge
-from fastajl.tagging.dictionary import LITERAL, Dictionaries, Entry, load_dictionary
+from fastajl.tagging.dictionary import (
+    LITERAL,
+    Dictionaries,
+    Dictionary,
+    Entry,
+    load_dictionary,
+    own_files,
+)
 from fastajl.tagging.judge import Prior
 
 log = logging.getLogger(__name__)
@@ -28,6 +39,7 @@ log = logging.getLogger(__name__)
 MARKED, ALL_CLASSES = CLASSES[:COLLOCATION], (*CLASSES, UNKNOWN)
 LARGE = 2000  # entries, from which a dictionary's silence says something
 THRESHOLD = 0.5
+KEPT = 3  # searches that stay prepared, and so keep their models in memory
 # The score above which a use of each other class is literal. Of a phrase that is not known as an
 # expression, less can be said either way.
 LIMITS = {"light verb": 0.6, "phrasal verb": 0.6, "collocation": 0.7, "free": 0.5, UNKNOWN: 0.75}
@@ -64,28 +76,30 @@ class Expression(NamedTuple):
 class Sought:
     """A search's patterns in one language, and what is known of each.
 
-    `groups` holds a list of patterns for each source, since only those of one source may compete
-    for a use. An expression is described when it is first met.
+    `patterns` has the list's or the dictionary's, and then the model's, which compete for a use
+    only with each other. An expression is described when it is first met.
     """
 
     def __init__(self, search: Search, language: Language, model: SentenceModel | None) -> None:
         self.search, self.language, self.model = search, language, model
-        self.vocabulary = model.vocabulary if model else None
-        names, encoding = search.dictionaries, search.encoding
-        self.dictionary = load_dictionary(names, language, self.vocabulary, encoding)
-        self._described: dict[tuple[int, int], Expression | None] = {}
+        self.meanings = _meanings(model, language) if model else None
+        vocabulary, names = model.vocabulary if model else None, search.dictionaries
+        if own_files(names):
+            self.dictionary = load_dictionary(names, language, vocabulary, search.encoding)
+        else:
+            self.dictionary = _bundled(model, language, _as_key(names))
+        self._described: dict[int, Expression | None] = {}
         self._lock = threading.Lock()
         self.listed, self.entries, self.rows = list[Pattern](), list[Entry](), list[int]()
         if search.phrases is not None:
             self.listed = self._patterns_of(search.phrases)
-            self.groups = [[*map(self._as_entry_has_it, self.listed)]]
-            return
-        self.entries = self.dictionary.entries
-        self.groups = [[*map(self.dictionary.pattern, self.entries)], self._learned()]
-
-    @cached_property
-    def meanings(self) -> judge.Meanings | None:
-        return judge.Meanings(self.model.expressions.words, self.language) if self.model else None
+            self.patterns = [*map(self._as_entry_has_it, self.listed)]
+        else:
+            self.entries = self.dictionary.entries
+            self.patterns = [*map(self.dictionary.pattern, self.entries), *self._learned()]
+        self.matcher = Matcher(
+            self.patterns, language, Lexicon(), vocabulary, PATIENCE, len(self.entries)
+        )
 
     def _patterns_of(self, phrases: Sequence[Listed]) -> list[Pattern]:
         patterns = {}
@@ -133,27 +147,27 @@ class Sought:
             self.rows.append(row)
         return patterns
 
-    def expression(self, group: int, at: int) -> Expression | None:
+    def expression(self, at: int) -> Expression | None:
         """That of a pattern; None if it is not wanted, or if an entry stands for it."""
-        if (group, at) not in self._described:
+        if at not in self._described:
             with self._lock:
-                found = self._describe(group, at)
+                found = self._described[at] if at in self._described else self._describe(at)
                 is_wanted = found and found.verdict in self.search.classes
-                self._described.setdefault((group, at), found if is_wanted else None)
-        return self._described[group, at]
+                self._described[at] = found if is_wanted else None
+        return self._described[at]
 
-    def _describe(self, group: int, at: int) -> Expression | None:
+    def _describe(self, at: int) -> Expression | None:
         if self.search.phrases is not None:
             return self.described(self.listed[at], self.dictionary.find(self.listed[at]), True)
-        if group == 0:
-            return self.described(self.groups[0][at], self.entries[at], False)
+        if at < len(self.entries):
+            return self.described(self.patterns[at], self.entries[at], False)
         assert self.model
-        row, table = self.rows[at], self.model.expressions
+        row, table = self.rows[at - len(self.entries)], self.model.expressions
         if table.is_fragment[row] and len(self.search.classes) < len(CLASSES):
             return None
         if CLASSES[table.verdicts.classes[row]] not in self.search.classes:
             return None
-        if self.entries and self.dictionary.find(self.groups[1][at]):
+        if self.entries and self.dictionary.find(self.patterns[at]):
             return None
         return self._of_row(row)
 
@@ -231,3 +245,33 @@ class Sought:
         )
         scores = judge.literalness(evidence, classes.tolist(), self.search.weights)
         return evidence, np.where((classes == UNKNOWN) & (case.content_words == 0), np.nan, scores)
+
+
+def sought_for(search: Search, language: Language, model: SentenceModel | None) -> Sought:
+    """What depends on no file of the user's is prepared once, for a program that tags often."""
+    if search.phrases is not None or own_files(search.dictionaries):
+        return Sought(search, language, model)
+    sought = copy.copy(_usual(model, language, _as_key(search.dictionaries), tuple(search.classes)))
+    sought.search = search
+    return sought
+
+
+def _as_key(names: Dictionaries) -> tuple[Location, ...] | None:
+    return None if names is None else tuple(as_list(names))
+
+
+@functools.lru_cache(KEPT)
+def _usual(
+    model: SentenceModel | None, language: Language, names: Dictionaries, classes: Sequence[str]
+) -> Sought:
+    return Sought(Search(model, None, names, classes), language, model)
+
+
+@functools.lru_cache(KEPT)
+def _bundled(model: SentenceModel | None, language: Language, names: Dictionaries) -> Dictionary:
+    return load_dictionary(names, language, model.vocabulary if model else None)
+
+
+@functools.lru_cache(KEPT)
+def _meanings(model: SentenceModel, language: Language) -> judge.Meanings:
+    return judge.Meanings(model.expressions.words, language)

@@ -42,15 +42,14 @@ class _Forms:
     def __init__(self) -> None:
         self.characters, self.places = Growing(), Growing(2)  # a form's start and its size
 
-    def _add(self, types: list[str]) -> None:
-        forms = [one.partition("\t")[0] for one in types]
+    def _add(self, forms: list[str]) -> None:
         sizes = np.fromiter(map(len, forms), np.int32, len(forms))
         starts = len(self.characters.array) + np.cumsum(sizes + 1) - sizes - 1
         self.places.extend(np.column_stack([starts, sizes]))
         self.characters.extend(np.frombuffer(" ".join([*forms, ""]).encode(*_WIDE), np.int32))
 
     def written(self, sentences: Sentences, lexicon: Lexicon) -> Written:
-        self._add(lexicon.types.strings[len(self.places.array) :])
+        self._add(lexicon.forms(len(self.places.array)))
         starts, sizes = self.places.array.take(sentences.words, axis=0).T
         spaced, lasts = sentences.spaces > 0, sentences.starts[1:] - 1
         spaced[lasts] = True

@@ -13,11 +13,10 @@ from fastajl.lang import kinds
 from fastajl.lang.identify import language_name
 from fastajl.lang.language import Language, language_for, plain
 from fastajl.models.expression_model import SentenceModel
-from fastajl.phrases.matcher import PATIENCE, Matcher, Uses
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.dictionary import own_files
 from fastajl.tagging.judge import PIECES
-from fastajl.tagging.search import ALL_CLASSES, LIMITS, Expression, Search, Sought
+from fastajl.tagging.search import ALL_CLASSES, LIMITS, Expression, Search, Sought, sought_for
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +100,7 @@ class Tagger:
         code = self.lexicon.language(sentences.sources[0])
         with self._lock:
             if code not in self._markers:
-                sought = Sought(self.search, *self._suiting(code, sentences))
+                sought = sought_for(self.search, *self._suiting(code, sentences))
                 self._markers[code] = _Marker(sought, self.lexicon)
         return self._markers[code](sentences)
 
@@ -143,29 +142,22 @@ class _Marker:
 
     def __init__(self, sought: Sought, lexicon: Lexicon) -> None:
         self.sought, self.lexicon, self.meanings = sought, lexicon, sought.meanings
-        self.matchers = {
-            group: Matcher(patterns, sought.language, lexicon, sought.vocabulary, PATIENCE)
-            for group, patterns in enumerate(sought.groups)
-            if patterns
-        }
+        self.matcher = sought.matcher.for_lexicon(lexicon)
         self.limits = np.array([LIMITS.get(one, sought.search.threshold) for one in ALL_CLASSES])
         self._words, self._lock = Growing(2), threading.Lock()
 
     def __call__(self, sentences: Sentences) -> Marks:
-        expressions, found = list[Expression](), list[Uses]()
-        for group, matcher in self.matchers.items():
-            uses = matcher(sentences)
-            patterns, which = np.unique(uses.patterns, return_inverse=True)
-            own = [self.sought.expression(group, at) for at in patterns.tolist()]
-            is_wanted = np.array([one is not None for one in own], bool)
-            places = np.cumsum(is_wanted) - 1 + len(expressions)
-            found.append(replace(uses, patterns=places[which])[is_wanted[which]])
-            expressions += filter(None, own)
-        if not expressions:
+        uses = self.matcher(sentences)
+        patterns, which = np.unique(uses.patterns, return_inverse=True)
+        own = [*map(self.sought.expression, patterns.tolist())]
+        if not (expressions := [*filter(None, own)]):
             return _NO_MARKS
-        uses = _joined(found)
+        is_wanted = np.array([one is not None for one in own], bool)
+        order = np.lexsort([uses.patterns >= len(self.sought.entries), uses.tokens[:, 0]])
+        uses = replace(uses, patterns=np.cumsum(is_wanted)[which] - 1)
+        uses = uses[order[is_wanted[which[order]]]]
         which, objects = uses.patterns, np.fromiter(expressions, object, len(expressions))
-        words = self._read()[sentences.words] if self.meanings else sentences.words
+        words = self._read().take(sentences.words, 0) if self.meanings else sentences.words
         evidence, scores = self.sought.judged(expressions, which, words, sentences.starts, uses)
         classes = np.array([ALL_CLASSES.index(one.verdict) for one in expressions])[which]
         word_classes = self.lexicon.traits[sentences.words[uses.tokens], g.CLASS]
@@ -187,24 +179,9 @@ class _Marker:
         """Each word type, as the judge sees it."""
         assert self.meanings
         with self._lock:
-            types = self.lexicon.types.strings[len(self._words.array) : len(self.lexicon.traits)]
-            self._words.extend(
-                self.meanings.read("\t".join(types).split("\t")[: 5 * len(types) : 5])
-            )
+            forms = self.lexicon.forms(len(self._words.array), len(self.lexicon.traits))
+            self._words.extend(self.meanings.read(forms))
             return self._words.array
-
-
-def _joined(parts: list[Uses]) -> Uses:
-    """In the text's order."""
-    width = max(one.tokens.shape[1] for one in parts)
-    padded = [
-        replace(
-            x, tokens=np.pad(x.tokens, ((0, 0), (0, width - x.tokens.shape[1])), constant_values=-1)
-        )
-        for x in parts
-    ]
-    uses = Uses(*map(np.concatenate, zip(*(vars(one).values() for one in padded), strict=True)))
-    return uses[np.argsort(uses.tokens[:, 0], kind="stable")]
 
 
 def _fixed(tokens: np.ndarray, word_classes: np.ndarray, classes: np.ndarray) -> np.ndarray:
