@@ -75,7 +75,8 @@ def merged(sentence: dict[str, Any]) -> str:
 
 def as_merged_text(batches: Iterable[Batch]) -> Iterator[str]:
     for batch, written in with_text(batches):
-        firsts, done, pieces = written.spans[batch.sentences.starts[:-1], 0].tolist(), 0, []
+        firsts = written.spans[batch.sentences.starts[:-1], 0].tolist()
+        done, pieces = 0, list[str]()
         for first, sentence in zip(firsts, sentences_of(batch, written), strict=True):
             if sentence["expressions"]:
                 pieces += written.text[done:first], merged(sentence)
@@ -94,7 +95,7 @@ def as_merged_rows(batches: Iterable[Batch]) -> Iterator[dict[str, Any]]:
     )
     for _, some in itertools.groupby(sentences, lambda one: one[0]):
         own = [sentence for _, sentence in some]
-        first = {name: own[0][name] for name in ("source", "id") if name in own[0]}
+        first = {name: value for name, value in own[0].items() if name in ("source", "id")}
         yield {"text": " ".join(" ".join(map(merged, own)).split()), **first}
 
 
