@@ -49,10 +49,11 @@ def test_every_entry_matches_its_example(english):
 
 def test_an_entry_is_found_in_any_wording():
     texts = ["spill the beans", "take place", "in a way", "pave the way", "curry favour"]
-    find = load_dictionary(write("own.txt", "\n".join(texts)), ENGLISH).find
+    others = ["hands off", "go someone's way"]
+    find = load_dictionary(write("own.txt", "\n".join(texts + others)), ENGLISH).find
     typed = ["Spilled the beans", "takes place", "in a way", "paved the way for", "curry favor"]
     assert [find(one).text for one in typed] == texts
-    assert not any(map(find, ["take one's place", "in the way", "spill milk", "?"]))
+    assert not any(map(find, ["take one's place", "in the way", "hand off", "go way back", "?"]))
 
 
 def marks(english, dictionary):

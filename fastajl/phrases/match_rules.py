@@ -292,6 +292,8 @@ def _verb_holds(index: Index, scratch: Scratch, wording: int) -> bool:
     verb, second, needs = scratch.chosen[0], scratch.chosen[1], index.wordings[wording, NEEDS]
     if needs & VERB_FIRST and not tokens[verb, CLASS] & VERBAL:
         return False
+    if needs & VERB_FIRST and second == verb + 2 and tokens[verb + 1, SORT] == JOINER:
+        return False  # "a call-in show"
     head = tokens[second, HEAD]
     if tokens[second, ROLE] == g.AS_CASE:
         head = tokens[head, HEAD]

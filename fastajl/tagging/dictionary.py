@@ -125,6 +125,7 @@ class Dictionary:
         for wording in pattern.wordings:
             is_content = [grammatical.isdisjoint(word.choices) for word in wording]
             closes = len(wording) > 2 and is_content[-2:] == [True, False]
+            closes &= self.language.directions.isdisjoint(wording[-1].choices)
             keys.append(
                 [
                     (
@@ -202,7 +203,9 @@ class Dictionary:
         grammatical, total = self.language.grammatical, 0
         is_content = [grammatical.isdisjoint(word.choices) for word in wording]
         is_short = sum(is_content) < 2 and not is_content[0]  # "in a way" is no "in the way"
-        for at, ((_, own), (_, its)) in enumerate(zip(key, other, strict=True)):
+        for at, ((forms, own), (_, its)) in enumerate(zip(key, other, strict=True)):
+            if sum(is_content) < 2 and forms.isdisjoint(wording[at].choices):
+                total += 10  # "hand off" is no "hands off"
             articles = {x for one in its.split("/") for x in self._lemmas(one)}
             if own != its and articles.isdisjoint(own.split("/")):
                 is_slight = not own or not at or (bool(its) and "'s" not in (own, its))
