@@ -114,10 +114,8 @@ class Resolver:
         if is_lemmas(phrase):
             return [[self.word(text, is_lemma=True) for text in phrase.split("\t")]]
         known, whole = self.vocabulary.numbers, plain(phrase).strip()
-        if (
-            whole.isalpha() and whole not in self.language.contractions
-        ):  # "his" is no pattern, but it is a word
-            return [[self.word(whole)]]
+        if whole.isalpha() and whole not in self.language.contractions:
+            return [[self.word(whole)]]  # "his" is no pattern, but it is a word
         found = filter(None, map(self._words, typed_pattern(phrase, self.language).wordings))
         return sorted(found, key=lambda words: any(x.lemmas[0] not in known for x in words))
 

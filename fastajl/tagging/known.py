@@ -46,7 +46,7 @@ def with_entry(one: Score, typed: str, dictionary: Dictionary) -> Score:
         one.details |= origin(None, False)
         return one
     details = {"expression": entry.text, "class": entry.verdict} | origin(entry, False)
-    if one.basis == "words":
+    if one.basis == "words" or (one.count and not has_evidence):  # too rare, but counted
         return Score(one.words, one.kind, entry.score, "dictionary", one.count, details=details)
     words = dictionary.pattern(entry).words
     return Score(words, kinds.OTHER, entry.score, "dictionary", 0, details=details, name=entry.text)
