@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from fastajl.io.hdf5 import Stored
+from fastajl.io.lazy import Lazy
 from fastajl.io.tuples.table import ABSENT, OBJECT, PREPOSITION, VERB, TupleTable
 
 FEATURES = ("frequency", "pmi")
 
 
 @dataclass(frozen=True)
-class Pairs:
+class Pairs(Lazy):
     """Every pair of the SVO tuples, in all splits, sorted; and the candidate phrases."""
 
     words: np.ndarray  # (verb, object)
@@ -64,6 +65,9 @@ class Pairs:
 
     def features(self, words: np.ndarray) -> np.ndarray:
         """Scaled so that the candidates' largest magnitude is 1; other pairs are held to that."""
+        stored = getattr(self, "_stored_features", None)  # which spare a query all the counts
+        if stored is not None and ((phrases := self.phrase_of(words)) >= 0).all():
+            return stored[phrases]
         return np.clip(self.raw_features(words) / self._scale, -1, 1).astype(np.float32)
 
     def contents(self) -> dict[str, Any]:
@@ -78,10 +82,20 @@ class Pairs:
 
     @classmethod
     def load(cls, stored: Stored, verbs: int, nouns: int) -> "Pairs":
-        words = stored.ids("pairs/words", (0, verbs), (0, nouns))
-        counts = stored.array("pairs/counts", np.int64, len(words))
-        stored.require((counts > 0).all(), "pairs/counts")
-        return cls(words, counts, stored.ids("phrases/words", (0, verbs), (0, nouns)))
+        def counts(own: Pairs) -> np.ndarray:
+            found = stored.array("pairs/counts", np.int64, len(own.words))
+            stored.require((found > 0).all(), "pairs/counts")
+            return found
+
+        return cls.read(
+            stored,
+            words=lambda _: stored.ids("pairs/words", (0, verbs), (0, nouns)),
+            counts=counts,
+            phrases=lambda _: stored.ids("phrases/words", (0, verbs), (0, nouns)),
+            _stored_features=lambda own: stored.array(
+                "phrases/features", np.float32, len(own.phrases), len(FEATURES)
+            ),
+        )
 
 
 def _key(words: np.ndarray) -> np.ndarray:

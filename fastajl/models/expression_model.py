@@ -64,8 +64,10 @@ class SentenceModel(Model):
         table, counts = self.expressions, dict[str, int]()
         for row in table.rows_with(words):
             counts.setdefault(kinds.NAMES[table.kinds[row]], int(table.counts[row]))
-        if len(words) == 2 and (seen := self.pairs.count(*self.speller.exactly(words).ids)):
-            counts.setdefault(kinds.VERB_OBJECT, seen)  # the tuples know rarer pairs too
+        if len(words) == 2 and kinds.VERB_OBJECT not in counts:  # the tuples know rarer pairs too
+            ids = self.speller.exactly(words).ids
+            if min(ids) >= 0 and (seen := self.pairs.count(*ids)):
+                counts[kinds.VERB_OBJECT] = seen
         return counts
 
     def find(self, phrase: str) -> tuple[Resolved, int]:
