@@ -58,6 +58,10 @@ class Runner:
         return compiled
 
 
+def prefetch_row(array: np.ndarray, row: int) -> None:
+    """Compiled, it starts to fetch a row from memory. The row need not exist."""
+
+
 def _with_stages(function: Any) -> Function:
     """A copy that calls compiled versions of the functions that it names."""
     names = dict(function.__globals__)
@@ -70,8 +74,9 @@ def _with_stages(function: Any) -> Function:
 @functools.cache
 def _staged(function: Function) -> Function:
     from fastajl.kernels.jit import stage
+    from fastajl.kernels.simd import flat
 
-    return stage(_with_stages(function))
+    return flat.prefetch_row if function is prefetch_row else stage(_with_stages(function))
 
 
 def _viewed(value: Any) -> Any:

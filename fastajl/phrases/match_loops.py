@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.plain import PlainKernel
+from fastajl.kernels.plain import PlainKernel, prefetch_row
 from fastajl.lang import grammar as g
 from fastajl.phrases.match_rules import (
     ANCHOR,
@@ -20,7 +20,6 @@ from fastajl.phrases.match_rules import (
     CANDIDATE,
     CLASS,
     CLOSED,
-    END,
     FIRST,
     FORM,
     HEAD,
@@ -28,7 +27,6 @@ from fastajl.phrases.match_rules import (
     IS_NOUN,
     ITS_ARTICLE,
     JOINER,
-    LEMMA,
     LONGEST_FILLER,
     LOOSE,
     MARKS,
@@ -66,6 +64,7 @@ from fastajl.phrases.pattern import AFTER_OWNER, AFTER_SLOT, IS_FILLER
 # The columns of a use. From MODIFIERS on they say how it departs from its wording: words before
 # a content word, words before any other, changed articles, changed nouns, and a changed order.
 WORDING, SENTENCE, AT, WORDS, COST, MODIFIERS, GAP, REWORDED, INFLECTED, MOVED, LACKS = range(11)
+LIKELY = 64  # wordings that are gathered before they are tried
 
 
 class Text(NamedTuple):
@@ -188,6 +187,7 @@ def _load(index: Index, text: Text, sentence: int, scratch: Scratch) -> int:
     length = text.starts[sentence + 1] - start
     for at in range(length):
         word, head = text.words[start + at], text.heads[start + at]
+        prefetch_row(text.types, text.words[min(start + at + 16, len(text.words) - 1)])
         for column in range(ROLE):
             tokens[at, column] = text.types[word, column]
         tokens[at, ROLE], tokens[at, BELOW] = text.roles[start + at], 0
@@ -199,24 +199,33 @@ def _load(index: Index, text: Text, sentence: int, scratch: Scratch) -> int:
     return length
 
 
-def _note_terms(index: Index, scratch: Scratch, length: int, is_present: int) -> None:
-    """Fill `present` for a sentence, or empty it again."""
+def _note_terms(index: Index, scratch: Scratch, length: int) -> int:
+    """Fill `present` and `accepted` for a sentence. Returns the rows of the latter."""
+    accepted, count = scratch.accepted, 0
     for at in range(length):
         for column in range(SORT):
             string = scratch.tokens[at, column]
             for k in range(index.term_starts[string], index.term_starts[string + 1]):
-                term = index.terms_of[k]
-                scratch.present[term] = (scratch.present[term] | 1 << (at & BITS - 1)) * is_present
+                accepted[count, 0], accepted[count, 1] = at, index.terms_of[k]
+                count += scratch.latest[index.terms_of[k]] != at + 1
+                scratch.latest[index.terms_of[k]] = at + 1
+    for row in range(count):
+        term = accepted[row, 1]
+        scratch.present[term] |= 1 << (accepted[row, 0] & BITS - 1)
+        prefetch_row(index.anchored, index.anchor_starts[term])
+        prefetch_row(index.terms, term)
+    return count
 
 
-def _next_likely(anchored: np.ndarray, present: np.ndarray, row: int, stop: int, near: int) -> int:
-    """Most wordings end here, so there is one branch for the processor to guess, and it is rare."""
-    while row < stop:
+def _add_likely(index: Index, scratch: Scratch, term: int, at: int, near: int, count: int) -> int:
+    """Most wordings end here, so there is no branch for the processor to guess."""
+    anchored, present, likely = index.anchored, scratch.present, scratch.likely
+    for row in range(index.anchor_starts[term], index.anchor_starts[term + 1]):
         second, third = present[anchored[row, SECOND]], present[anchored[row, THIRD]]
-        if second * (third > 0) * ((second | third) & (near | anchored[row, ANYWHERE]) > 0):
-            break
-        row += 1
-    return row
+        likely[count, 0], likely[count, 1] = at, anchored[row, CANDIDATE]
+        is_near = (second | third) & (near | anchored[row, ANYWHERE]) > 0
+        count += (second > 0) & (third > 0) & is_near
+    return count
 
 
 def _try(
@@ -256,45 +265,47 @@ def _try(
     return not (needs & AS_WRITTEN and changes) and not (needs & SHORT and changes > 1)
 
 
-def _try_term(
-    index: Index, scratch: Scratch, length: int, term: int, at: int, before: int, found: Found
+def _try_likely(
+    index: Index, scratch: Scratch, length: int, count: int, before: int, found: Found
 ) -> None:
-    """Write the uses whose rarest word is this term, at `at`, as long as there is room."""
-    present, stop = scratch.present, index.anchor_starts[term + 1]
-    near = within_reach(scratch, length, at)
-    row = _next_likely(index.anchored, present, index.anchor_starts[term], stop, near)
-    while row < stop and found.count[0] < len(found.uses):
-        wording = index.anchored[row, CANDIDATE]
+    """Write the uses, as long as there is room. The first two loops let cache misses overlap."""
+    likely = scratch.likely
+    for row in range(count):
+        prefetch_row(index.wordings, likely[row, 1])
+    for row in range(count):
+        prefetch_row(index.words, index.wordings[likely[row, 1], START])
+        prefetch_row(index.words, index.wordings[likely[row, 1], START] + 2)
+    for row in range(count):
+        at, wording = likely[row, 0], likely[row, 1]
         word = index.wordings[wording, START]
-        end = word + index.wordings[wording, SIZE]
-        while word < end and present[index.words[word, TERM]]:
+        end = word + index.wordings[wording, SIZE] * (index.wordings[wording, SIZE] > 3)
+        while word < end and scratch.present[index.words[word, TERM]]:
             word += 1
-        if word == end and _try(index, scratch, length, wording, at, before, found):
+        has_room = found.count[0] < len(found.uses)
+        if word == end and has_room and _try(index, scratch, length, wording, at, before, found):
             found.uses[found.count[0], AT] = at
             found.count[0] += 1
-        row = _next_likely(index.anchored, present, row + 1, stop, near)
 
 
 @PlainKernel
 def match(index: Index, text: Text, first: int, scratch: Scratch, found: Found) -> int:
     """Work from sentence `first` until `found` is full, and return the next sentence."""
-    tokens = scratch.tokens
     for sentence in range(first, len(text.starts) - 1):
         begun, length = found.count[0], _load(index, text, sentence, scratch)
-        _note_terms(index, scratch, length, 1)
+        before, count, reached, near = text.starts[sentence], 0, -1, 0
+        accepted = _note_terms(index, scratch, length)
         link_tokens(index, scratch, length)
-        for at in range(length):
-            form = tokens[at, FORM]
-            for column in range(1 + (tokens[at, LEMMA] != form)):
-                string = tokens[at, column]
-                for k in range(index.term_starts[string], index.term_starts[string + 1]):
-                    term = index.terms_of[k]
-                    if index.anchor_starts[term] == index.anchor_starts[term + 1]:
-                        continue
-                    start, stop = index.terms[term, FIRST], index.terms[term, END]
-                    if column == FORM or not is_among(index, start, stop, form, form):
-                        _try_term(index, scratch, length, term, at, text.starts[sentence], found)
-        _note_terms(index, scratch, length, 0)
+        for row in range(accepted):
+            at, term = scratch.accepted[row, 0], scratch.accepted[row, 1]
+            if index.anchor_starts[term] < index.anchor_starts[term + 1]:
+                if at != reached:
+                    reached, near = at, within_reach(scratch, length, at)
+                count = _add_likely(index, scratch, term, at, near, count)
+            if count >= LIKELY or row == accepted - 1:
+                _try_likely(index, scratch, length, count, before, found)
+                count = 0
+        for row in range(accepted):
+            scratch.present[scratch.accepted[row, 1]] = scratch.latest[scratch.accepted[row, 1]] = 0
         if found.count[0] == len(found.uses):
             found.count[0] = begun
             return sentence

@@ -57,6 +57,9 @@ class Scratch(NamedTuple):
     # Sets of the sentence's tokens, with a bit for each. Tokens that are BITS apart share one.
     present: np.ndarray  # for each term, those that it accepts
     links: np.ndarray  # for each token, all that the tree could join it to
+    accepted: np.ndarray  # rows of a token and a term that accepts it
+    latest: np.ndarray  # for each term, the last token that it accepted, counted from 1
+    likely: np.ndarray  # rows of a token and a wording that may be used there
 
 
 def is_among(index: Index, start: int, stop: int, form: int, lemma: int) -> bool:
@@ -117,7 +120,9 @@ def in_order(index: Index, scratch: Scratch, length: int, wording: int, at: int)
         while 0 <= word < size:
             if not 0 <= token < length or abs(token - scratch.chosen[word - step]) > LONGEST_FILLER:
                 return False
-            if fits(index, scratch.tokens, token, index.words[start + word, TERM]):
+            term = index.words[start + word, TERM]
+            has_bit = scratch.present[term] >> (token & BITS - 1) & 1
+            if has_bit and (length <= BITS or fits(index, scratch.tokens, token, term)):
                 scratch.chosen[word] = token
                 word += step
             token += step

@@ -76,6 +76,8 @@ class Matcher:
             sorts |= {word: sorts.get(word, 0) | sort for word in sorted(words)}
         self.strings = dict(zip(["\0", *sorts], itertools.count()))
         self.index = self._indexed(patterns, apart)
+        starts = self.index.term_starts, self.index.anchor_starts
+        self._most = [int(np.diff(one).max()) for one in starts]  # of one string, and of one term
         self._sorts = np.zeros(len(self.strings), np.int32)
         self._sorts[1 : len(sorts) + 1] = list(sorts.values())
         self._begin(lexicon)
@@ -95,7 +97,8 @@ class Matcher:
         types = self._types_of_lexicon()
         roles = self.lexicon.roles(sentences.labels, self.lexicon.traits.take(sentences.words, 0))
         text = loops.Text(sentences.starts, sentences.words, sentences.heads, roles, types)
-        scratch, found, done = self._scratch(), self._room(len(roles) // 4 + 64), 0
+        scratch = self._scratch(int(sentences.lengths.max(initial=0)))
+        found, done = self._room(len(roles) // 4 + 64), 0
         kernel = self._runner.for_text(text.starts, self.index, text, done, scratch, found)
         while (done := kernel(self.index, text, done, scratch, found)) < len(sentences.lengths):
             found = loops.Found(*(np.concatenate([one, one]) for one in found[:2]), found.count)
@@ -137,11 +140,15 @@ class Matcher:
         spans = index.terms[words][:, [m.FIRST, m.END]].tolist()
         return {one for start, stop in spans for one in index.strings[start:stop].tolist()}
 
-    def _scratch(self) -> m.Scratch:
+    def _scratch(self, longest: int = 0) -> m.Scratch:
+        terms, wordings = self._most
         return m.Scratch(
             *(np.zeros(shape, np.int32) for shape in ((g.MAX_TOKENS, m.BELOW + 1), MAX_WORDS)),
             np.zeros(len(self.index.terms), np.uint32),
             np.zeros(g.MAX_TOKENS, np.int64),
+            np.empty((2 * longest * terms + 1, 2), np.int32),
+            np.zeros(len(self.index.terms), np.int16),
+            np.empty((loops.LIKELY + wordings, 2), np.int32),
         )
 
     def _room(self, uses: int) -> loops.Found:
