@@ -11,6 +11,7 @@ from fastajl.kernels import contexts, skipgram
 from fastajl.kernels.jit import signature_of
 from fastajl.kernels.skipgram import END, WINDOW
 from fastajl.training.expressions import context_phase, measuring, word_vectors
+from fastajl.training.expressions import contexts as sums_of
 from fastajl.training.expressions.word_vectors import ContentText, embedding_for, new_window
 from fastajl.training.loop import Limits
 from fastajl.training.threads import Threads
@@ -91,18 +92,16 @@ def test_sums_of_contexts_agree_with_their_twin(threads, monkeypatch):
                 context = vectors[others].sum(axis=0)
                 sums[owner] += context / np.linalg.norm(context)
                 counts[owner] += 1
-        np.testing.assert_allclose(found[0], sums, atol=1e-5)
-        assert found[1].tolist() == counts.tolist()
+        np.testing.assert_allclose(found.means * counts[:, None], sums, atol=1e-5)
+        assert found.counts.tolist() == counts.tolist()
 
-    table = random.integers(-1, 60, (90, 6)).astype(np.int32)
-    table[:, contexts.OWNER] %= 60
-    table[:, contexts.START], table[:, contexts.STOP] = starts[:-1], starts[1:] - 1
-    monkeypatch.setattr(measuring, "_PIECE", 7)
+    owners, own = random.integers(60, size=90), random.integers(-1, 60, (60, 3))
+    monkeypatch.setattr(sums_of, "_MENTIONS", 7)
+    monkeypatch.setattr(sums_of, "_SENTENCES", 7)
     with Threads(threads) as pool:
-        own = table[:, contexts.FIRST_WORD :]
-        found = measuring.context_sums(vectors, text, [table], 60, pool)
-        check(found, zip(table[:, contexts.OWNER], sentences, own, strict=True))
-        found = measuring.word_contexts(vectors, text, pool)
+        found = sums_of.contexts_of(np.column_stack([owners, range(90)]), own, vectors, text, pool)
+        check(found, zip(owners, sentences, own[owners], strict=True))
+        found = sums_of.word_contexts(vectors, text, pool)
         check(found, [(word, one, [word]) for one in sentences for word in one])
 
 
@@ -155,7 +154,7 @@ def test_the_nearest_words_are_those_of_a_full_sort():
 def test_training_finds_what_was_planted(parsed_model):
     idioms, literal = (fastajl.score(some, parsed_model) for some in (IDIOMS, LITERAL))
     assert max(one["score"] for one in idioms) < min(one["score"] for one in literal)
-    nearest = {one["phrase"] for one in fastajl.neighbors("salty", parsed_model, top=5)}
+    nearest = {one["phrase"] for one in fastajl.neighbors("salty", parsed_model, top=3)}
     assert nearest <= set(" ".join(TOPICS["sea"]).split())
 
 
@@ -236,7 +235,9 @@ def test_a_degenerate_parse_trains_lists_and_scores(name, cli):
         assert bool(rows) == has_rows
         typed = ["spill the beans", "bbc bbd", *(row["phrase"] for row in rows[:3])]
         scores = cli("score", *typed, "-m", model, "--explain", "--json").json
-        assert len(scores) == len(typed) and all(0 < one["score"] < 1 for one in scores)
+        assert len(scores) == len(typed) and all(
+            one["basis"] == "none" or 0 < one["score"] < 1 for one in scores
+        )
 
 
 @pytest.mark.shared

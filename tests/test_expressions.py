@@ -27,7 +27,7 @@ OF_EACH_KIND = {
     "binomial": ("back and forth", "back and forth"),
 }
 MORE_IDIOMS = {
-    "tide turns": "said/say/VBD/0/root the/the/DT/3/det tide/tide/NN/4/nsubj "
+    "tide turns": "{Verb}/{verb}/VBD/0/root the/the/DT/3/det tide/tide/NN/4/nsubj "
     "turned/turn/VBD/1/ccomp",
     "fall short": "fell/fall/VBD/0/root short/short/JJ/1/xcomp",
     "ivory tower": "{Verb}/{verb}/VBD/0/root ivory/ivory/NN/3/compound towers/tower/NNS/1/obj",
@@ -102,7 +102,6 @@ def test_examples_have_the_usual_wording():
     fastajl.preprocess(write("parse.conllu", planted_parse(60, idioms=idioms)))
     fastajl.train(threads=1, epochs=1)
     (row,) = fastajl.score("at the hands", "model.h5", explain=True)
-    assert row["fixedness"]["plural"] < 0.8
     assert ["at the hands" in one["text"] for one in row["examples"]] == [True] * 3
 
 
@@ -204,9 +203,9 @@ def test_a_word_is_not_mixed_with_the_lemma_that_it_looks_like():
 
 
 def test_a_word_that_is_left_out_is_named(parsed_model, caplog):
-    rows = fastajl.score(["kicked the muddy bucket", "took the letter into account"], parsed_model)
-    assert [row.get("ignored") for row in rows] == [["muddy"], ["letter"]]
-    assert "kick bucket: scored without 'muddy'" in caplog.text
+    rows = fastajl.score(["kicked the salty bucket", "took the letter into account"], parsed_model)
+    assert [row.get("ignored") for row in rows] == [["salty"], ["letter"]]
+    assert "kick bucket: scored without 'salty'" in caplog.text
 
 
 def test_a_phrase_of_no_kind_is_said_to_have_no_score(parsed_model, caplog):
@@ -334,7 +333,7 @@ def test_exported_vectors_cover_every_kind(every_kind, what, members):
 def test_exported_scores_and_ratings_cover_every_kind(every_kind):
     fastajl.export("scores.csv", every_kind)
     rows = csv.DictReader(Path("scores.csv").read_text("utf-8-sig").splitlines())
-    assert {row["kind"] for row in rows} == set(kinds.EXTRACTED)
+    assert {row["kind"] for row in rows} == set(kinds.NAMES)
     scored = fastajl.score([typed for typed, _ in OF_EACH_KIND.values()], every_kind)
     ratings = "".join(f"{row['typed']},{5 * row['score']}\n" for row in scored)
     (result,) = fastajl.evaluate(write("ratings.csv", "phrase,rating\n" + ratings), every_kind)

@@ -1,21 +1,25 @@
-"""Fit the weights that combine the evidence, and write them to fastajl/data/.
+"""Fit the weights that combine the evidence, and write them to fastajl/data/weights.json.
 
-    fastajl preprocess wiki/ --phrases lists/farahmand.tsv && fastajl train
+    cat lists/farahmand.tsv and Reddy's compounds into listed.txt, a phrase on each line
+    fastajl preprocess parsed/ --phrases listed.txt && fastajl train
     python tools/fit_weights.py model.h5 DATA
 
 DATA holds lists/, ratings/, marked/ and list-precision. Only these reach the fit: the Wiktionary
-list, the odd lines of VJ'05 and of Farahmand's compounds, the uses of VNC and MAGPIE, and the
-light and phrasal verbs of PARSEME's English file.
+list, the odd lines of VJ'05 and of Farahmand's and Reddy's compounds, and the light and phrasal
+verbs of PARSEME's English file. The figures that it prints are blind: cross-validated for the list,
+and on the even lines for the ratings.
 """
 
 import argparse
-import dataclasses
 import json
+import zlib
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import lsq_linear, minimize
+from scipy.special import expit
+from scipy.stats import rankdata, spearmanr, zscore
 
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
@@ -24,168 +28,221 @@ from fastajl.io.cupt import annotation_of
 from fastajl.io.inputs import open_source
 from fastajl.io.options import Reading
 from fastajl.io.ratings import read_ratings
-from fastajl.io.uses import read_uses
-from fastajl.lang.kinds import COMPOUNDS, NAMES, VERB_OBJECT
+from fastajl.lang.kinds import COMPOUNDS, EXTRACTED, NAMES, VERB_OBJECT
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.expression_table import STEP
-from fastajl.models.verdicts import CLASSES, NEVER
+from fastajl.models.expression_table import STEP, Expressions
+from fastajl.models.verdicts import NEVER, Weights, logits, matrix_of
+from fastajl.phrases.matcher import Matcher
+from fastajl.phrases.pattern import pattern_of
 from fastajl.phrases.typed import Typed
-from fastajl.tagging import use_evidence
-from fastajl.tagging.scoring_uses import evidence_of
-from fastajl.tagging.tagger import Tagger
 
 TARGET = Path(__file__).parent.parent / "fastajl" / "data" / "weights.json"
 PARTICLE = "verb-particle"
-ON_THE_LIST = """context_fit odd_wording modifiers gaps stand_ins attraction gate word_length
-register noun_habit light_verb recurrence""".split()
-ON_VERBS = "gate arguments preposition head_meaning word_frequency stand_ins burstiness".split()
-ON_PARTICLES = ["context_fit", "stand_ins"]
-ON_LIGHT_VERBS = "stand_ins light_verb attraction word_meaning action_noun".split()
-MEANING = ("context_fit", "company", "word_similarity", "recurrence")  # of a compound
-ESTABLISHED, ENOUGH = ("stand_ins", "word_length", "register"), 0.78
+# Signs that a phrase is not literal, and signs that it is established and whole.
+MEANING = """word_fit abstraction scene metaphor recurrence modifiers fixedness stand_ins arguments
+light_verb noun_habit word_similarity concreteness word_length register""".split()
+STANDING = """tone definite possessive ending leaning wholeness length frequency spread evenness
+attraction pronoun""".split()
+# A rated set is small, so each piece has its sign beforehand: "-" where it speaks for an idiom.
+ON_VERBS = """gate arguments burstiness recurrence -preposition -light_verb gaps stand_ins register
+word_fit pronoun setting""".split()
+ON_COMPOUNDS = """company word_fit setting recurrence word_similarity register -concreteness
+common_words action_noun""".split()
+ON_PARTICLES = ["word_fit", "stand_ins"]
+ON_LIGHT_VERBS = "stand_ins light_verb attraction action_noun".split()
+ON_OBJECTS = {"gesture": 0.6, "metaphor": -0.9}  # VJ'05 has too few of either
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
-SINKING = {
-    "name": -1.6,
-    "thin_evidence": -0.35,
-    "topic": -0.15,
-    "pronoun": -1.2,
-    "common_verb": -0.8,
-    "adverbial": -1.2,
-}
-LOWERED = {"preposition-noun": -0.4}  # its free phrases look most like its idioms ("in the back")
-LISTED = 0.018  # the chance of being on the list that counts as a confidence of a half
-SLOPE, USUAL = -0.55, 1.4  # a score's logit against the list's, and that of an average phrase
-USUAL_SCORE = 0.8
-# The list has hardly any of these kinds. Their places in a ranking were set by reading it.
-COMPOUND_WEIGHT, BIASES = -0.43, {**dict.fromkeys(COMPOUNDS, -4.7), PARTICLE: -0.5}
+SINKING = {"name": -1.6, "thin_evidence": -0.1, "gesture": -1.5}
+LISTED = 0.025  # the chance of being on the list that counts as a confidence of a half
+SLOPE, USUAL = -0.6, 1.4  # a score's logit against the list's, and that of an average phrase
+SHARED_PULL, OWN_PULL = 10, 60  # on the weights of all kinds, and on what one kind adds to them
+FOLDS, THINNED = 5, 10  # one in so many of the unlisted rows stands for them all
+# The list has hardly any of these kinds. Their places in a ranking were set by reading it: a share
+# of the general weights, a share of their own score's, and a bias.
+BY_HAND = {**dict.fromkeys(COMPOUNDS, (0.5, -1.3, -5.6)), PARTICLE: (0.3, -0.5, -0.7)}
+
+Own = dict[str, float]
 
 
-def regression(x: np.ndarray, y: np.ndarray, prior: np.ndarray, pull: np.ndarray) -> np.ndarray:
-    """Logistic, for y from 0 to 1, with each weight pulled toward its prior."""
+def regression(
+    x: np.ndarray, y: np.ndarray, pull: np.ndarray, times: np.ndarray | float = 1
+) -> np.ndarray:
+    """Logistic, with each weight pulled toward zero."""
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, away = x @ weights, weights - prior
-        value = (np.logaddexp(0, logits) - y * logits).sum() + (pull * away**2).sum() / 2
-        return value, x.T @ (1 / (1 + np.exp(-logits)) - y) + pull * away
+        z = x @ weights
+        value = (times * (np.logaddexp(0, z) - y * z)).sum() + (pull * weights**2).sum() / 2
+        return value, x.T @ (times * (expit(z) - y)) + pull * weights
 
-    return minimize(loss, prior, jac=True, method="L-BFGS-B").x
-
-
-def on_the_list(model: SentenceModel, data: Path) -> tuple[dict[str, float], dict[str, float]]:
-    """The weights, and each kind's bias."""
-    measure = SourceFileLoader("measure", str(data / "list-precision")).load_module()
-    idioms, table = measure.listed([data / "lists" / "wiktionary-idioms.txt"]), model.expressions
-    fitted = [name for name in NAMES if name not in BIASES]
-    rows = np.flatnonzero(table.is_ordinary & np.isin(table.kinds, [*map(NAMES.index, fitted)]))
-    keys = ({measure.key(table.phrase(row)), measure.key(table.forms[row])} for row in rows)
-    listed = np.array([bool(own & idioms) for own in keys], float)
-    x = table.evidence[rows][:, [*map(table.pieces.index, ON_THE_LIST)]] * STEP
-    x = np.column_stack([x, table.kinds[rows, None] == [*map(NAMES.index, fitted)]])
-    is_bias = np.arange(x.shape[1]) >= len(ON_THE_LIST)
-    found = regression(x, listed, -7.5 * is_bias, np.where(is_bias, 2, 20))
-    biases = found[is_bias] - np.log(LISTED) + [LOWERED.get(name, 0) for name in fitted]
-    return dict(zip(ON_THE_LIST, found, strict=False)), dict(zip(fitted, biases, strict=True))
+    return minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B", tol=1e-7).x
 
 
-def odd_lines(model: SentenceModel, file: Path, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    """Their evidence, and their ratings from 0 to 1."""
+def columns(table: Expressions, pieces: list[str]) -> list[int]:
+    return [table.pieces.index(name.lstrip("-")) for name in pieces]
+
+
+class Listing:
+    """Which rows of a model are on the list. All rows of one idiom are in one fold."""
+
+    def __init__(self, table: Expressions, data: Path) -> None:
+        self.measure = SourceFileLoader("measure", str(data / "list-precision")).load_module()
+        self.idioms = self.measure.listed([data / "lists" / "wiktionary-idioms.txt"])
+        self.table, rows = table, range(len(table))
+        self.rows = [
+            {
+                "phrase": table.phrase(row),
+                "expression": table.expression(row),
+                "form": table.forms[row],
+            }
+            for row in rows
+        ]
+        keys = [{*map(self.measure.key, one.values())} & self.idioms for one in self.rows]
+        self.is_listed = np.array([*map(bool, keys)])
+        hashes = [zlib.crc32(str(min(own, default=row)).encode()) for row, own in enumerate(keys)]
+        self.folds, drawn = np.array(hashes) % FOLDS, np.array(hashes) // FOLDS % THINNED == 0
+        self.kinds = [name for name in NAMES if name not in BY_HAND]
+        is_fitted = np.isin(table.kinds, [*map(NAMES.index, self.kinds)])
+        self.fitted = is_fitted & table.is_ordinary & (self.is_listed | drawn)
+
+    def fit(self, pieces: list[str], left_out: int = -1) -> dict[str, Own]:
+        """The logit of being listed: for each kind, and under "any" what they share."""
+        rows, table = np.flatnonzero(self.fitted & (self.folds != left_out)), self.table
+        x = table.evidence[rows][:, columns(table, pieces)] * STEP
+        x = np.column_stack([x, np.ones(len(rows))])
+        own = [x * (table.kinds[rows, None] == NAMES.index(name)) for name in self.kinds]
+        pull = np.repeat([SHARED_PULL, *[OWN_PULL] * len(own)], x.shape[1]).reshape(-1, x.shape[1])
+        pull = np.column_stack([pull[:, :-1], [0, *[0.5] * len(own)]]).ravel()
+        y = self.is_listed[rows]
+        shared, *more = regression(np.hstack([x, *own]), y, pull, np.where(y, 1, THINNED)).reshape(
+            -1, x.shape[1]
+        )
+        found = {"any": shared} | {
+            name: shared + one for name, one in zip(self.kinds, more, strict=True)
+        }
+        return {name: dict(zip([*pieces, "bias"], one, strict=True)) for name, one in found.items()}
+
+    def blind(self, score: dict[str, Own], pieces: list[str]) -> dict[str, int]:
+        """What `list-precision` counts, where each row is ranked by weights that never met it."""
+        table, sureness = self.table, np.zeros(len(self.table))
+        for fold in range(FOLDS):
+            matrix = matrix_of(confidence_of(self.fit(pieces, fold), score), table.pieces)
+            rows = self.folds == fold
+            sureness[rows] = logits(matrix, table.evidence[rows] * STEP, table.kinds[rows])
+        ranked = np.argsort(-np.where(table.is_fragment, -np.inf, sureness))[:100_000].tolist()
+        listing = [self.rows[row] | {"kind": NAMES[table.kinds[row]]} for row in ranked]
+        hits = self.measure.hits(listing, self.idioms)
+        return {f"first {size:,}": sum(hits[:size]) for size in (100, 500, 2000, 100_000)}
+
+
+def confidence_of(listed: dict[str, Own], score: dict[str, Own]) -> dict[str, Own]:
+    found = {kind: own | {"bias": own["bias"] - np.log(LISTED)} for kind, own in listed.items()}
+    for kind, (general, own, bias) in BY_HAND.items():
+        names = dict.fromkeys([*listed["any"], *score[kind]])
+        found[kind] = {
+            name: general * listed["any"].get(name, 0) + own * score[kind].get(name, 0)
+            for name in names
+        } | {"bias": bias}
+    return {kind: own | SINKING for kind, own in found.items()}
+
+
+def rated(model: SentenceModel, file: Path, kind: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each line's evidence, and its rating."""
     ratings, table = read_ratings(file), model.expressions
-    gold = ratings.gold()[::2]
-    found = [model.find(Typed(phrase, kind)) for (phrase,) in ratings.items[::2]]
-    x = [
-        table.evidence[row] * STEP if row >= 0 else model.evidence_by_words([one])[1][0]
-        for one, row in found
+    x = np.zeros((len(ratings.items), len(table.pieces)))
+    for line, (phrase,) in zip(x, ratings.items, strict=True):
+        found, row = model.find(Typed(phrase, kind) if kind else phrase)
+        if row >= 0:
+            line[:] = table.evidence[row] * STEP
+        elif found.kind in EXTRACTED:
+            line[:] = model.evidence_by_words([found])[1][0]
+    return x, ratings.gold()
+
+
+def on_ratings(
+    table: Expressions,
+    sets: list[tuple[np.ndarray, np.ndarray, float]],
+    pieces: list[str],
+    pull: float,
+    spread: float,
+    start: Own,
+) -> Own:
+    """Least squares on the odd lines of weighted sets, with all weights pulled toward one size.
+
+    The ratings stand for logits of this `spread`, and the weights are added to those at the `start`.
+    """
+    signs, size = np.array([-1 if name[0] == "-" else 1 for name in pieces]), len(pieces)
+    given = np.array([start.get(name, 0.0) for name in table.pieces])
+    own = [
+        (
+            x[::2, columns(table, pieces)] * signs,
+            spread * zscore(rankdata(y[::2])) - x[::2] @ given,
+            w**0.5,
+        )
+        for x, y, w in sets
     ]
-    return np.array(x), (gold - gold.min()) / np.ptp(gold)
+    a = np.vstack([*((x - x.mean(axis=0)) * w for x, _, w in own), pull**0.5 * np.eye(size)])
+    b = np.concatenate([*(y * w for _, y, w in own), np.full(size, pull**0.5 * spread / size)])
+    given[columns(table, pieces)] += lsq_linear(a, b, (0, np.inf)).x * signs
+    return dict(zip(table.pieces, given, strict=True))
 
 
-def on_verbs(model: SentenceModel, data: Path, prior: dict[str, float]) -> dict[str, float]:
-    """The weights of ON_VERBS and the bias are fitted. The others stay at their prior."""
-    x, y = odd_lines(model, data / "ratings" / "SVAJ2005compositionality_rating.txt", VERB_OBJECT)
-    columns = [*model.expressions.pieces, "bias"]
-    start = np.array([prior.get(name, 0.0) for name in columns])
-    pulls = np.array(
-        [0.01 if name == "bias" else 5 if name in ON_VERBS else 1e6 for name in columns]
-    )
-    weights = regression(np.column_stack([x, np.ones(len(x))]), y, start, pulls)
-    return dict(zip(columns, weights, strict=True))
-
-
-def on_compounds(model: SentenceModel, data: Path) -> dict[str, float]:
-    """Farahmand's labels say as much of being an established term as of meaning, and a score is
-    about meaning. So the signs of a term get the least weight with which the AUC is enough."""
-    x, y = odd_lines(model, data / "lists" / "farahmand.tsv", COMPOUNDS[1])
-    pieces = model.expressions.pieces
-    table = np.column_stack([x[:, [*map(pieces.index, MEANING)]], np.ones(len(x))])
-    found = regression(table, y, np.zeros(len(MEANING) + 1), np.append([5] * len(MEANING), 0.01))
-    meaning = dict(zip(MEANING, found.clip(0), strict=False))  # none can speak against literalness
-    for weight in np.arange(0, 1, 0.02):
-        weights = meaning | dict.fromkeys(ESTABLISHED, weight)
-        if (auc(x @ [weights.get(name, 0) for name in pieces], y > 0) or 0) >= ENOUGH:
-            break
-    return weights | {"bias": USUAL}
-
-
-def on_marked(
-    model: SentenceModel, data: Path, kind: str, category: str, pieces: list[str]
-) -> dict[str, float]:
-    """Among the occurrences of a kind in PARSEME's English file, those marked with a category."""
-    parsed, table = ParsedInputs(Reading(), 1), model.expressions
-    tagger, rows, marked = Tagger(model, parsed.lexicon, CLASSES), [], []
-    source = open_source(data / "marked" / "parseme-en-train.cupt.xz", Reading())
-    for parse in parsed.parses(source):
-        marks, gold = tagger(parse.sentences), annotation_of(parse, "PARSEME").expressions
+def on_marked(model: SentenceModel, data: Path, kind: str, category: str, pieces: list[str]) -> Own:
+    """Among the uses of a kind in PARSEME's English file, those marked with a category."""
+    parsed, table, language = ParsedInputs(Reading(), 1), model.expressions, model.language
+    own = np.flatnonzero(table.kinds == NAMES.index(kind))
+    patterns = [pattern_of(table.expression(row), language, kind) for row in own.tolist()]
+    matcher, rows, marked = Matcher(patterns, language, parsed.lexicon, model.vocabulary), [], []
+    for parse in parsed.parses(
+        open_source(data / "marked" / "parseme-en-train.cupt.xz", Reading())
+    ):
+        uses, gold = matcher(parse.sentences), annotation_of(parse, "PARSEME").expressions
         wanted = [set(tokens) for tokens, name in gold.items() if name.startswith(category)]
-        for at in np.flatnonzero((marks.kinds == NAMES.index(kind)) & (marks.rows >= 0)):
-            rows.append(marks.rows[at])
-            marked.append(any(map(set(marks.fixed[at].tolist()).issuperset, wanted)))
-    x = table.evidence[rows][:, [*map(table.pieces.index, pieces)]] * STEP
-    x, pull = np.column_stack([x, np.ones(len(x))]), np.append(np.full(x.shape[1], 3), 0.01)
-    weights = regression(x, np.array(marked, float), np.zeros(x.shape[1]), pull)
+        rows += own[uses.patterns].tolist()
+        marked += [any(map(set(tokens).issuperset, wanted)) for tokens in uses.tokens.tolist()]
+    x = np.column_stack(
+        [table.evidence[rows][:, columns(table, pieces)] * STEP, np.ones(len(rows))]
+    )
+    weights = regression(x, np.array(marked, float), np.append(np.full(len(pieces), 3), 0.01))
     return dict(zip([*pieces, "bias"], weights, strict=True))
 
 
-def fit(model: SentenceModel, data: Path) -> dict[str, dict[str, dict[str, float]]]:
-    weights, biases = on_the_list(model, data)
-    general = {name: SLOPE * weight for name, weight in weights.items()} | {"bias": USUAL}
+def fit(model: SentenceModel, data: Path) -> Weights:
+    table, listing = model.expressions, Listing(model.expressions, data)
+    verbs = rated(model, data / "ratings" / "SVAJ2005compositionality_rating.txt", VERB_OBJECT)
+    reddy = rated(model, data / "ratings" / "MeanAndDeviations.clean.txt", None)
+    farahmand = rated(model, data / "lists" / "farahmand.tsv", None)
+    listed = listing.fit(MEANING + STANDING)
+    general = {name: SLOPE * listed["any"][name] for name in MEANING}
     # Short words make a phrase likelier to be listed far more than they make it less literal.
     general["word_length"] /= 2
-    verbs = on_verbs(model, data, {name: weight / 2 for name, weight in general.items()})
-    compounds = on_compounds(model, data)
+    # The rated verbs are common ones, so the list's weights have a say for the rarer idioms.
+    start = {name: weight / 5 for name, weight in general.items()} | ON_OBJECTS
+    for_verbs = on_ratings(table, [(*verbs, 1)], ON_VERBS, 40, 1.5, start)
+    # Farahmand's labels say as much of being a term as of meaning, and a score is about meaning.
+    compounds = on_ratings(table, [(*reddy, 10), (*farahmand, 1)], ON_COMPOUNDS, 600, 2.1, {})
     phrasal = on_marked(model, data, PARTICLE, "VPC", ON_PARTICLES)
-    particles = {name: -phrasal[name] for name in ON_PARTICLES}
-    score = {"any": general, VERB_OBJECT: verbs, PARTICLE: particles}
-    confidence = {
-        kind: weights | SINKING | {"bias": bias} for kind, bias in (biases | BIASES).items()
-    }
-    for kind in COMPOUNDS:
-        score[kind] = compounds
-        sure = dict.fromkeys([*MEANING, *ESTABLISHED], COMPOUND_WEIGHT)
-        confidence[kind] = sure | SINKING | {"topic": -0.5, "gaps": -0.4, "bias": BIASES[kind]}
+    score = {"any": general, VERB_OBJECT: for_verbs, **dict.fromkeys(COMPOUNDS, compounds)}
+    score = {kind: own | {"bias": USUAL} for kind, own in score.items()}
+    score[PARTICLE] = {name: -phrasal[name] for name in ON_PARTICLES}
     light = NEVER | {VERB_OBJECT: on_marked(model, data, VERB_OBJECT, "LVC", ON_LIGHT_VERBS)}
-    confidence["any"] = weights | SINKING | {"bias": float(np.median(list(biases.values())))}
+
+    print("Wiktionary's idioms:", listing.blind(score, MEANING + STANDING))
+    matrix = matrix_of(score, table.pieces)[:, :-1]
+    for name, (x, y), kind in (("VJ'05", verbs, VERB_OBJECT), ("Reddy", reddy, COMPOUNDS[1])):
+        z = x @ matrix[NAMES.index(kind)]
+        print(f"{name}: ρ {spearmanr(z[1::2], y[1::2])[0]:.3f} on the even lines")
+    x, y = (one[1::2] for one in farahmand)
+    print(
+        f"Farahmand: AUC {auc(x @ matrix[NAMES.index(COMPOUNDS[1])], y > 0):.3f} on the even lines"
+    )
+    tables = {"score": score, "confidence": confidence_of(listed, score), "light": light}
     return {
         name: {
-            kind: {k: round(float(v), 3) for k, v in own.items() if abs(v) > 0.005}
-            for kind, own in table.items()
+            kind: {piece: round(float(x), 3) for piece, x in own.items() if abs(x) > 0.005}
+            for kind, own in weights.items()
         }
-        for name, table in (("score", score), ("confidence", confidence), ("light", light))
+        for name, weights in tables.items()
     }
-
-
-def on_uses(model: SentenceModel, data: Path) -> dict[str, float]:
-    """VNC's few rows count ten times. The usual score keeps its weight, since both sets hold only
-    phrases that can be idioms, and so say nothing of the others."""
-    x, y = [], []
-    for name, times in (("vnc.tsv", 10), ("magpie.tsv.xz", 1)):
-        rows = read_uses(data / "marked" / name)
-        x += [evidence_of(model, rows, name)[0]] * times
-        y += [row.literal for row in rows] * times
-    names = [*use_evidence.PIECES, "bias"]
-    kept = np.array([name == "usual_score" for name in names])
-    table = np.column_stack([np.vstack(x), np.ones(len(y))])
-    weights = regression(table, np.array(y, float), USUAL_SCORE * kept, np.where(kept, 1e6, 1))
-    return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
 if __name__ == "__main__":
@@ -195,9 +252,5 @@ if __name__ == "__main__":
     parser.add_argument("model")
     parser.add_argument("data", type=Path)
     arguments = parser.parse_args()
-    trained = fastajl.load(arguments.model)
-    fitted = fit(trained, arguments.data)
+    fitted = fit(fastajl.load(arguments.model), arguments.data)
     TARGET.write_text(json.dumps(fitted, indent=1) + "\n")
-    table = dataclasses.replace(trained.expressions, weights=fitted)
-    for_uses = on_uses(SentenceModel(trained.contents, table, trained.name), arguments.data)
-    use_evidence.WEIGHTS_FILE.write_text(json.dumps(for_uses, indent=1) + "\n")

@@ -1,6 +1,6 @@
-"""Make the ready English model, fastajl/data/en.h5, from parsed Wikipedia.
+"""Make the ready English model, fastajl/data/en.h5, from parsed text.
 
-    python tools/make_ready_model.py wiki/*.conllu
+    python tools/make_ready_model.py parsed/
     python tools/make_ready_model.py --model model.h5
 
 What is kept follows from counts and from the model's own confidence. No list or rating is read.
@@ -22,21 +22,22 @@ from fastajl.io import hdf5
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.expression_table import Expressions
+from fastajl.models.expression_table import OTHER, Expressions, in_half_bytes
 from fastajl.models.ready import ENGLISH_FILE
 from fastajl.models.stored import Contents, Parameters
 from fastajl.models.words import TRAITS, Words, quantised
-from fastajl.phrases import wording as w
 from fastajl.phrases.vocabulary import Vocabulary
 from fastajl.support.errors import FastajlError
 
-MAX_BYTES = 10_000_000
+MAX_BYTES = 24_000_000
+INPUTS = ["English Wikipedia", "podcasts about software", "fiction and essays"]
 CREDIT = (
-    "Learned from English Wikipedia, by its contributors, and shared under CC BY-SA 4.0 "
+    "Learned from English Wikipedia, by its contributors, from the Changelog's podcast "
+    "transcripts, and from fiction in the public domain, and shared under CC BY-SA 4.0 "
     "(https://creativecommons.org/licenses/by-sa/4.0/)"
 )
-WORDS, ROWS, NOUNS, VERBS, PREPOSITIONS, CLAUSES = 45_000, 85_000, 14_000, 2_200, 60, 30_000
-SUREST = 10_000  # rows that are kept whatever their count, with contexts and exact evidence
+WORDS, ROWS, NOUNS, VERBS, PREPOSITIONS, CLAUSES = 60_000, 170_000, 14_000, 2_200, 60, 30_000
+SUREST = 30_000  # rows that are kept whatever their count, with contexts and exact evidence
 NAME_SHARE = 0.25  # of its count, with which a name competes for a place among the words
 # The largest whole number in a stored vector or matrix. Fewer levels compress better.
 WORD_LEVELS, CONTEXT_LEVELS, TUPLE_LEVELS = 11, 5, 31
@@ -113,11 +114,9 @@ def chosen_rows(table: Expressions) -> tuple[np.ndarray, np.ndarray]:
     is_name = ~table.is_ordinary & (table.is_fragment == 0)
     # Their words say least of compounds, so these gain most by a row of their own.
     is_compound = np.isin(table.kinds, [*map(kinds.NAMES.index, kinds.COMPOUNDS)])
-    merit = np.log(table.documents) + 0.25 * np.log(confidence + 1e-4) + is_compound - 3 * is_name
-    rows = highest(np.where(surest, np.inf, merit), ROWS)
-    # Without its grown rows, a pair's plain row would be given their occurrences.
-    pairs = table.pairs.find(table.keys)
-    rows = np.flatnonzero(np.isin(pairs, pairs[rows]))
+    merit = np.log(table.documents) + 0.25 * np.log(confidence + 1e-4) + is_compound
+    merit -= 3 * is_name + 2 * (table.kinds == OTHER)  # few would look up an ordinary run of words
+    rows = highest(np.where(surest & table.is_ordinary, np.inf, merit), ROWS)
     return rows, surest[rows]
 
 
@@ -144,21 +143,17 @@ def fewer_words(words: Words, needed: np.ndarray) -> tuple[Words, np.ndarray]:
 def fewer_expressions(full: Expressions) -> Expressions:
     rows, surest = chosen_rows(full)
     table = full.selected(rows)
-    words, numbers = fewer_words(full.words, np.append(table.lemmas, table.next_words))
-    keys, conditions = table.keys.copy(), table.conditions.copy()
-    keys[:, kinds.HEAD :] = numbers[keys[:, kinds.HEAD :]]
-    tests_lemmas = conditions[:, 0] != w.WITH_ARTICLE
-    conditions[tests_lemmas, 1:] = numbers[conditions[tests_lemmas, 1:]]
+    words, numbers = fewer_words(full.words, np.append(table.lemmas, table.keys[:, kinds.HEAD :]))
+    keys = np.column_stack([table.kinds, numbers[table.keys[:, kinds.HEAD :]]])
     exact = surest[:, None]
     return replace(
         table,
         words=words,
         keys=keys,
-        conditions=conditions,
-        next_words=numbers[table.next_words],
+        lemmas=numbers[table.lemmas],
         evidence=np.where(exact, table.evidence, rounded(table.evidence, EVIDENCE_STEP)),
         fixedness=np.where(exact, table.fixedness, rounded(table.fixedness, SHARE_STEP)),
-        contexts=quantised(table.contexts.astype(np.float32), CONTEXT_LEVELS) * exact,
+        contexts=in_half_bytes(full.contexts_of(rows), CONTEXT_LEVELS) * exact,
     )
 
 
@@ -170,7 +165,7 @@ def shrunk(model: SentenceModel) -> dict[str, Any]:
     sizes |= {"phrases": len(tuples.pairs.phrases), "expressions": len(table)}
     by_kind = np.bincount(table.kinds, minlength=len(kinds.NAMES)).tolist()
     summary = model.summary | sizes | {"kinds": dict(zip(kinds.NAMES, by_kind, strict=True))}
-    made = model.summary["preprocessing"] | {"inputs": ["English Wikipedia"]}
+    made = model.summary["preprocessing"] | {"inputs": INPUTS}
     summary |= {"preprocessing": made, "credit": CREDIT, "trimmed": True}
     contents = tuples.contents() | tuples.parameters.contents(TUPLE_LEVELS) | table.contents()
     return contents | {"summary": summary}

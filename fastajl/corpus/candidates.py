@@ -9,6 +9,7 @@ import numpy as np
 from fastajl.io.hdf5 import Stored
 from fastajl.io.sentences import Lexicon
 from fastajl.lang import kinds
+from fastajl.lang.language import language_for
 from fastajl.phrases.resolving import Resolver
 from fastajl.phrases.typed import Typed
 from fastajl.phrases.vocabulary import vocabulary_of
@@ -24,6 +25,7 @@ class Candidates:
     lemmas: list[str]
     keys: np.ndarray  # from the most frequent
     counts: np.ndarray
+    listed: list[str]  # the user's phrases that are no pair of the extractor's
 
     def by_kind(self) -> dict[str, int]:
         sizes = np.bincount(self.keys[:, kinds.KEY_KIND], minlength=len(kinds.TABLE))
@@ -37,7 +39,8 @@ class Candidates:
     def load(cls, stored: Stored) -> "Candidates":
         lemmas = stored.words("candidates/lemmas")
         keys = stored.ids("candidates/keys", (0, len(kinds.TABLE)), *[(-1, len(lemmas))] * 4)
-        return cls(lemmas, keys, stored.array("candidates/counts", np.int32, len(keys)))
+        listed = stored.words("candidates/listed") if "candidates/listed" in stored else []
+        return cls(lemmas, keys, stored.array("candidates/counts", np.int32, len(keys)), listed)
 
 
 def choose_candidates(
@@ -48,9 +51,9 @@ def choose_candidates(
     listed: list[str],
 ) -> tuple[Candidates, list[str]]:
     """The candidates, and those of the listed phrases that are a verb and its object."""
-    keys, pairs = counts.above(threshold)[0], list[str]()
+    keys, pairs, others = counts.above(threshold)[0], list[str](), list[str]()
     if listed:
-        named, pairs = _listed_keys(lexicon, type_counts, counts, listed)
+        named, pairs, others = _listed_keys(lexicon, type_counts, counts, listed)
         keys = np.unique(np.vstack([keys, named]), axis=0)
     seen, spelled = counts.of(keys), lexicon.lemmas.strings
     used = sorted(np.unique(keys[:, kinds.HEAD :]).tolist(), key=lambda at: spelled[at] * (at >= 0))
@@ -59,12 +62,13 @@ def choose_candidates(
     numbers[used] = np.arange(len(used))
     keys[:, kinds.HEAD :] = numbers[keys[:, kinds.HEAD :]]
     order = np.lexsort([*keys.T, -seen])
-    return Candidates([spelled[lemma] for lemma in used], keys[order], seen[order]), pairs
+    return Candidates([spelled[lemma] for lemma in used], keys[order], seen[order], others), pairs
 
 
 def _listed_keys(
     lexicon: Lexicon, type_counts: np.ndarray, counts: "PhraseCounts", listed: list[str]
-) -> tuple[np.ndarray, list[str]]:
+) -> tuple[np.ndarray, list[str], list[str]]:
+    """Their keys; those that are a verb and its object; and those that have no key."""
     numbers = lexicon.lemmas.numbers
 
     def seen_keys(words: tuple[str, ...]) -> dict[tuple[int, ...], int]:
@@ -76,12 +80,17 @@ def _listed_keys(
     def by_kind(words: tuple[str, ...]) -> dict[str, int]:
         return {kinds.NAMES[key[kinds.KEY_KIND]]: count for key, count in seen_keys(words).items()}
 
-    resolver = Resolver(vocabulary_of(lexicon, type_counts, 1, np.arange(len(numbers))), by_kind)
-    keys, pairs, unseen = [], list[str](), []
+    vocabulary = vocabulary_of(lexicon, type_counts, 1, np.arange(len(numbers)))
+    code = next(filter(None, map(lexicon.language, range(len(lexicon.sources)))), None)
+    resolver = Resolver(vocabulary, by_kind, language_for(code) if code else None)
+    keys, pairs, others, unseen = [], list[str](), list[str](), []
     for phrase in listed:
-        words, kind, count, *_ = resolver.resolve(phrase)
-        if not count:
-            unseen.append(" ".join(phrase.split()))
+        found, text = resolver.resolve(phrase), " ".join(phrase.split())
+        words, kind = found.words, found.kind
+        if not found.unknown and (found.dropped or not found.occurrences):
+            others.append(text)
+        if not found.occurrences:
+            unseen += [text] * bool(found.unknown or kind)
             continue
         keys += [key for key in seen_keys(words) if kinds.NAMES[key[kinds.KEY_KIND]] == kind]
         if kind == kinds.VERB_OBJECT:
@@ -91,4 +100,4 @@ def _listed_keys(
             f"{len(unseen):,} of {len(listed):,} listed phrase(s) never occur, and will be scored "
             f"by their words alone: {', '.join(unseen[:5])}"
         )
-    return np.array(keys, np.int32).reshape(-1, 5), pairs
+    return np.array(keys, np.int32).reshape(-1, 5), pairs, others

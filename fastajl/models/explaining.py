@@ -8,8 +8,7 @@ import numpy as np
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.models import evidence, verdicts
-from fastajl.models.expression_table import SHARE, Expressions
-from fastajl.phrases import wording as w
+from fastajl.models.expression_table import OTHER, SHARE, Expressions
 
 USUAL = 0.3  # standard deviations, within which a piece says nothing
 
@@ -48,11 +47,14 @@ def pieces(
 
 def fixedness(table: Expressions, row: int) -> dict[str, Any]:
     """The shares of an expression's occurrences that have each wording."""
-    shares, kind = (table.fixedness[row] / SHARE).tolist(), kinds.TABLE[table.kinds[row]]
+    shares, kind = (table.fixedness[row] / SHARE).tolist(), table.kinds[row]
     found: dict[str, Any] = {}
-    if kind.has_noun:
+    if kind != OTHER and kinds.TABLE[kind].has_noun:
         vocabulary = table.words.vocabulary
-        articles = [vocabulary.lemmas[at] for at in w.commonest_articles(vocabulary)] + ["", ""]
+        articles = [vocabulary.lemmas[at] for at in evidence.commonest_articles(vocabulary)] + [
+            "",
+            "",
+        ]
         names = ("none", "possessive", *articles[:2], "other")
         by_article = {
             name: round(sum(shares[2 * at : 2 * at + 2]), 2) for at, name in enumerate(names)
@@ -62,8 +64,8 @@ def fixedness(table: Expressions, row: int) -> dict[str, Any]:
             for name, share in sorted(by_article.items(), key=lambda one: -one[1])
             if share
         }
-        found["plural"] = round(min(sum(shares[1 : w.FRAMES : 2]), 1), 2)
+        found["plural"] = round(min(sum(shares[1 : evidence.FRAMES : 2]), 1), 2)
         found["modified"] = shares[evidence.MODIFIED]
-    if kind.heads == g.VERB:
+    if kind != OTHER and kinds.TABLE[kind].heads == g.VERB:
         found["passive"] = shares[evidence.PASSIVE]
     return found | {"gap": shares[evidence.GAPPED]}

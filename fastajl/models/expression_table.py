@@ -1,51 +1,81 @@
 """A model's expressions of every kind, a row for each, and their HDF5 form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from fastajl.io.hdf5 import Stored
-from fastajl.lang import grammar as g
+from fastajl.io.lazy import Lazy
 from fastajl.lang import kinds
 from fastajl.models import verdicts
-from fastajl.models.evidence import FOLLOWED
+from fastajl.models.evidence import FOLLOWED, FRAMES
 from fastajl.models.examples import Examples
 from fastajl.models.scorer import unit
-from fastajl.models.words import Words
-from fastajl.phrases import wording as w
+from fastajl.models.words import Words, quantised
 from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.vocabulary import CONTENT
 
 STEP = 1 / 30  # of stored evidence, in standard deviations
 SHARE = 100  # a stored share is a percentage
-ARRAYS = """keys conditions next_words counts documents is_fragment evidence fixedness
-contexts""".split()
+OTHER = kinds.NAMES.index(kinds.OTHER)
+LONGEST = 8  # lemmas of a row
+ARRAYS = (
+    "keys lemmas counts documents is_fragment named_in_full evidence fixedness contexts".split()
+)
+TEXTS = "headwords", "forms"
 
 
 def content_words(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The head and the dependent of each key, or -1 for a particle."""
-    is_particle = np.array([kind.relations == g.PARTICLE_OF for kind in kinds.TABLE])
-    return keys[:, kinds.HEAD], np.where(is_particle[keys[:, 0]], -1, keys[:, kinds.DEPENDENT])
+    is_particle = keys[:, kinds.KEY_KIND] == kinds.NAMES.index("verb-particle")
+    return keys[:, kinds.HEAD], np.where(is_particle, -1, keys[:, kinds.DEPENDENT])
+
+
+def packed(lemmas: np.ndarray) -> np.ndarray:
+    """Each row's lemmas with no -1 between them, in LONGEST columns."""
+    found, known = np.full((len(lemmas), LONGEST + 1), -1, np.int32), lemmas >= 0
+    places = np.minimum(np.cumsum(known, axis=1, dtype=np.int8) - 1, LONGEST)
+    found[np.nonzero(known)[0], places[known]] = lemmas[known]
+    return np.ascontiguousarray(found[:, :LONGEST])
+
+
+def lemmas_of(keys: np.ndarray, added: np.ndarray) -> np.ndarray:
+    """The lemmas of pairs, in order. Two columns are `added` before the noun, and any more last."""
+    table, places = np.column_stack([keys, keys[:, 0] * 0 - 1, added]), []
+    for kind in kinds.TABLE:
+        at = 0 if kind.noun == kinds.HEAD else kind.slots.index(kind.noun)
+        unused = [5] * (4 - len(kind.slots))
+        places.append(
+            [*kind.slots[:at], 6, 7, *kind.slots[at:], *unused, *range(8, table.shape[1])]
+        )
+    return packed(np.take_along_axis(table, np.array(places)[keys[:, kinds.KEY_KIND]], axis=1))
+
+
+def in_half_bytes(vectors: np.ndarray, levels: int = 7) -> np.ndarray:
+    """Directions, with two dimensions in a byte."""
+    values = quantised(vectors, levels).view(np.uint8)
+    return values[:, ::2] << 4 | values[:, 1::2] & 15
 
 
 @dataclass(frozen=True)
-class Expressions:
+class Expressions(Lazy):
     """Rows run from the most frequent. Lemmas are numbers in `words.vocabulary`."""
 
     words: Words
-    keys: np.ndarray  # the pair: its kind, head, particle, marker and dependent
-    conditions: np.ndarray  # what sets the row apart from others of its pair, and two values
-    next_words: np.ndarray  # a preposition that nearly always follows, or -1
-    counts: np.ndarray
+    keys: np.ndarray  # its kind, and its pair's head, particle, marker and dependent
+    lemmas: np.ndarray  # of its words in order, without articles and slots, padded with -1
+    counts: np.ndarray  # of the uses that the matcher finds
     documents: np.ndarray
-    is_fragment: np.ndarray  # mostly part of a longer expression
+    is_fragment: np.ndarray  # mostly part of a longer expression, or a shorter one that runs on
+    named_in_full: np.ndarray  # whether its lemmas would not tell which it is
     evidence: np.ndarray  # int8, [row, piece]
     fixedness: np.ndarray  # uint8, with the columns that `evidence` names
-    contexts: np.ndarray  # int8: the direction of the mean context; zero if it is not kept
+    contexts: np.ndarray  # the direction of the mean context: int8, or as `in_half_bytes` gives it
+    headwords: list[str]  # as a dictionary would have it; empty where that is the form
     forms: list[str]  # the commonest wording
-    cited: list[str]  # as a dictionary would have it; empty where that is the form
     examples: Examples
     pieces: list[str]
     scales: np.ndarray
@@ -64,11 +94,6 @@ class Expressions:
         return verdicts.judge(self.weights, self.pieces, evidence, self.keys)
 
     @cached_property
-    def lemmas(self) -> np.ndarray:
-        """Each row's lemmas in order, without its articles, padded with -1."""
-        return w.lemmas_of(self.keys, self.conditions)
-
-    @cached_property
     def is_ordinary(self) -> np.ndarray:
         """Neither a name nor a fragment."""
         return (self.evidence[:, self.pieces.index("name")] * STEP < 1) & (self.is_fragment == 0)
@@ -77,42 +102,39 @@ class Expressions:
     def pairs(self) -> KeyIndex:
         return KeyIndex(self.keys)
 
-    @cached_property
-    def variants(self) -> KeyIndex:
-        """Finds a row by its pair's first row and its condition."""
-        return KeyIndex(np.column_stack([self.pairs.find(self.keys), self.conditions]))
-
-    @cached_property
-    def _by_lemmas(self) -> tuple[KeyIndex, np.ndarray]:
-        grown = np.flatnonzero(np.isin(self.conditions[:, 0], (w.WITH_MODIFIER, w.WITH_COMPLEMENT)))
-        bare = w.lemmas_of(self.keys[grown], self.conditions[grown] * 0)
-        return KeyIndex(np.vstack([self.lemmas, bare])), np.append(np.arange(len(self)), grown)
-
     def rows_with(self, words: tuple[str, ...]) -> list[int]:
         """The rows that have just these lemmas, and then those that have grown from them."""
         numbers = [self.words.vocabulary.numbers.get(word, -2) for word in words]
-        if -2 in numbers or len(numbers) > w.LONGEST:
+        if not 0 < len(numbers) <= LONGEST or -2 in numbers:
             return []
-        index, rows = self._by_lemmas
-        return rows[index.find_all(numbers + [-1] * (w.LONGEST - len(numbers)))].tolist()
+        rows = self._firsts.find_all(numbers[:1])
+        lemmas, padding = self.lemmas[rows], [-1] * (LONGEST - len(numbers))
+        same = (lemmas == numbers + padding).all(axis=1)
+        grown = rows[~same & (lemmas == numbers[-1]).any(axis=1) & (self.kinds[rows] != OTHER)]
+        pairs = map(kinds.words_of, self.keys[grown].tolist())
+        return rows[same].tolist() + grown[[pair == tuple(numbers) for pair in pairs]].tolist()
+
+    @cached_property
+    def _firsts(self) -> KeyIndex:
+        return KeyIndex(self.lemmas[:, :1])
 
     def words_of(self, row: int) -> tuple[str, ...]:
         spelled = self.words.vocabulary.lemmas
         return tuple(spelled[lemma] for lemma in self.lemmas[row].tolist() if lemma >= 0)
 
     def expression(self, row: int) -> str:
-        return self.cited[row] or self.forms[row]
-
-    @cached_property
-    def _named_in_full(self) -> np.ndarray:
-        condition, frame = self.conditions[:, 0], self.conditions[:, 1]
-        bare = (condition == w.WITH_ARTICLE) & (frame == w.BARE)
-        beside_bare = KeyIndex(self.keys[bare]).find(self.keys) >= 0
-        return ((condition != w.PLAIN) | beside_bare) & ~bare
+        return self.headwords[row] or self.forms[row]
 
     def phrase(self, row: int) -> str:
-        """A row's name: its lemmas, unless it takes more to tell it from the others of its pair."""
-        return self.expression(row) if self._named_in_full[row] else " ".join(self.words_of(row))
+        """A row's name: its lemmas, unless it takes more to tell which it is."""
+        return self.expression(row) if self.named_in_full[row] else " ".join(self.words_of(row))
+
+    def contexts_of(self, rows: np.ndarray) -> np.ndarray:
+        values = self.contexts[rows]
+        if values.dtype == np.uint8:
+            halves = np.stack([values, values << 4], axis=2).view(np.int8) >> 4
+            values = halves.reshape(len(values), 2 * values.shape[1])
+        return unit(values.astype(np.float32))
 
     def vectors_of(self, rows: np.ndarray) -> np.ndarray:
         """As with the gate: the words' sum as far as a phrase is literal, else its contexts."""
@@ -120,18 +142,16 @@ class Expressions:
         lemmas = np.where(self.words.vocabulary.main_class[lemmas] & CONTENT, lemmas, -1)
         composed = unit(sum(self.words.vectors_of(column) for column in lemmas.T))  # type: ignore[arg-type]
         share = self.verdicts.scores[rows, None].astype(np.float32)
-        return unit(share * composed + (1 - share) * unit(self.contexts[rows].astype(np.float32)))
+        return unit(share * composed + (1 - share) * self.contexts_of(rows))
 
     def selected(self, rows: np.ndarray) -> "Expressions":
         """Some rows, without examples."""
         arrays = {name: getattr(self, name)[rows] for name in ARRAYS}
-        texts = {
-            name: [getattr(self, name)[row] for row in rows.tolist()] for name in ("forms", "cited")
-        }
+        texts = {name: [getattr(self, name)[row] for row in rows.tolist()] for name in TEXTS}
         return replace(self, **arrays, **texts, examples=Examples())  # type: ignore[arg-type]
 
     def contents(self) -> dict[str, Any]:
-        names = (*ARRAYS, "forms", "cited", "pieces", "scales", "weights")
+        names = (*ARRAYS, *TEXTS, "pieces", "scales", "weights")
         contents = {f"expressions/{name}": getattr(self, name) for name in names}
         return (
             contents
@@ -143,30 +163,66 @@ class Expressions:
     @classmethod
     def load(cls, stored: Stored) -> "Expressions":
         words, pieces = Words.load(stored), stored.words("expressions/pieces")
-        lemma = (-1, max(len(words.vocabulary.lemmas), w.FRAMES))
-        keys = stored.ids("expressions/keys", (0, len(kinds.NAMES)), *[lemma] * 4)
-        size, texts = (
-            len(keys),
-            [stored.words(f"expressions/{name}") for name in ("forms", "cited")],
-        )
-        stored.require({len(one) for one in texts} == {size}, "expressions/forms")
-        scales = stored.array("expressions/scales", np.float32, 2, None, len(pieces))
-        newer = len(kinds.NAMES) - scales.shape[1]  # kinds that were added after it was made
-        return cls(
-            words,
-            keys,
-            stored.ids("expressions/conditions", (0, 4), lemma, lemma),
-            stored.array("expressions/next_words", np.int32, size),
-            stored.array("expressions/counts", np.int32, size),
-            stored.array("expressions/documents", np.int32, size),
-            stored.array("expressions/is_fragment", np.uint8, size),
-            stored.array("expressions/evidence", np.int8, size, len(pieces)),
-            stored.array("expressions/fixedness", np.uint8, size, FOLLOWED + 1),
-            stored.array("expressions/contexts", np.int8, size, words.vectors.shape[1]),
-            texts[0],
-            texts[1],
-            Examples.load(stored, size),
-            pieces,
-            np.pad(scales, ((0, 0), (0, newer), (0, 0)), "median"),
-            stored.json("expressions/weights"),
-        )
+        size, dim = len(stored.root["expressions/keys"]), stored.root["words/vectors"].shape[1]
+        lemma = -1, max(len(stored.root["vocabulary/counts"]), FRAMES)
+
+        def array(name: str, dtype: Any, *shape: int) -> Callable[[Expressions], np.ndarray]:
+            return lambda _: stored.array(f"expressions/{name}", dtype, size, *shape)
+
+        def ids(name: str, *ranges: tuple[int, int]) -> np.ndarray:
+            stored.require(len(stored.root[name]) == size, name)
+            return stored.ids(name, *ranges)
+
+        def texts(name: str) -> list[str]:
+            stored.require(len(found := stored.words(name)) == size, name)
+            return found
+
+        def scales(_: Expressions) -> np.ndarray:
+            """A kind that is newer than the model is measured as the others are on average."""
+            own = stored.array("expressions/scales", np.float32, 2, None, len(pieces))
+            return np.hstack(
+                [own, *[own.mean(1, keepdims=True)] * (len(kinds.NAMES) - len(own[0]))]
+            )
+
+        readers: dict[str, Callable[[Expressions], Any]] = {
+            "words": lambda _: words,
+            "keys": lambda _: ids("expressions/keys", (0, len(kinds.NAMES)), *[lemma] * 4),
+            "lemmas": lambda _: ids("expressions/lemmas", *[lemma] * LONGEST),
+            "counts": array("counts", np.int32),
+            "documents": array("documents", np.int32),
+            "is_fragment": array("is_fragment", np.uint8),
+            "named_in_full": array("named_in_full", np.uint8),
+            "evidence": array("evidence", np.int8, len(pieces)),
+            "fixedness": array("fixedness", np.uint8, FOLLOWED + 1),
+            "contexts": array("contexts", np.uint8, dim // 2),
+            "headwords": lambda _: texts("expressions/headwords"),
+            "forms": lambda _: texts("expressions/forms"),
+            "examples": lambda _: Examples.load(stored, size),
+            "pieces": lambda _: pieces,
+            "scales": scales,
+            "weights": lambda _: stored.json("expressions/weights"),
+        }
+        if "expressions/conditions" in stored:
+            conditions = partial(ids, "expressions/conditions", (0, 4), lemma, lemma)
+            readers |= {
+                "lemmas": lambda own: _grown(own.keys, conditions()),
+                "named_in_full": lambda own: _set_apart(own.keys, conditions()),
+                "contexts": array("contexts", np.int8, dim),
+                "headwords": lambda _: texts("expressions/cited"),
+            }
+        return cls.read(stored, **readers)
+
+
+# In format 2 a row was a pair and a condition with two values: none (0), a modifier (1), a
+# preposition with its noun (2), or a frame (3).
+
+
+def _grown(keys: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    condition, values = conditions[:, :1], conditions[:, 1:]
+    return lemmas_of(keys, np.hstack([np.where(condition == x, values, -1) for x in (1, 2)]))
+
+
+def _set_apart(keys: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    bare = (conditions[:, :2] == (3, 0)).all(axis=1)
+    beside_bare = KeyIndex(keys[bare]).find(keys) >= 0
+    return (((conditions[:, 0] > 0) | beside_bare) & ~bare).astype(np.uint8)

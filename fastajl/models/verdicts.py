@@ -59,7 +59,9 @@ def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.nd
     ordinary, sure = of["name"] < 1, (confidences >= SURE) & (scores < 0.5)
     # A light verb's noun names an action, and is worded freely. "Take place" has neither sign.
     frozen = (of["modifiers"] < 0) & (of["odd_wording"] > 0.5) | (of.get("action_noun", 0) < -0.5)
+    frozen |= of.get("fixedness", 0) > 0.7
     light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & ~(sure & frozen)
+    light &= of.get("gesture", 0) < 0.5
     phrasal = (kind_numbers == kinds.NAMES.index("verb-particle")) & (confidences >= LIKELY)
     bound = (of["attraction"] > 1) & (of["stand_ins"] < -0.5) & (of["thin_evidence"] < 1)
     # Short, everyday words raise the confidence, and alone they make no collocation: "buy a car".

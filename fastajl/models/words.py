@@ -12,7 +12,7 @@ from fastajl.lang.language import Language
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import Vocabulary
 
-TRAITS = ("usual_fit", "learnedness", "habit", "eventive", "lightness", "recurrence", "burstiness")
+TRAITS = "usual_fit learnedness habit eventive lightness recurrence burstiness concrete".split()
 SHORTEST, LONGEST = 4, 12  # letters, beyond which a word's length says no more
 COMMONEST = 10_000  # words, over which concreteness has a mean of 0 and a spread of 1
 _STEP = 1 / 40  # of a stored trait
@@ -38,6 +38,7 @@ class Words(Lazy):
     lightness: np.ndarray  # of a verb: how low the gate is over its phrases
     recurrence: np.ndarray  # how often a text goes on to use it again, on a log scale
     burstiness: np.ndarray  # and how far above chance that is
+    concrete: np.ndarray  # its `concreteness`, as it was when the model was trained
 
     @cached_property
     def lengths(self) -> np.ndarray:

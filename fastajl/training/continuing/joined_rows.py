@@ -8,58 +8,54 @@ from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.models import evidence
 from fastajl.models.examples import joined_examples
-from fastajl.models.expression_table import ARRAYS, SHARE, STEP, Expressions, content_words
-from fastajl.phrases import wording as w
+from fastajl.models.expression_table import (
+    ARRAYS,
+    SHARE,
+    STEP,
+    TEXTS,
+    Expressions,
+    content_words,
+    in_half_bytes,
+)
 from fastajl.phrases.keys import KeyIndex
-from fastajl.training.expressions.growing import Grown, fragments, nouns_of
-from fastajl.training.expressions.observing import Observed
+from fastajl.training.expressions.headwords import Headwords
+from fastajl.training.expressions.observing import TAKES_ARTICLE, Observed
 
 
-def _base_rows(base: Expressions, keys: np.ndarray, conditions: np.ndarray) -> np.ndarray:
-    """The base's row for each expression, or -1."""
-    return base.variants.find(np.column_stack([base.pairs.find(keys), conditions]))
+def rows_to_count(base: Expressions, observed: Observed) -> Headwords:
+    """Those whose words the corpus has. One use of each is enough."""
+    is_seen = np.append(observed.vocabulary.counts[: len(base.words.vocabulary.lemmas)], 1)
+    is_seen[:-1] -= base.words.vocabulary.counts
+    is_seen[:-1] += base.words.vocabulary.counts == 0  # a lemma of two words has no token
+    rows = np.flatnonzero(is_seen[base.lemmas].all(axis=1))
+    texts, ones = [*map(base.expression, rows.tolist())], np.ones(len(rows), np.int32)
+    return Headwords(texts, base.keys[rows], base.lemmas[rows], ones, -ones)
 
 
-def grown_along(base: Expressions, observed: Observed, grown: Grown, threshold: int) -> Grown:
-    """The base's expressions that occur at all, and those of `grown` that are new."""
-    theirs = np.column_stack([KeyIndex(observed.keys).find(base.keys), base.conditions])
-    own = grown.conditions[KeyIndex(theirs).find(grown.conditions) < 0]
-    known = base.pairs.find(observed.keys[own[:, 0]]) >= 0
-    wanted = ~known | (own[:, 1] != w.WITH_ARTICLE)  # the base knows better which article is odd
-    table = np.vstack([theirs, own[wanted]])
-    least = np.append(np.zeros(len(theirs)), threshold * known[wanted])
-    while True:
-        rows = w.expression_of(KeyIndex(table), observed.pairs, observed.wording)
-        counts = np.bincount(rows + 1, minlength=len(table) + 1)[1:]
-        if (kept := counts > least).all():
-            break
-        table, least = table[kept], least[kept]
-    order = np.argsort(-counts, kind="stable")
-    rows = np.append(np.argsort(order), -1).astype(np.int32)[rows]
-    usual = 2 * grown.usual_frames
-    frames = base.fixedness[:, : w.FRAMES] / SHARE * np.sqrt(base.counts)[:, None]
-    np.add.at(usual, nouns_of(base.keys), frames)
-    return Grown(table[order], rows, usual / usual.sum(axis=1, keepdims=True))
+def add_frames(base: Expressions, usual: np.ndarray) -> np.ndarray:
+    """Each noun's shares of the frames, by a corpus's `usual` ones and the base's together."""
+    own, usual = np.append(TAKES_ARTICLE, False)[base.kinds], 2 * usual
+    frames = base.fixedness[own, : evidence.FRAMES] / SHARE * np.sqrt(base.counts[own])[:, None]
+    np.add.at(usual, base.keys[own, kinds.DEPENDENT], frames)
+    return usual / usual.sum(axis=1, keepdims=True)
 
 
-def counts_in(
-    base: Expressions, keys: np.ndarray, conditions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """How often the base saw each expression, and at least how often it saw its last part."""
-    marked = np.array([kind.relations == g.PREPOSITIONAL for kind in kinds.TABLE])
+def rest_counts(base: Expressions, keys: np.ndarray) -> np.ndarray:
+    """At least how often the base saw each expression's last part."""
+
+    def is_marked(some: np.ndarray) -> np.ndarray:
+        return evidence.is_among(some[:, 0], lambda kind: kind.relations == g.PREPOSITIONAL)
 
     def last_parts(some: np.ndarray) -> np.ndarray:
         parts = some[:, [kinds.KEY_KIND, kinds.MARKER, kinds.DEPENDENT]]
-        parts[~marked[some[:, kinds.KEY_KIND]], 1] = -1
+        parts[~is_marked(some), 1] = -1
         return parts
 
     index, alone = KeyIndex(last_parts(base.keys)), keys.copy()
     totals = np.bincount(index.find(index.keys), base.counts, len(base) + 1)
     alone[:, : kinds.MARKER] = kinds.NAMES.index("preposition-noun"), -1, -1
-    counts = np.append(base.counts, 0)
-    rest = counts[base.pairs.find(alone)] * marked[keys[:, kinds.KEY_KIND]]
-    rest = np.maximum(rest, totals[index.find(last_parts(keys))])
-    return counts[_base_rows(base, keys, conditions)], rest
+    rest = np.append(base.counts, 0)[base.pairs.find(alone)] * is_marked(keys)
+    return np.maximum(rest, totals[index.find(last_parts(keys))])
 
 
 def with_rows_of(base: Expressions, own: Expressions, threshold: int) -> Expressions:
@@ -67,13 +63,16 @@ def with_rows_of(base: Expressions, own: Expressions, threshold: int) -> Express
 
     A row that the corpus has too seldom to measure keeps the base's evidence, and gains examples.
     """
-    places = _base_rows(base, own.keys, own.conditions)
+    theirs = {base.expression(row): row for row in reversed(range(len(base)))}
+    places = np.array([theirs.get(own.expression(row), -1) for row in range(len(own))], int)
     new, shared = np.flatnonzero(places < 0), np.flatnonzero(places >= 0)
     places[new] = len(base) + np.arange(len(new))
+    if base.contexts.dtype != own.contexts.dtype:
+        base = replace(base, contexts=in_half_bytes(base.contexts.astype(np.float32)))
     arrays = {
         name: np.concatenate([getattr(base, name), getattr(own, name)[new]]) for name in ARRAYS
     }
-    texts = {name: getattr(base, name) + [""] * len(new) for name in ("forms", "cited")}
+    texts = {name: getattr(base, name) + [getattr(own, name)[x] for x in new] for name in TEXTS}
     measured = shared[own.counts[shared] > threshold]
     rows = places[measured]
     share = (own.counts[measured] / (own.counts[measured] + base.counts[rows]))[:, None]
@@ -81,10 +80,9 @@ def with_rows_of(base: Expressions, own: Expressions, threshold: int) -> Express
         mean = share * getattr(own, name)[measured] + (1 - share) * arrays[name][rows]
         arrays[name][rows] = np.rint(mean)
     leading = measured[share[:, 0] > 0.5]
-    for name in ("next_words", "contexts"):
-        arrays[name][places[leading]] = getattr(own, name)[leading]
+    arrays["contexts"][places[leading]] = own.contexts[leading]
     for name, column in texts.items():
-        for row in np.append(new, leading).tolist():
+        for row in leading.tolist():
             column[places[row]] = getattr(own, name)[row]
     for name in ("counts", "documents"):
         arrays[name][places[shared]] += getattr(own, name)[shared]
@@ -96,12 +94,7 @@ def with_rows_of(base: Expressions, own: Expressions, threshold: int) -> Express
 
     order = np.argsort(-arrays["counts"], kind="stable")
     numbers = np.argsort(order)
-    theirs = np.where(np.isin(np.arange(len(base)), places), -1, numbers[: len(base)])
+    kept = np.where(np.isin(np.arange(len(base)), places), -1, numbers[: len(base)])
     table = replace(own, **arrays, **texts).selected(order)  # type: ignore[arg-type]
-    inside = fragments(table.lemmas, table.kinds, table.counts)
-    return replace(
-        table,
-        is_fragment=(inside | (order < len(base)) & (table.is_fragment > 0)).astype(np.uint8),
-        examples=joined_examples((own.examples, numbers[places]), (base.examples, theirs)),
-        weights=base.weights,
-    )
+    examples = joined_examples((own.examples, numbers[places]), (base.examples, kept))
+    return replace(table, examples=examples)

@@ -6,22 +6,34 @@ import numpy as np
 
 from fastajl.models.scorer import unit
 from fastajl.models.words import TRAITS, Words
-from fastajl.training.expressions.measuring import word_contexts
-from fastajl.training.expressions.observing import MIN_COUNT
-from fastajl.training.expressions.word_vectors import ContentText
-from fastajl.training.threads import Threads
+from fastajl.phrases.vocabulary import Vocabulary
 
 PULL = 5.0  # of the map from contexts to vectors, toward leaving a context as it is
 
 
-def placed_by_contexts(known: np.ndarray, text: ContentText, threads: Threads) -> np.ndarray:
-    """`known`, with a vector for each word that lacks one and is seen often enough.
+def joined_vocabulary(base: Vocabulary, own: Vocabulary) -> Vocabulary:
+    """The base's lemmas first, all of which `own` must have. Who saw more of one sets its class."""
+    lemmas = list(dict.fromkeys(base.lemmas + own.lemmas))
+    places, size = own.numbered(lemmas), len(base.lemmas)
+    counts, main_class, classes = own.counts[places], own.main_class[places], own.classes[places]
+    theirs = np.flatnonzero(base.counts >= counts[:size])
+    main_class[theirs], classes[theirs] = base.main_class[theirs], base.classes[theirs]
+    counts[:size] += base.counts
+    forms = dict.fromkeys(zip(base.forms, base.form_lemmas.tolist(), strict=True))
+    forms |= dict.fromkeys(
+        zip(own.forms, np.argsort(places)[own.form_lemmas].tolist(), strict=True)
+    )
+    owners = np.array([lemma for _, lemma in forms], np.int32)
+    return Vocabulary(lemmas, counts, main_class, classes, [form for form, _ in forms], owners)
+
+
+def placed_by_contexts(known: np.ndarray, sums: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """`known`, with a vector for each word that lacks one and is `seen`. `sums` are their contexts.
 
     It is the word's mean context, under the linear map that best turns the mean contexts of known
     words into their vectors (Khodak and others 2018, "A la carte embedding").
     """
-    sums, counts = word_contexts(known, text, threads)
-    seen, has = counts >= MIN_COUNT, known.any(axis=1)
+    has = known.any(axis=1)
     if not (seen & has).any():
         return known
     means = unit(sums)

@@ -13,7 +13,8 @@ from fastajl.models.expression_table import Expressions
 from fastajl.models.tuple_model import Model
 from fastajl.training.continuing.joined_words import placed_by_contexts
 from fastajl.training.expressions.assembling import assemble
-from fastajl.training.expressions.observing import observe
+from fastajl.training.expressions.contexts import word_contexts
+from fastajl.training.expressions.observing import MIN_COUNT, observe
 from fastajl.training.expressions.word_vectors import (
     ContentText,
     ContextTraining,
@@ -47,13 +48,15 @@ def learn_expressions(
     threads, pause = run.task.threads, functools.partial(run.pause_if_due, WHERE)
     observed = observe(source, run.task.corpus, threads.count, base)
     if base is None:
-        text = content_text(observed)
+        text = content_text(observed, threads=threads.count)
         vectors = _learned_vectors(text, run)
     else:
         lemmas = np.arange(max(len(observed.vocabulary.lemmas), 1))
-        text = content_text(observed, len(lemmas))
-        vectors = placed_by_contexts(base.words.vectors_of(lemmas), text, threads)
-    return assemble(observed, text, vectors, tuples, threads, pause, base)
+        text = content_text(observed, len(lemmas), threads.count)
+        usual = word_contexts(vectors := base.words.vectors_of(lemmas), text, threads)
+        vectors = placed_by_contexts(vectors, usual.means, usual.counts >= MIN_COUNT)
+    listed = run.task.corpus.candidates.listed if run.task.corpus.candidates else []
+    return assemble(observed, text, vectors, tuples, listed, threads, pause, base)
 
 
 def _learned_vectors(text: ContentText, run: Run) -> np.ndarray:

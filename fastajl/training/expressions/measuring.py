@@ -1,79 +1,190 @@
-"""What the corpus shows of each expression: its contexts, its wording and its counts."""
+"""The facts that evidence is made of, from the counted uses and from the words."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from fastajl.kernels import contexts
-from fastajl.kernels.simd.vectors import Table
-from fastajl.kernels.skipgram import END
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
-from fastajl.phrases import wording as w
-from fastajl.training.expressions.growing import Grown, histogram, nouns_of
-from fastajl.training.expressions.observing import Observed
+from fastajl.models import evidence
+from fastajl.models.evidence import Facts, mean_of
+from fastajl.models.expression_table import OTHER, Expressions, content_words
+from fastajl.models.tuple_model import Model
+from fastajl.models.words import Words
+from fastajl.phrases.vocabulary import CONTENT
+from fastajl.training.continuing import joined_rows
+from fastajl.training.continuing.joined_words import with_words_of
+from fastajl.training.expressions import contexts, traits
+from fastajl.training.expressions import use_signs as u
+from fastajl.training.expressions.counting import Counted
+from fastajl.training.expressions.headwords import Headwords, usual_frames
+from fastajl.training.expressions.observing import TAKES_ARTICLE, Observed
 from fastajl.training.expressions.word_vectors import ContentText
 from fastajl.training.threads import Threads
 
-CONTEXTS = 300  # of an expression or a word; more would hardly move their mean
 NEIGHBOURS, AMONG = 10, 8000  # a word's stand-ins are sought among the commonest of its class
-_PIECE = 1 << 16  # sentences
+ELSEWHERE = 100  # contexts of a word, below which a small corpus cannot show its usual company
+PARTS = 12
+_CLAUSAL = g.PERSONAL | g.PRONOUN | g.AUXILIARY
+_CLASSES = g.NOUN | g.VERB | g.ADJECTIVE
 
 
-def sample(owners: np.ndarray, sizes: np.ndarray, most: int, first: int = 0) -> np.ndarray:
-    """About `most` of each owner's items, as a mask that depends on their places alone."""
-    draws = np.arange(first, first + len(owners), dtype=np.uint32) * np.uint32(0x9E3779B9)
-    limits = np.append(np.minimum(most / np.maximum(sizes, 1), 1) * (2**32 - 1), 0).astype(
-        np.uint32
-    )
-    return (draws <= limits[owners]) & (owners >= 0)
+@dataclass
+class Measuring:
+    observed: Observed
+    rows: Headwords
+    counted: Counted
+    threads: Threads
+    base: Expressions | None = None  # whose words keep their traits
+
+    def __post_init__(self) -> None:
+        self.keys, self.counts = self.rows.keys, self.counted.counts.astype(float)
+        self.kinds, vocabulary = self.keys[:, kinds.KEY_KIND], self.observed.vocabulary
+        is_content = np.append(vocabulary.main_class & CONTENT > 0, False)
+        is_content[vocabulary.numbered(self.observed.spelling.language.grammatical)] = False
+        self.content = np.where(is_content[self.rows.lemmas], self.rows.lemmas, -1)
+        heads, dependents = content_words(self.keys)
+        is_own = (self.content == heads[:, None]) | (self.content == dependents[:, None])
+        self.own = np.column_stack([heads, dependents, np.where(is_own, -1, self.content).max(1)])
+
+    def facts(
+        self, text: ContentText, vectors: np.ndarray, tuples: Model
+    ) -> tuple[Facts, np.ndarray]:
+        """Also each expression's mean context."""
+        observed, drawn, (heads, dependents, _) = self.observed, self.counted.drawn, self.own.T
+        found = contexts.contexts_of(drawn, self.own, vectors, text, self.threads)
+        usual = contexts.word_contexts(vectors, text, self.threads)
+        least = 0 if self.base is None else ELSEWHERE
+        measured = contexts.context_facts(found, self.own, usual, vectors, least)
+        recurring = contexts.Recurring(text, observed.documents, self.threads)
+        first, second = (
+            recurring.of_phrases(drawn, *pair)
+            for pair in ((heads, dependents), (dependents, heads))
+        )
+        measured["recurrence"] = mean_of(first.log_rate, second.log_rate)
+        measured["burstiness"] = first.burstiness
+        measured |= self._wording_facts() | self._count_facts(vectors)
+        measured |= tuples.gate_facts(observed.vocabulary.lemmas, self.keys)
+        words = traits.words_of(
+            observed.spelling, vectors, usual, recurring.words, self.keys, measured
+        )
+        if self.base is not None:
+            words = with_words_of(self.base.words, words)
+            del measured["habit"]
+        concrete, learned = (
+            traits.direction_of(vectors, x) for x in (words.concrete, words.learnedness)
+        )
+        measured["setting"], measured["tone"] = found.along(concrete), found.along(learned)
+        around = usual.along(concrete)
+        measured["usual_setting"] = mean_of(*(Words.pick(around, one) for one in self.own.T))
+        means = found.means
+        means -= (found.counts @ means / max(found.counts.sum(), 1)).astype(np.float32)
+        return Facts(words, self.kinds, heads, dependents, measured, self.own[:, 2]), means
+
+    def _wording_facts(self) -> dict[str, np.ndarray]:
+        share, frames = self.counted.share, self.counted.signs[:, : evidence.FRAMES]
+        usual = usual_frames(self.observed)
+        usual = usual if self.base is None else joined_rows.add_frames(self.base, usual)
+        usual = usual[self.keys[:, kinds.DEPENDENT]]
+        smoothed = (frames + usual) / (self.counts + 1)[:, None]
+        divergence = (smoothed * np.log(smoothed / usual)).sum(axis=1) - 2 / self.counts
+        has_frame = np.append(TAKES_ARTICLE, False)[self.kinds]
+        lemmas = self.observed.vocabulary.lemmas
+        owned = share(2 * evidence.OWNED) + share(2 * evidence.OWNED + 1)
+        is_object = self.kinds == kinds.NAMES.index(kinds.VERB_OBJECT)
+        is_odd = np.array([*(not _is_word(lemma) for lemma in lemmas), False])
+        return {
+            "divergence": np.where(has_frame, np.maximum(divergence, 0), np.nan),
+            "modified": share(u.MODIFIED),
+            "gapped": share(u.GAPPED),
+            "followed": share(u.FOLLOWED),
+            "as_cited": share(u.AS_CITED),
+            "leans": share(u.LEANS),
+            "closes": share(u.CLOSES),
+            "owned": owned,
+            "owned_object": owned * is_object * (self.rows.lemmas[:, 2] < 0),
+            "definite": share(2 * evidence.FIRST),
+            "named": np.maximum(share(u.NAMED), is_odd[self.rows.lemmas].any(axis=1)),
+        }
+
+    def _count_facts(self, vectors: np.ndarray) -> dict[str, np.ndarray]:
+        counts, vocabulary = self.counts, self.observed.vocabulary
+        found, chances = zip(
+            *(self._stand_ins(vectors, slot).T for slot in (kinds.HEAD, kinds.DEPENDENT)),
+            strict=True,
+        )
+        ratios = np.log((np.array(found) + 1) / (counts * np.minimum(chances, 30) + 1))
+        totals = np.append(vocabulary.counts, vocabulary.counts.sum()) + 1.0
+        rarest = totals[self.rows.lemmas].min(axis=1)
+        inner, outer, _ = self.counted.nested.T
+        sizes = (self.content >= 0).sum(axis=1)
+        is_core = sizes[inner] >= np.maximum(sizes[outer] - 1, 2)
+        cores = counts.copy()
+        np.maximum.at(cores, outer[is_core], counts[inner[is_core]])
+        return {
+            "count": counts,
+            "documents": self.counted.documents,
+            "evenness": self._evenness(),
+            "pronouns": (np.append(vocabulary.main_class, 0)[self.rows.lemmas] & _CLAUSAL).any(1),
+            "stand_ins": mean_of(*ratios),
+            "attraction": np.log(counts / np.maximum(self._rest_counts(rarest), counts)),
+            "of_core": np.log(counts / cores),
+            "length": sizes + (self.rows.lemmas >= 0).sum(axis=1) / 2,
+        }
+
+    def _evenness(self) -> np.ndarray:
+        """The log of how many parts of the corpus each expression is spread over (Simpson 1949)."""
+        rows, sentences = self.counted.drawn.T
+        cells = rows * PARTS + sentences // (len(self.observed.documents) // PARTS + 1)
+        parts = np.bincount(cells, minlength=len(self.keys) * PARTS).reshape(-1, PARTS)
+        totals = parts.sum(axis=1)
+        return np.log((totals * (totals - 1) + PARTS / 2) / ((parts * (parts - 1)).sum(axis=1) + 1))
+
+    def _rest_counts(self, rarest: np.ndarray) -> np.ndarray:
+        """How often the dependent, with any preposition before it, is in a phrase of this kind."""
+        observed, is_other = self.observed, self.kinds == OTHER
+        totals = observed.dependent_counts[self.keys[:, kinds.DEPENDENT], self.kinds * ~is_other]
+        marked = evidence.is_among(self.kinds, lambda kind: kind.relations == g.PREPOSITIONAL)
+        rest = self.keys[marked]
+        rest[:, : kinds.MARKER] = kinds.NAMES.index("preposition-noun"), -1, -1
+        totals[marked] = observed.count_of(rest)
+        if self.base is not None:  # in a small corpus alone, any word seems bound to its phrases
+            totals = totals + joined_rows.rest_counts(self.base, self.keys)
+        return np.where(is_other, rarest, totals)
+
+    def _stand_ins(self, vectors: np.ndarray, slot: int) -> np.ndarray:
+        """How often the phrase occurs with a near neighbour of one word in that word's place,
+        and how common those neighbours are against the word."""
+        vocabulary, words = self.observed.vocabulary, self.keys[:, slot]
+        nearest = np.full((len(vectors), NEIGHBOURS), -1, np.int32)
+        allowed = np.array([*(kind.classes(slot) & _CLASSES for kind in kinds.TABLE), 0])[
+            self.kinds
+        ]
+        own = np.where(
+            np.bitwise_count(allowed) > 1, vocabulary.main_class[words] & allowed, allowed
+        )
+        result = np.full((len(words), 2), np.nan)
+
+        def count(rows: np.ndarray) -> None:
+            keys, others = self.keys[rows].repeat(NEIGHBOURS, axis=0), nearest[words[rows]]
+            keys[:, slot] = others.ravel()
+            result[rows, 0] = self.observed.count_of(keys).reshape(-1, NEIGHBOURS).sum(axis=1)
+            result[rows, 1] = vocabulary.counts[others].sum(axis=1) / vocabulary.counts[words[rows]]
+
+        for word_class in (g.NOUN, g.VERB, g.ADJECTIVE):
+            rows = np.flatnonzero((own == word_class) & (words >= 0) & (words < len(vectors)))
+            among = np.flatnonzero(vocabulary.classes[: len(vectors)] & word_class)[:AMONG]
+            if len(among) > NEIGHBOURS:
+                asked = np.unique(words[rows])
+                nearest[asked] = _nearest(vectors, asked, among, self.threads)
+                self.threads.share(lambda _, some: count(some), np.array_split(rows, 32))
+        return result
 
 
-def context_sums(
-    vectors: np.ndarray,
-    text: ContentText,
-    pieces: Iterable[np.ndarray],
-    size: int,
-    threads: Threads,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each owner, the sum of its contexts and their number. Each piece is some mentions."""
-    table, sums = Table(len(vectors), 1, vectors.shape[1]), Table(size, 1, vectors.shape[1])
-    table.unpadded[:, 0], counts = vectors, np.zeros(size, np.int32)
-
-    def work(_thread: int, job: tuple[np.ndarray, int]) -> None:  # no two threads share an owner
-        mentions, part = job
-        own = mentions.compress(mentions[:, contexts.OWNER] // 16 % threads.count == part, axis=0)
-        contexts.add_contexts(table, text.words, own, sums, counts)
-
-    for mentions in pieces:
-        threads.share(work, [(mentions, part) for part in range(threads.count)])
-    return sums.unpadded[:, 0], counts
-
-
-def word_mentions(text: ContentText, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """About `most` mentions of each word, a piece at a time: their words and their sentences."""
-    for first in range(0, len(text.starts) - 1, _PIECE):
-        start, stop = text.starts[first : first + _PIECE + 1][[0, -1]].tolist()
-        words = text.words[start:stop]
-        places = np.flatnonzero(sample(words, text.counts, most, start))
-        yield words[places], first + np.cumsum(words == END, dtype=np.int32)[places]
-
-
-def word_contexts(
-    vectors: np.ndarray, text: ContentText, threads: Threads
-) -> tuple[np.ndarray, np.ndarray]:
-    def pieces() -> Iterator[np.ndarray]:
-        for words, sentences in word_mentions(text, CONTEXTS):
-            mentions = np.empty((len(words), 6), np.int32)
-            mentions[:] = words[:, None]
-            mentions[:, contexts.START] = text.starts[sentences]
-            mentions[:, contexts.STOP] = text.starts[sentences + 1] - 1
-            yield mentions
-
-    return context_sums(vectors, text, pieces(), len(vectors), threads)
+def _is_word(lemma: str) -> bool:
+    ends = lemma.lstrip("'")[:1] + lemma[-1]
+    return all(unicodedata.category(letter)[0] in "LM" for letter in ends)
 
 
 def _nearest(
@@ -93,120 +204,3 @@ def _nearest(
 
     threads.share(search, range(0, len(asked), 256))
     return nearest
-
-
-@dataclass
-class Measuring:
-    observed: Observed
-    grown: Grown
-    threads: Threads
-
-    def __post_init__(self) -> None:
-        self.size, self.keys = (
-            len(self.grown.conditions),
-            self.observed.keys[self.grown.conditions[:, 0]],
-        )
-        self.counts = self.total(np.ones(1))
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """The sum over each expression's occurrences."""
-        rows = self.grown.rows
-        return np.bincount(rows + 1, np.broadcast_to(values, rows.shape), self.size + 1)[1:]
-
-    @cached_property
-    def first_in_document(self) -> np.ndarray:
-        """The occurrences that are their expression's first in a document, in the text's order."""
-        documents = self.observed.documents[self.observed.occurrences[:, g.SENTENCE]]
-        rows, firsts = self.grown.rows, []
-        # Pieces of whole documents keep each sort in the cache.
-        cuts = np.unique(np.append(documents.searchsorted(documents[:: 1 << 15]), len(rows)))
-        for start, stop in itertools.pairwise(cuts):
-            both = documents[start:stop].astype(np.int64) * (self.size + 1) + rows[start:stop]
-            firsts.append(np.sort(np.unique(both, return_index=True)[1]) + start)
-        found = np.concatenate([np.zeros(0, int), *firsts])
-        return found[rows[found] >= 0]
-
-    @cached_property
-    def documents(self) -> np.ndarray:
-        return np.bincount(self.grown.rows[self.first_in_document], minlength=self.size)
-
-    @cached_property
-    def sampled(self) -> np.ndarray:
-        """One occurrence from each document, so that no single text speaks for an expression."""
-        some = self.first_in_document
-        return some[sample(self.grown.rows[some], self.documents, CONTEXTS)]
-
-    def contexts(self, vectors: np.ndarray, text: ContentText) -> tuple[np.ndarray, np.ndarray]:
-        some = self.sampled
-        rows, sentences = self.grown.rows[some], self.observed.occurrences[some, g.SENTENCE]
-        added = np.where(
-            self.grown.conditions[:, 1] == w.WITH_MODIFIER, *self.grown.conditions[:, 2:].T
-        )
-        own = np.column_stack([self.keys[:, kinds.HEAD], self.keys[:, kinds.DEPENDENT], added])
-        mentions = np.empty((len(some), 6), np.int32)
-        mentions[:, contexts.OWNER], mentions[:, contexts.FIRST_WORD :] = rows, own[rows]
-        mentions[:, contexts.START], mentions[:, contexts.STOP] = (
-            text.starts[sentences],
-            text.starts[sentences + 1] - 1,
-        )
-        return context_sums(vectors, text, [mentions], self.size, self.threads)
-
-    def frames(self) -> np.ndarray:
-        rows, frames = self.grown.rows + 1, self.observed.wording[:, w.FRAME]
-        return histogram(rows, frames, self.size + 1, w.FRAMES)[1:]
-
-    def usual_frames(self) -> np.ndarray:
-        return self.grown.usual_frames[nouns_of(self.keys)]
-
-    def commonest(self, column: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each expression's commonest lemma in a column of its wording, and its count there."""
-        values, rows = self.observed.wording[:, column], self.grown.rows
-        some = (values >= 0) & (rows >= 0)
-        both, counts = np.unique(
-            rows[some].astype(np.int64) << 32 | values[some], return_counts=True
-        )
-        order = np.argsort(counts, kind="stable")  # so that the commonest is written last
-        lemmas, most = np.full(self.size, -1, np.int32), np.zeros(self.size)
-        lemmas[both[order] >> 32], most[both[order] >> 32] = both[order] & 0xFFFFFFFF, counts[order]
-        return lemmas, most
-
-    def rest_counts(self) -> np.ndarray:
-        """How often the dependent, with any preposition before it, is in a phrase of this kind."""
-        observed = self.observed
-        totals = observed.dependent_counts[self.grown.conditions[:, 0]]
-        marked = np.array([kind.relations == g.PREPOSITIONAL for kind in kinds.TABLE])[
-            self.keys[:, 0]
-        ]
-        rest = self.keys[marked]
-        rest[:, : kinds.MARKER] = kinds.NAMES.index("preposition-noun"), -1, -1
-        totals[marked] = observed.count_of(rest)
-        return np.maximum(totals, self.counts)
-
-    def stand_ins(self, vectors: np.ndarray, slot: int) -> np.ndarray:
-        """How often the phrase occurs with a near neighbour of one word in that word's place,
-        and how common those neighbours are against the word."""
-        vocabulary, words = self.observed.vocabulary, self.keys[:, slot]
-        nearest = np.full((len(vectors), NEIGHBOURS), -1, np.int32)
-        classes = vocabulary.classes[: len(vectors)]
-        result = np.full((self.size, 2), np.nan)
-        for word_class in (g.NOUN, g.VERB, g.ADJECTIVE):
-            allowed = np.array(
-                [kind.classes(slot) & (g.NOUN | g.VERB | g.ADJECTIVE) for kind in kinds.TABLE]
-            )
-            allowed = allowed[self.keys[:, kinds.KEY_KIND]]
-            own = np.where(
-                np.bitwise_count(allowed) == 1, allowed, vocabulary.main_class[words] & allowed
-            )
-            rows = np.flatnonzero((own == word_class) & (words >= 0) & (words < len(vectors)))
-            among = np.flatnonzero(classes & word_class)[:AMONG]
-            if len(among) <= NEIGHBOURS:
-                continue
-            asked = np.unique(words[rows])
-            nearest[asked] = _nearest(vectors, asked, among, self.threads)
-            keys = np.repeat(self.keys[rows], NEIGHBOURS, axis=0)
-            keys[:, slot] = nearest[words[rows]].ravel()
-            result[rows, 0] = self.observed.count_of(keys).reshape(-1, NEIGHBOURS).sum(axis=1)
-            result[rows, 1] = (
-                vocabulary.counts[nearest[words[rows]]].sum(axis=1) / vocabulary.counts[words[rows]]
-            )
-        return result

@@ -1,12 +1,17 @@
 """What the word vectors and the expressions say of each word."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from fastajl.lang import grammar as g
-from fastajl.models.words import LONGEST, SHORTEST
+from fastajl.lang import kinds
+from fastajl.models.expression_table import content_words
+from fastajl.models.words import LONGEST, SHORTEST, Words, quantised
 from fastajl.phrases.vocabulary import Vocabulary
+from fastajl.training.expressions.contexts import Contexts, Recurrence
+from fastajl.training.expressions.spelling import Spelling
 
 COMMONEST = 20_000  # lemmas from which the direction of learned words is drawn
 NOUNS = 4000  # and that of eventive nouns
@@ -15,15 +20,58 @@ SPREAD = 4  # brings a trait's spread near 1
 PRIOR = 6  # the weight, against a word's own phrases, of having no habit
 
 
+def words_of(
+    spelling: Spelling,
+    vectors: np.ndarray,
+    usual: Contexts,
+    recurrence: Recurrence,
+    keys: np.ndarray,
+    measured: dict[str, np.ndarray],
+) -> Words:
+    """All that is known of each word. The `measured` facts gain their nouns' habits."""
+    vocabulary, (heads, dependents) = spelling.vocabulary, content_words(keys)
+    oddness, typical = np.log(0.05 + measured["divergence"]), measured["named"] < 0.5
+    weights = typical * np.isfinite(oddness) * np.log1p(measured["documents"])
+    oddness = np.nan_to_num(oddness)
+    for kind in np.unique(keys[weights > 0, 0]):
+        own = keys[:, 0] == kind
+        oddness[own] -= np.average(oddness[own], weights=weights[own])
+    size = max(len(vocabulary.lemmas), len(vectors))  # an empty vocabulary still has one vector
+    habit, measured["habit"] = habits(heads, dependents, oddness, weights, size)
+    verbal = typical & (keys[:, 0] == kinds.NAMES.index(kinds.VERB_OBJECT))
+    words = Words(
+        vocabulary,
+        quantised(vectors),
+        np.where(usual.counts > 0, 10 * np.einsum("ij,ij->i", usual.means, vectors), np.nan),
+        learnedness(vocabulary, vectors),
+        habit[: len(vectors)],
+        eventive(vocabulary, vectors),
+        lightness(heads[verbal], measured["gate"][verbal], len(vectors)),
+        recurrence.log_rate,
+        recurrence.burstiness,
+        np.zeros(0),
+    )
+    return replace(words, concrete=words.concreteness(spelling.language).clip(-3, 3))
+
+
+def direction_of(vectors: np.ndarray, trait: np.ndarray) -> np.ndarray:
+    """The direction in which a trait of the commonest words grows, or zero if none has it."""
+    known = np.flatnonzero(np.isfinite(trait))[:COMMONEST]
+    return _direction(vectors[known], trait[known]) if len(known) else 0 * vectors[0]
+
+
+def _direction(vectors: np.ndarray, values: np.ndarray) -> np.ndarray:
+    x = vectors - vectors.mean(axis=0)
+    found = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ (values - values.mean()))
+    return found.astype(np.float32)
+
+
 def _predicted(vectors: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For every word, how far above the mean of the `known` words' values its vector puts it."""
     if not len(known):
         return np.full(len(vectors), np.nan)
-    centre = vectors[known].mean(axis=0)
-    x = vectors[known] - centre
-    direction = np.linalg.solve(x.T @ x + np.eye(len(centre)), x.T @ (values - values.mean()))
-    predicted = (vectors - centre) @ direction.astype(np.float32)
-    return np.where(vectors.any(axis=1), SPREAD * predicted, np.nan)
+    predicted = vectors @ _direction(vectors[known], values)
+    return np.where(vectors.any(axis=1), SPREAD * (predicted - predicted[known].mean()), np.nan)
 
 
 def _commonest(vocabulary: Vocabulary, vectors: np.ndarray, classes: int, most: int) -> np.ndarray:

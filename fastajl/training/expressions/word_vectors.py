@@ -11,9 +11,9 @@ from fastajl.kernels import skipgram
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import Table
 from fastajl.kernels.skipgram import END, Embedding, Window
-from fastajl.lang import grammar as g
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
+from fastajl.support.parallel import in_order
 from fastajl.support.progress import Meter, begin_phase
 from fastajl.training.expressions.observing import MIN_COUNT, Observed
 from fastajl.training.loop import epoch_key
@@ -36,21 +36,24 @@ class ContentText(NamedTuple):
     counts: np.ndarray  # for each lemma that may have a vector
 
 
-def content_text(observed: Observed, size: int | None = None) -> ContentText:
+def content_text(observed: Observed, size: int | None = None, threads: int = 1) -> ContentText:
     """Of the first `size` lemmas; by default those that are seen often enough to learn from."""
     if size is None:
         size = min(MAX_WORDS, int(np.count_nonzero(observed.vocabulary.counts >= MIN_COUNT)))
-    lemmas, classes = observed.type_lemmas, observed.lexicon.traits[:, g.CLASS]
-    usual = np.append(observed.vocabulary.classes & CONTENT > 0, False)[lemmas]
-    numbers = np.where((classes & CONTENT > 0) & usual & (lemmas < size), lemmas, -1)
-    words = numbers.astype(np.int32)[observed.text.words]
-    ends = np.cumsum(
-        np.add.reduceat(words >= 0, observed.starts[:-1], dtype=np.int32), dtype=np.int64
-    )
-    words, counts = words[words >= 0], np.zeros(max(size, 1), np.int64)
-    np.add.at(counts, words, 1)
-    starts = np.append(0, ends + np.arange(1, len(ends) + 1))
-    return ContentText(np.insert(words, ends, END), starts, counts)
+    spelling, starts = observed.spelling, observed.text.starts
+    usual = np.append(observed.vocabulary.classes & CONTENT > 0, False)[spelling.lemmas]
+    kept = (spelling.classes & CONTENT > 0) & usual & (spelling.lemmas < size)
+    numbers = np.where(kept, spelling.lemmas, -1).astype(np.int32)
+
+    def piece(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        words = numbers.take(observed.words[starts[rows.start] : starts[rows.stop]])
+        sizes = np.add.reduceat(words >= 0, starts[rows] - starts[rows.start], dtype=np.int32)
+        return np.insert(words[words >= 0], np.cumsum(sizes), END), sizes + 1
+
+    pieces = zip(*in_order(piece, observed.text.blocks, threads), strict=True)
+    words, sizes = map(np.concatenate, pieces)
+    counts = np.bincount(numbers[kept], spelling.counts[kept], max(size, 1)).astype(np.int64)
+    return ContentText(words, np.append(0, np.cumsum(sizes, dtype=np.int64)), counts)
 
 
 def embedding_for(counts: np.ndarray, seed: int, dim: int = DIM) -> Embedding:
