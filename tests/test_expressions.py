@@ -33,7 +33,7 @@ MORE_IDIOMS = {
     "ivory tower": "{Verb}/{verb}/VBD/0/root ivory/ivory/NN/3/compound towers/tower/NNS/1/obj",
     "rule of thumb": "{Verb}/{verb}/VBD/0/root a/a/DT/3/det rule/rule/NN/1/obj of/of/IN/5/case "
     "thumb/thumb/NN/3/nmod",
-    "back and forth": "went/go/VBD/0/root back/back/RB/1/advmod and/and/CC/4/cc "
+    "back and forth": "{Verb}/{verb}/VBD/0/root back/back/RB/1/advmod and/and/CC/4/cc "
     "forth/forth/RB/2/conj",
     "make way": "made/make/VBD/0/root way/way/NN/1/obj",
     "make the way": "made/make/VBD/0/root the/the/DT/3/det way/way/NN/1/obj",

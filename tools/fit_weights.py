@@ -168,7 +168,7 @@ def on_ratings(
 ) -> Own:
     """Least squares on the odd lines of weighted sets, with all weights pulled toward one size.
 
-    The ratings stand for logits of this `spread`, and the weights are added to those at the `start`.
+    The ratings stand for logits of this `spread`. The weights are added to those at the `start`.
     """
     signs, size = np.array([-1 if name[0] == "-" else 1 for name in pieces]), len(pieces)
     given = np.array([start.get(name, 0.0) for name in table.pieces])

@@ -111,6 +111,7 @@ class Expressions(Lazy):
         lemmas, padding = self.lemmas[rows], [-1] * (LONGEST - len(numbers))
         same = (lemmas == numbers + padding).all(axis=1)
         grown = rows[~same & (lemmas == numbers[-1]).any(axis=1) & (self.kinds[rows] != OTHER)]
+        grown = grown[np.argsort(self.is_fragment[grown], kind="stable")]
         pairs = map(kinds.words_of, self.keys[grown].tolist())
         return rows[same].tolist() + grown[[pair == tuple(numbers) for pair in pairs]].tolist()
 

@@ -39,7 +39,7 @@ def matrix_of(weights: dict[str, dict[str, float]], pieces: list[str]) -> np.nda
 
 
 def logits(matrix: np.ndarray, evidence: np.ndarray, kind_numbers: np.ndarray) -> np.ndarray:
-    return (evidence @ matrix[:, :-1].T + matrix[:, -1])[np.arange(len(evidence)), kind_numbers]
+    return np.einsum("ij,ij->i", evidence, matrix[kind_numbers, :-1]) + matrix[kind_numbers, -1]
 
 
 class Verdicts(NamedTuple):
