@@ -1,5 +1,6 @@
 """English."""
 
+import functools
 import re
 
 from fastajl.lang.language import FILLER, OWNER, SELF, Language, choices, table, words
@@ -95,6 +96,7 @@ _RULES = [
 _MAY_DIFFER = re.compile("o[urg]|re|er|[iy][sz][eia]|en[cs]e|l[eio]|ae|^(p|an|h)e|ope|che|ie")
 
 
+@functools.lru_cache(1 << 16)
 def spellings(word: str) -> list[str]:
     """The word, and how the other side of the Atlantic may write it. Some guesses are no word."""
     found = [word, *_SPELLED_OTHERWISE.get(word, ())]

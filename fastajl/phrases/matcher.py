@@ -5,6 +5,7 @@ part of speech. `match_rules` says when such tokens belong together.
 """
 
 import copy
+import functools
 import itertools
 import threading
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ COMMON = 4000  # the rank of a word
 # How a word stands: first in its wording, as a dictionary cites it, or in the one form that counts.
 _OPENS, _CITED, _FROZEN = 1, 2, 4
 _UNSEEN = 1 << 30  # the rank of a word that the vocabulary lacks
+# A word's strings as typed, their lemmas, the rank of the commonest, and its marks.
+_Term = tuple[list[str], list[str], int, int]
 
 
 @dataclass(frozen=True)
@@ -198,8 +201,7 @@ class Matcher:
         guesses = forms(word, "verb")[1:] + forms(word, "noun")[1:]
         return [one for one in guesses if one not in grammatical]
 
-    def _term(self, choices: tuple[str, ...], manner: int) -> tuple[list[str], list[str], int, int]:
-        """The strings as typed, their lemmas, the rank of the commonest, and the word's marks."""
+    def _read(self, choices: tuple[str, ...]) -> _Term:
         language, vocabulary = self.language, self.vocabulary
         typed = [one for choice in choices for one in language.spellings(choice)]
         is_content = language.grammatical.isdisjoint(choices) and not choices[0].startswith("'")
@@ -212,11 +214,17 @@ class Matcher:
             elif self._class_of(next(iter(loose), choices[0])) & (g.NOUN | g.NAME):
                 marks |= m.IS_NOUN
         typed += [one for choice in choices for one in language.stand_ins.get(choice, ())]
+        return typed, loose, rank, marks
+
+    def _term(self, choices: tuple[str, ...], manner: int, read: _Term) -> _Term:
+        typed, loose, rank, marks = read
+        language, is_content = self.language, marks & m.IS_CONTENT
         if manner & _OPENS and is_content:  # it may be a verb, as in "face the music"
-            typed += [form for one in choices for form in language.irregular_forms.get(one, ())]
+            typed = typed + [x for one in choices for x in language.irregular_forms.get(one, ())]
             marks &= ~m.IS_NOUN
-        if manner & _CITED and is_content:  # "drops" may be "dropped", but "done" is never "do"
-            loose = [one for one in loose if one in language.dictionary_forms(choices[0], "noun")]
+        if loose and manner & _CITED and is_content:  # "drops" is "dropped", "done" is never "do"
+            nouns = language.dictionary_forms(choices[0], "noun")
+            loose = [one for one in loose if one in nouns]
         return typed, [] if manner & _FROZEN else loose, rank, marks
 
     def _rank(self, lemma: str) -> int:
@@ -254,10 +262,12 @@ class Matcher:
             for choices, article, marks in [listed[kind // 8]]
         ]
         strings, bounds, facts = list[int](), [(0, 0, 0)], [(0, 0)]
-        for typed, loose, *fact in itertools.starmap(self._term, list(terms)[1:]):
+        read = functools.cache(self._read)
+        for choices, manner in list(terms)[1:]:
+            typed, loose, rank, mark = self._term(choices, manner, read(choices))
             bounds.append(((at := len(strings)), at + len(typed), at + len(typed) + len(loose)))
             strings += [self.strings.setdefault(one, len(self.strings)) for one in typed + loose]
-            facts.append((fact[0], fact[1]))
+            facts.append((rank, mark))
         words = np.array(rows, np.int32).reshape(-1, 3)[places]
         ranks, marks = np.array(facts)[words[:, m.TERM]].T
         words[:, m.MARKS] |= marks

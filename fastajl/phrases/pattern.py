@@ -77,6 +77,9 @@ def pattern_of(text: str, language: Language, kind: str | None = None) -> Patter
         return Pattern(" ".join(text.split()), (simple,), kind)
     wordings, ends_in_slot = dict[Wording, None](), False
     for variant in _variants(written):
+        if variant != written and (simple := _simple_wording(variant, language)):
+            wordings[simple] = None
+            continue
         for sequence in _sequences([_cuts(one, language) for one in variant.split()]):
             wording, is_open = _wording(sequence, language)
             ends_in_slot |= is_open and not wordings
@@ -140,6 +143,12 @@ def _cuts(typed: str, language: Language) -> tuple[tuple[str, ...], ...]:
     """The ways in which a parser may cut one written word, the finest first."""
     if typed in _GAPS:
         return ((_GAPS[0],),)
+    if (
+        typed.isalpha()
+        and len(_pieces(typed, language)) == 1
+        and typed not in language.contractions
+    ):
+        return ((typed,),)
     word, pause = typed.strip(_MARKS), (",",) * typed.endswith((",", ";", ":", "—"))
     word = word.strip("'") if word.startswith("'") and word.endswith("'") else word
     if not any(map(str.isalnum, word)) and word not in ("&", "%"):
@@ -175,7 +184,7 @@ def _pieces(word: str, language: Language) -> tuple[str, ...]:
 def _sequences(cuts: list[tuple[tuple[str, ...], ...]]) -> list[list[str]]:
     """A parser cuts all words of a phrase in one way, so the ways are not mixed."""
     return [
-        [piece for ways in cuts for piece in ways[min(way, len(ways) - 1)]]
+        [piece for ways in cuts for piece in ways[way if way < len(ways) else -1]]
         for way in range(max(map(len, cuts), default=0))
     ]
 

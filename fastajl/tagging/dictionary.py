@@ -75,6 +75,7 @@ class Dictionary:
         cut = itertools.chain(language.clitics.values(), *language.contractions.values())
         fillers = language.articles | language.possessives | language.reflexives
         self._unindexed = fillers.union(language.slots, language.contractions, cut)
+        self._particles = language.grammatical - self._unindexed  # found in just one form
         self._lemmas, self._keys = functools.cache(self._lemmas_of), functools.cache(self._keys_of)
 
     def _pattern(self, entry: Entry) -> Pattern:
@@ -153,12 +154,14 @@ class Dictionary:
         words = [
             word for word in pattern.wordings[-1][: len(own[-1])] if not word.marks & IS_FILLER
         ]
-        holders = (
-            [at for one in word.choices for at in self._holding(one)]
+        holders = [
+            (functools.reduce(frozenset.union, map(self._holding, word.choices)), word.choices)
             for word in words
             if all(map(str.isalpha, word.choices))
-        )
-        for at in set(min(holders, key=len, default=())):
+        ]
+        fewest = min((some for some, _ in holders), key=len, default=frozenset[int]())
+        sure = (some for some, choices in holders if self._particles.issuperset(choices))
+        for at in fewest.intersection(*sure):
             theirs = self.pattern(entry := self.entries[at])
             pairs = itertools.product(own, zip(self._keys(theirs), theirs.wordings, strict=True))
             for key, (other, wording) in pairs:

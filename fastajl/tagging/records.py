@@ -1,7 +1,9 @@
 """Marks as data: JSON with an object for each sentence, and CSV with a row for each expression."""
 
+import functools
 import json
 from collections.abc import Iterable, Iterator
+from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 from fastajl.io.tables import safe_csv
 from fastajl.io.text import Written
 from fastajl.tagging import judge
+from fastajl.tagging.search import Expression
 from fastajl.tagging.spans import runs_of, with_text
 from fastajl.tagging.stream import Batch
 
@@ -17,34 +20,36 @@ COLUMNS = ("phrase", "kind", "class", "score", "literal", "found", "text", "span
 NAMING = ("expression", "meaning", "origin")
 # JSON allows these in a string, but many readers of JSON Lines would end the line there.
 _BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+_BLANK = {"score": 0, "literal": 0}  # all that differs between the uses of one expression
+_dumped = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def sentences_of(batch: Batch, written: Written) -> list[dict[str, Any]]:
+def _columns(batch: Batch, written: Written) -> dict[str, list[Any]]:
+    """All that is said of each sentence, but for its expressions."""
     sentences, text, lexicon = batch.sentences, written.text, batch.tagger.lexicon
     starts, sources = sentences.starts, sentences.sources.tolist()
     firsts, lasts = written.spans[starts[:-1], 0], written.spans[starts[1:] - 1, 1]
     names = {source: lexicon.place(source, 0) for source in set(sources)}
-    found: list[dict[str, Any]] = [
-        {
-            "text": text[first:last],
-            "expressions": [],
-            "source": f"{names[source]}:{line}" if line else names[source],
-        }
-        for first, last, source, line in zip(
-            firsts.tolist(), lasts.tolist(), sources, sentences.lines.tolist(), strict=True
-        )
-    ]
-    for at, own in zip(batch.marks.sentences.tolist(), _uses(batch, written, firsts), strict=True):
-        found[at]["expressions"].append(own)
-    for at, offset in enumerate(() if written.offsets is None else written.offsets.tolist()):
-        found[at]["offset"] = offset
-    ids = {source: id for source in names if (id := lexicon.identifier(source)) is not None}
-    for at, source in enumerate(sources if ids else ()):
-        found[at]["id"] = ids.get(source)
-    return found
+    places = zip(map(names.__getitem__, sources), sentences.lines.tolist(), strict=True)
+    columns: dict[str, list[Any]] = {
+        "text": [text[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True)],
+        "source": [f"{name}:{line}" if line else name for name, line in places],
+    }
+    if written.offsets is not None:
+        columns["offset"] = written.offsets.tolist()
+    if ids := {source: id for source in names if (id := lexicon.identifier(source)) is not None}:
+        columns["id"] = [*map(ids.get, sources)]
+    return columns
 
 
-def _uses(batch: Batch, written: Written, firsts: np.ndarray) -> list[dict[str, Any]]:
+def _spans(batch: Batch, written: Written) -> tuple[list[int], np.ndarray]:
+    """Each run of words: its mark, and its characters within its sentence."""
+    runs, firsts = runs_of(batch.marks.tokens, written.spans), batch.sentences.starts[:-1]
+    before = written.spans[firsts[batch.marks.sentences[runs.marks]], :1]
+    return runs.marks.tolist(), runs.spans - before
+
+
+def _uses(batch: Batch, written: Written) -> list[dict[str, Any]]:
     marks = batch.marks
     found: list[dict[str, Any]] = marks.as_json()
     for own in found:
@@ -54,10 +59,20 @@ def _uses(batch: Batch, written: Written, firsts: np.ndarray) -> list[dict[str, 
         parts = judge.parts_of(marks.evidence, classes, batch.tagger.search.weights)
         for own, its_parts, values in zip(found, parts, marks.evidence, strict=True):
             own |= judge.explained(its_parts, values) if own["score"] is not None else {}
-    runs = runs_of(marks.tokens, written.spans)
-    spans = runs.spans - firsts[marks.sentences[runs.marks], None]
-    for at, span in zip(runs.marks.tolist(), spans.tolist(), strict=True):
+    owners, spans = _spans(batch, written)
+    for at, span in zip(owners, spans.tolist(), strict=True):
         found[at]["spans"].append(span)
+    return found
+
+
+def sentences_of(batch: Batch, written: Written) -> list[dict[str, Any]]:
+    columns = _columns(batch, written)
+    found: list[dict[str, Any]] = [{"text": one, "expressions": []} for one in columns.pop("text")]
+    for name, column in columns.items():
+        for one, value in zip(found, column, strict=True):
+            one[name] = value
+    for at, own in zip(batch.marks.sentences.tolist(), _uses(batch, written), strict=True):
+        found[at]["expressions"].append(own)
     return found
 
 
@@ -67,13 +82,68 @@ def objects_of(batches: Iterable[Batch], supervised: bool) -> Iterator[list[dict
             yield [one | {"supervised": True} for one in some] if supervised else some
 
 
-def _dumped(objects: list[dict[str, Any]], between: str) -> str:
-    """In one call, which is the quicker. A string's own quotes are escaped, so none is cut."""
-    text = json.dumps(objects, ensure_ascii=False, check_circular=False)[1:-1]
-    text = text.replace(', {"text": ', between + '{"text": ')
-    for character, escape in _BREAKS.items():
-        text = text.replace(character, escape)
-    return text
+class _Dumper:
+    """The JSON of `sentences_of`, in half the time that dumping those objects takes."""
+
+    def __init__(self, supervised: bool) -> None:
+        self.ending = ', "supervised": true}' if supervised else "}"
+        self.constants: dict[tuple[int, int, int], tuple[str, str, Expression]] = {}
+
+    def __call__(self, batch: Batch, written: Written, between: str) -> str:
+        columns = _columns(batch, written)
+        texts, rests = map(quoted, columns.pop("text")), map(quoted, columns.pop("source"))
+        for name, column in columns.items():
+            values = map(functools.cache(_dumped) if name == "id" else str, column)
+            rests = map(f'{{}}, "{name}": {{}}'.format, rests, values)
+        size, ending = len(batch.sentences.lengths), self.ending
+        listed = _joined(batch.marks.sentences.tolist(), self._uses(batch, written), size)
+        lines = [
+            f'{{"text": {text}, "expressions": [{own}], "source": {rest}{ending}'
+            for text, own, rest in zip(texts, listed, rests, strict=True)
+        ]
+        text = between.join(lines)
+        for character, escape in _BREAKS.items():
+            text = text.replace(character, escape)
+        return text
+
+    def _uses(self, batch: Batch, written: Written) -> Iterable[str]:
+        if batch.tagger.search.explains:
+            return map(_dumped, _uses(batch, written))
+        marks, constants = batch.marks, self.constants
+        columns = map(id, marks.expressions), marks.kinds.tolist(), marks.classes.tolist()
+        keys = list(zip(*columns, strict=True))
+        new = {key: at for at, key in enumerate(keys) if key not in constants}
+        firsts = marks[np.fromiter(new.values(), int)]
+        for key, own, kept in zip(new, firsts.as_json(), firsts.expressions, strict=True):
+            opening, _, closing = _dumped(own | _BLANK)[:-1].partition(_dumped(_BLANK)[1:-1])
+            constants[key] = opening, closing, kept  # which must live, to keep its id
+        owners, spans = _spans(batch, written)
+        listed = _joined(owners, map("[{}, {}]".format, *spans.T.tolist()), len(marks))
+        scores = marks.scores.astype(float).round(4).tolist()
+        return [
+            f'{opening}"score": {score if score == score else "null"}, '
+            f'"literal": {"true" if literal else "false"}{closing}, "spans": [{own}]}}'
+            for (opening, closing, _), score, literal, own in zip(
+                map(constants.__getitem__, keys),
+                scores,
+                marks.literal.tolist(),
+                listed,
+                strict=True,
+            )
+        ]
+
+
+def _joined(owners: list[int], items: Iterable[str], count: int) -> list[str]:
+    """Each owner's items, with commas between them."""
+    joined = [""] * count
+    for owner, item in zip(owners, items, strict=True):
+        joined[owner] = f"{joined[owner]}, {item}" if joined[owner] else item
+    return joined
+
+
+def _pieces(batches: Iterable[Batch], supervised: bool, between: str) -> Iterator[str]:
+    dumper = _Dumper(supervised)
+    return filter(None, (dumper(*one, between) for one in with_text(batches)))
 
 
 def as_dicts(batches: Iterable[Batch], supervised: bool) -> list[dict[str, Any]]:
@@ -81,13 +151,14 @@ def as_dicts(batches: Iterable[Batch], supervised: bool) -> list[dict[str, Any]]
 
 
 def as_json_lines(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
-    return (_dumped(some, "\n") + "\n" for some in objects_of(batches, supervised))
+    for piece in _pieces(batches, supervised, "\n"):
+        yield from (piece, "\n")
 
 
 def as_json(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
     before = "["
-    for some in objects_of(batches, supervised):
-        yield before + _dumped(some, ",\n")
+    for piece in _pieces(batches, supervised, ",\n"):
+        yield from (before, piece)
         before = ",\n"
     yield "[]\n" if before == "[" else "]\n"
 

@@ -8,9 +8,12 @@ import numpy as np
 
 from fastajl.io.sentences import Growing, Lexicon, Sentences
 from fastajl.io.text import Written
+from fastajl.kernels.plain import PlainKernel
+from fastajl.phrases.matcher import PATIENCE
 from fastajl.tagging.stream import Batch
 
 _WIDE = f"utf-32-{sys.byteorder[0]}e", "surrogatepass"  # a character is an int32
+_NEWLINE, _SPACE = b"\n "
 
 
 class Runs(NamedTuple):
@@ -36,11 +39,38 @@ def with_text(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Written]]:
         yield batch, batch.written or forms.written(batch.sentences, batch.tagger.lexicon)
 
 
+@PlainKernel
+def _spell(
+    starts: np.ndarray,
+    places: np.ndarray,
+    spaces: np.ndarray,
+    characters: np.ndarray,
+    text: np.ndarray,
+    spans: np.ndarray,
+) -> int:
+    """Fill `text` and `spans` from each token's place in `characters`. Returns the text's size."""
+    end = 0
+    for sentence in range(len(starts) - 1):
+        last = starts[sentence + 1] - 1
+        for token in range(starts[sentence], last + 1):
+            first, size = places[token, 0], places[token, 1]
+            if size or not token:
+                spans[token, 0], spans[token, 1] = end, end + size
+            else:  # the later words of a multiword token share its span
+                spans[token, 0], spans[token, 1] = spans[token - 1, 0], spans[token - 1, 1]
+            for at in range(size):
+                text[end + at] = characters[first + at]
+            text[end + size] = _NEWLINE if token == last else _SPACE
+            end += size + (token == last or spaces[token] > 0)
+    return end
+
+
 class _Forms:
     """Every word type's characters, each with a space after it."""
 
     def __init__(self) -> None:
         self.characters, self.places = Growing(), Growing(2)  # a form's start and its size
+        self.runner = _spell.runner(PATIENCE)
 
     def _add(self, forms: list[str]) -> None:
         sizes = np.fromiter(map(len, forms), np.int32, len(forms))
@@ -50,14 +80,9 @@ class _Forms:
 
     def written(self, sentences: Sentences, lexicon: Lexicon) -> Written:
         self._add(lexicon.forms(len(self.places.array)))
-        starts, sizes = self.places.array.take(sentences.words, axis=0).T
-        spaced, lasts = sentences.spaces > 0, sentences.starts[1:] - 1
-        spaced[lasts] = True
-        ends = np.cumsum(taken := sizes + spaced)
-        places = np.repeat(starts - ends + taken, taken)
-        characters = self.characters.array.take(places + np.arange(len(places)))
-        characters[ends[lasts] - 1] = ord("\n")
-        spans = np.column_stack([ends - taken, ends - spaced])
-        if not sizes.all():  # the later words of a multiword token share its span
-            spans = spans[np.maximum.accumulate(np.arange(len(sizes)) * (sizes > 0))]
-        return Written(str(characters.data, *_WIDE), spans, None)
+        starts, places = sentences.starts, self.places.array.take(sentences.words, axis=0)
+        text = np.empty(places[:, 1].sum() + len(places), np.int32)
+        spans = np.empty((len(places), 2), np.int64)
+        arguments = starts, places, sentences.spaces, self.characters.array, text, spans
+        size = self.runner.for_text(starts, *arguments)(*arguments)
+        return Written(str(text[:size].data, *_WIDE), spans, None)
