@@ -24,6 +24,7 @@ _SPACED = re.compile(r'"(?:[^"]|"")++"(?=[ \t]|$)|[^ \t]+')
 _BREAK = r"[;,\t\r\n]"
 _FORMULA = r"""(?=[ "']{0,20}[-=+@\t\r])"""
 _UNGUARDED = re.compile(_BREAK + _FORMULA)
+_AS_THEY_ARE = frozenset([str, int, bool, float, type(None)])
 _GUARDED = re.compile(f"(?:^|(?<={_BREAK}))'{_FORMULA}")
 
 
@@ -133,8 +134,14 @@ def safe_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:
     quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     plain.writerow(map(_written, columns))
     for row in rows:
-        values = [_written(row.get(column)) for column in columns]
-        has_separator = any(isinstance(one, str) and re.search("[;\t\r]", one) for one in values)
+        values = [*map(row.get, columns)]
+        strings = ",".join(["", *(one for one in values if isinstance(one, str))])
+        if _UNGUARDED.search(strings) or not _AS_THEY_ARE.issuperset(map(type, values)):
+            values = [*map(_written, values)]
+            strings = "".join(one for one in values if isinstance(one, str))
+        else:  # as most rows are
+            values = [round(one, 6) if type(one) is float else one for one in values]
+        has_separator = ";" in strings or "\t" in strings or "\r" in strings
         (quoting if has_separator else plain).writerow(values)
     return text.getvalue()
 

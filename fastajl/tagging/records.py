@@ -186,8 +186,8 @@ def as_csv(batches: Iterable[Batch], supervised: bool) -> Iterator[str]:
 
 def _row(sentence: dict[str, Any], expression: dict[str, Any]) -> dict[str, Any]:
     text, spans = sentence["text"], expression["spans"]
-    found = " … ".join(" ".join(text[start:end].split()) for start, end in spans)
-    return sentence | expression | {"found": found, "spans": json.dumps(spans)}
+    found = " … ".join([" ".join(text[start:end].split()) for start, end in spans])
+    return {**sentence, **expression, "found": found, "spans": str(spans)}
 
 
 def as_reasons(batches: Iterable[Batch]) -> Iterator[str]:

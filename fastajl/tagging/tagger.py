@@ -1,5 +1,6 @@
 """From sentences to their marks: the matcher finds each use, and the judge scores it."""
 
+import functools
 import logging
 import threading
 from dataclasses import dataclass, replace
@@ -200,12 +201,12 @@ def _kinds(
     named = [KIND_NAMES.index(x.kind) if x.kind in KIND_NAMES else -1 for x in expressions]
     found = np.array(named)[which]
     untold = np.flatnonzero(found < 0)
-    shapes, places = np.unique(word_classes[untold], axis=0, return_inverse=True)
-    found[untold] = np.array([*map(_kind_of, shapes.tolist())], int)[places]
+    found[untold] = [*map(_kind_of, map(tuple, word_classes[untold].tolist()))]
     return found
 
 
-def _kind_of(word_classes: list[int]) -> int:
+@functools.lru_cache(1 << 14)
+def _kind_of(word_classes: tuple[int, ...]) -> int:
     own = [one for one in word_classes if one and one != g.DETERMINER]
     for order in (own, sorted(own, key=lambda one: one != g.VERB)):  # a verb may stand anywhere
         for number, kind in enumerate(kinds.TABLE):
