@@ -25,7 +25,8 @@ from fastajl.evaluation.metrics import auc
 from fastajl.io.cupt import annotation_of
 from fastajl.io.inputs import text_source
 from fastajl.io.options import Reading
-from fastajl.io.uses import read_uses
+from fastajl.io.uses import Use, read_uses
+from fastajl.models.stored import sigmoid
 from fastajl.tagging import judge, supervised
 from fastajl.tagging.cupt import categories_of
 from fastajl.tagging.dictionary import NONE, load_dictionary
@@ -127,6 +128,18 @@ class Text:
         evidence = np.vstack([one.evidence for one in marks])
         return Examples(evidence, classes, folds, outcomes == 0, 1.0 * (outcomes >= 0))
 
+    def agreement(self, search: Search) -> float:
+        """The share of `tag`'s uses that `score --uses` scores within 0.05, given their sentences."""
+        marks, rows = self.marks(search), []
+        for part, own in zip(self.parts, marks, strict=True):
+            assert part.written
+            text, spans, starts = part.written.text, part.written.spans, part.sentences.starts
+            for at, one in zip(own.sentences, own.expressions, strict=True):
+                sentence = text[spans[starts[at], 0] : spans[starts[at + 1] - 1, 1]]
+                rows.append(Use(0, one.expression, sentence, None))
+        apart = judged(search, rows, self.name).scores - np.concatenate([x.scores for x in marks])
+        return float((abs(apart) <= 0.05).mean())
+
     def figures(self, marks: list[Marks], weights: list[judge.Weights]) -> dict[str, float]:
         kept = []
         for one in marks:
@@ -181,6 +194,21 @@ def blind(
     return scores
 
 
+def learning(every: Examples, vnc: Examples, rows: slice) -> str:
+    """Whether `--learn` helps on idioms outside the user's file, from weights that never met VNC."""
+    unmet = np.ones(len(every.folds), bool)
+    unmet[rows] = False
+    before = judge.literalness(vnc.evidence, vnc.classes.tolist(), fit(every, unmet))
+    table, after = supervised.with_logits(before, vnc.evidence), before.copy()
+    for own in (vnc.folds == fold for fold in range(FOLDS)):
+        after[own] = sigmoid(table[own] @ supervised.corrections(table[~own], vnc.literal[~own]))
+    figures = (
+        f"AUC {auc(one, vnc.literal):.3f}, accuracy {((one > THRESHOLD) == vnc.literal).mean():.3f}"
+        for one in (before, after)
+    )
+    return "--learn, on the other VNC idioms: from {} to {}".format(*figures)
+
+
 def main(model: str, data: Path) -> None:
     rate, search = (
         SourceFileLoader("rate", str(data / "find-rate")).load_module(),
@@ -204,7 +232,13 @@ def main(model: str, data: Path) -> None:
     for name, own in sets.items():
         scores = np.where(own.counts > 0, blind(*own[:3], weights), 0.5)
         print(f"{name}: AUC {auc(scores, own.literal):.3f}")
-    for text in (*texts, Text(data / "in-text" / "magpie.tsv", rate)):
+    first = len(sets["MAGPIE"].folds)
+    print(learning(every, sets["VNC"], slice(first, first + len(sets["VNC"].folds))))
+    magpie = Text(data / "in-text" / "magpie.tsv", rate)
+    print(
+        f"tag and score --uses agree on {magpie.agreement(replace(search, weights=judge.shipped_weights())):.3f} of the uses"
+    )
+    for text in (*texts, magpie):
         for one in searches:
             figures = {
                 name: round(x, 3) for name, x in text.figures(text.marks(one), weights).items()

@@ -49,6 +49,7 @@ class Entry(NamedTuple):
     verdict: str = "idiom"  # its class
     literal: str = "sometimes"
     meaning: str | None = None
+    scene: str = ""  # words that a literal use tends to have nearby
 
     @property
     def score(self) -> float:
@@ -255,7 +256,7 @@ def load_dictionary(
             continue
         if _is_bundled(name):
             lines = BUNDLED[str(name)].read_text("utf-8").splitlines()
-            rows = (line.split("\t")[:4] for line in lines if line and not line.startswith("#"))
+            rows = (line.split("\t")[:5] for line in lines if line and not line.startswith("#"))
             more = [*map(Entry._make, rows)][1:]
         else:
             more = _checked(name, _read(name, language, encoding), language)
@@ -303,7 +304,9 @@ def _from_row(row: Listed, source: Location) -> Entry:
 
     meaning = next(filter(None, map(row.cells.get, columns.MEANING)), None)
     verdict, literal = chosen("class", CLASSES, "idiom"), chosen("literal", LITERAL, "sometimes")
-    return Entry(" ".join(row.phrase.split()), verdict, literal, meaning)
+    return Entry(
+        " ".join(row.phrase.split()), verdict, literal, meaning, row.cells.get("scene", "")
+    )
 
 
 def _from_wiktextract(

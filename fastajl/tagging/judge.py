@@ -100,7 +100,7 @@ class Case:
     starts: np.ndarray  # of each sentence, and of one more
     uses: Uses
     priors: np.ndarray  # for each use, the fields of its `Prior`
-    senses: np.ndarray  # and the vector of its entry's meaning, or zero
+    senses: np.ndarray  # and the vectors of its entry's meaning and scene, or zero
 
     def prior(self, name: str) -> np.ndarray:
         return self.priors[:, Prior._fields.index(name)]
@@ -271,14 +271,17 @@ def context_fit(case: Case) -> np.ndarray:
     return 10 * np.bincount(uses, fits * weights, size) / (np.bincount(uses, weights, size) + 1e-6)
 
 
-@_piece("its words belong to a concrete scene that the sentence describes")
-def scene(case: Case) -> np.ndarray:
-    return concreteness.measure(case).clip(0) * context_fit.measure(case).clip(0)
-
-
 @_piece("the words around it do not suit its meaning", "the words around it suit its meaning")
 def meaning_fit(case: Case) -> np.ndarray:
-    return 10 * np.einsum("ij,ij->i", case.senses, case.direction)
+    return 10 * np.einsum("ij,ij->i", case.senses[:, 0], case.direction)
+
+
+@_piece(
+    "the words around it are unlike those of a literal use",
+    "the words around it are like those of a literal use",
+)
+def scene_fit(case: Case) -> np.ndarray:
+    return 10 * np.einsum("ij,ij->i", case.senses[:, 1], case.direction)
 
 
 @_piece("its noun comes up again in the sentence")

@@ -42,7 +42,7 @@ THRESHOLD = 0.5
 KEPT = 3  # searches that stay prepared, and so keep their models in memory
 # The score above which a use of each other class is literal. Of a phrase that is not known as an
 # expression, less can be said either way.
-LIMITS = {"light verb": 0.6, "phrasal verb": 0.6, "collocation": 0.7, "free": 0.5, UNKNOWN: 0.75}
+LIMITS = {"light verb": 0.6, "phrasal verb": 0.55, "collocation": 0.7, "free": 0.5, UNKNOWN: 0.75}
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Expression(NamedTuple):
     verdict: str  # its class
     row: int  # in the model's table, or -1
     prior: Prior
-    sense: np.ndarray | None  # the vector of its meaning
+    sense: np.ndarray | None  # the vectors of its meaning, and of its literal scene
 
 
 class Sought:
@@ -196,9 +196,10 @@ class Sought:
         if not entry:
             return found
         sense = None
-        if self.meanings and entry.meaning:
-            words = re.findall(r"\w+", re.sub(r"\(.*?\)", "", entry.meaning.lower()))
-            sense = self.meanings.vector(words, pattern.words)
+        if self.meanings:
+            texts = re.sub(r"\(.*?\)", "", entry.meaning or ""), entry.scene
+            sides = (re.findall(r"\w+", text.lower()) for text in texts)
+            sense = np.array([self.meanings.vector(words, pattern.words) for words in sides])
         prior = Prior(LITERAL.index(entry.literal), entry.verdict in MARKED, entry.score)
         return found._replace(
             meaning=entry.meaning, verdict=entry.verdict, prior=prior, sense=sense
@@ -235,7 +236,7 @@ class Sought:
         """
         if not self.meanings or not len(uses):
             return np.zeros((len(uses), len(judge.PIECES)), np.float32), np.full(len(uses), np.nan)
-        nothing = self.meanings.vectors[-1]
+        nothing = self.meanings.vectors[[-1, -1]]
         senses = np.array([nothing if one.sense is None else one.sense for one in expressions])
         priors = np.array([one.prior for one in expressions], np.float32)
         case = judge.Case(self.meanings, words, starts, uses, priors[which], senses[which])
