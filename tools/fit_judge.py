@@ -129,7 +129,7 @@ class Text:
         return Examples(evidence, classes, folds, outcomes == 0, 1.0 * (outcomes >= 0))
 
     def agreement(self, search: Search) -> float:
-        """The share of `tag`'s uses that `score --uses` scores within 0.05, given their sentences."""
+        """The share of `tag`'s uses that `score --uses` scores within 0.05 of `tag`."""
         marks, rows = self.marks(search), []
         for part, own in zip(self.parts, marks, strict=True):
             assert part.written
@@ -195,7 +195,7 @@ def blind(
 
 
 def learning(every: Examples, vnc: Examples, rows: slice) -> str:
-    """Whether `--learn` helps on idioms outside the user's file, from weights that never met VNC."""
+    """Whether `--learn` helps on idioms outside the user's file, from weights blind to VNC."""
     unmet = np.ones(len(every.folds), bool)
     unmet[rows] = False
     before = judge.literalness(vnc.evidence, vnc.classes.tolist(), fit(every, unmet))
@@ -235,9 +235,8 @@ def main(model: str, data: Path) -> None:
     first = len(sets["MAGPIE"].folds)
     print(learning(every, sets["VNC"], slice(first, first + len(sets["VNC"].folds))))
     magpie = Text(data / "in-text" / "magpie.tsv", rate)
-    print(
-        f"tag and score --uses agree on {magpie.agreement(replace(search, weights=judge.shipped_weights())):.3f} of the uses"
-    )
+    agreed = magpie.agreement(replace(search, weights=judge.shipped_weights()))
+    print(f"tag and score --uses agree on {agreed:.3f} of the uses")
     for text in (*texts, magpie):
         for one in searches:
             figures = {
