@@ -7,7 +7,6 @@ import math
 import pytest
 
 import fastajl
-from fastajl.cli.printing import SIGNIFICANT
 from fastajl.models.verdicts import CLASSES
 from fastajl.tagging.comparing import Counted, Side, compared
 from tests.conftest import ROOT, write
@@ -100,11 +99,10 @@ def test_two_texts(cli, parsed_model):
 
 @pytest.mark.parametrize("name", ["planted.conllu", "corpus.h5", "model.h5"])
 def test_a_model_does_not_differ_from_its_own_text(parsed_model, name):
-    rows = fastajl.compare(parsed_model, parsed_model.with_name(name))
+    rows = fastajl.compare(parsed_model, parsed_model.with_name(name), class_=CLASSES)
     assert {row["phrase"] for row in fastajl.score(IDIOMS, parsed_model)} <= set(by_phrase(rows))
-    # In a text, a use that lies wholly inside a longer expression counts only for that one.
-    assert {row["phrase"] for row in rows if len(set(row["counts"])) > 1} <= {"take into account"}
-    assert max(row["log_likelihood"] for row in rows) < SIGNIFICANT
+    assert [(row["phrase"], row["counts"]) for row in rows if len(set(row["counts"])) > 1] == []
+    assert max(abs(row["log_ratio"]) + abs(row["score_difference"] or 0) for row in rows) == 0
 
 
 def test_two_texts_are_compared_by_the_dictionary_too(parsed_model):

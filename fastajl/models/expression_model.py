@@ -90,7 +90,7 @@ class SentenceModel(Model):
             shown = plain(f"{table.expression(row)} {table.forms[row]}").split()
             found = found._replace(dropped=[word for word in found.dropped if word not in shown])
         # Only a set expression is still itself with another word in it.
-        if found.dropped and (row < 0 or table.verdicts.classes[row] == verdicts.FREE):
+        if found.dropped and (row < 0 or self._verdicts([row]).classes[0] == verdicts.FREE):
             found = self.resolver.resolve(phrase, is_whole=True)
             row = self._likest(phrase, found, self._rows_of(found))
         return found, row
@@ -187,9 +187,16 @@ class SentenceModel(Model):
             return self.scores_of(rows[:top], explain)
         return idiom_list.filtered(self.scores_of(rows, explain), wanted, self)[:top]
 
+    def _verdicts(self, rows: np.ndarray | list[int]) -> verdicts.Verdicts:
+        """A query need not judge the whole table."""
+        table = self.expressions
+        values = table.evidence[rows] * np.float32(STEP)
+        return verdicts.judge(table.weights, table.pieces, values, table.keys[rows])
+
     def scores_of(self, rows: np.ndarray, explain: bool = False) -> list[Score]:
         table, scores = self.expressions, []
-        judged = (column[rows].tolist() for column in (*table.verdicts, table.kinds, table.counts))
+        columns = *self._verdicts(rows), table.kinds[rows], table.counts[rows]
+        judged = (column.tolist() for column in columns)
         for row, score, confidence, verdict, kind, count in zip(
             rows.tolist(), *judged, strict=True
         ):

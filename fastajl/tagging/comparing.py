@@ -43,6 +43,8 @@ class Side:
 
 
 def _pair_of(model: SentenceModel, row: int) -> str:
+    if kinds.NAMES[model.expressions.kinds[row]] == kinds.OTHER:  # which grew from no pair
+        return " ".join(model.expressions.words_of(row))
     lemmas = kinds.words_of(model.expressions.keys[row].tolist())
     return " ".join(model.vocabulary.lemmas[at] for at in lemmas)
 
