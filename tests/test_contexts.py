@@ -168,8 +168,8 @@ def test_a_seed_and_one_thread_fix_every_bit(parsed_corpus, parsed_model):
 def test_stops_among_the_word_vectors_resume_to_the_same_bits(
     parsed_corpus, parsed_model, monkeypatch
 ):
-    def in_short_turns(pool, work, items, watch=None):
-        return share(pool, work, items[:15] if watch and due else items, watch)
+    def in_short_turns(pool, work, items, watch=None, spare=0):
+        return share(pool, work, items[:15] if watch and due else items, watch, spare)
 
     def advance(training, must_pause):
         due.append(True)

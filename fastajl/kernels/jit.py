@@ -76,7 +76,7 @@ class Kernel:
                 entry.clear()
             with entry.in_use():
                 dispatcher = internals.loading_quickly(njit(cache=True))
-            with _no_garbage_collection():
+            with no_garbage_collection():
                 dispatcher.compile(signature)
             if dispatcher.stats.cache_misses:
                 entry.seal()
@@ -89,8 +89,8 @@ class Kernel:
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """The compiler makes millions of objects that live on, and each sweep would visit them all."""
+def no_garbage_collection() -> Iterator[None]:
+    """For work that makes millions of objects that live on, since each sweep would visit all."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -390,8 +390,8 @@ def scales_of(
     for column, one in enumerate(PIECES[name] for name in pieces):
         known = np.isfinite(own := values[:, column].copy())
         for kind, rows in enumerate(groups if one.is_relative and known.any() else ()):
-            options = (own[rows & known], own[typical & known], own[known])
-            some = next((some for some in options if len(some) >= ENOUGH), options[-1])
+            options = rows & known, typical & known, known
+            some = own[next((x for x in options if np.count_nonzero(x) >= ENOUGH), known)]
             scales[:, kind, column] = some.mean(), max(some.std(), 1e-3)
     return scales
 

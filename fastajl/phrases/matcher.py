@@ -97,7 +97,7 @@ class Matcher:
 
     def __call__(self, sentences: Sentences) -> Uses:
         """Every use, by sentence. Uses of different patterns may share words."""
-        types = self._types_of_lexicon()
+        types = self.learn_words()
         roles = self.lexicon.roles(sentences.labels, self.lexicon.traits.take(sentences.words, 0))
         text = loops.Text(sentences.starts, sentences.words, sentences.heads, roles, types)
         scratch = self._scratch(int(sentences.lengths.max(initial=0)))
@@ -170,7 +170,8 @@ class Matcher:
             *table[:, loops.MODIFIERS :].T,
         )
 
-    def _types_of_lexicon(self) -> np.ndarray:
+    def learn_words(self) -> np.ndarray:
+        """A row for each of the lexicon's word types. A call does this for any that are new."""
         with self._adding:
             lexicon, known = self.lexicon, len(self._types.array)
             if len(traits := lexicon.traits[known:]):

@@ -10,6 +10,7 @@ from fastajl.kernels import counters
 from fastajl.kernels.counters import COUNT, KIND_BITS, SHARDS
 from fastajl.kernels.jit import bound
 from fastajl.lang.kinds import HEAD, KEY_KIND, PARTICLE
+from fastajl.phrases.keys import KeyIndex
 from fastajl.support.parallel import in_order
 
 EMPTIEST, FULLEST = 0.42, 0.75  # of a table
@@ -22,6 +23,7 @@ class _Shard:
     def __init__(self) -> None:
         self.table, self.size = np.zeros((64, COUNT + 1), np.int32), 0
         self.lock = threading.Lock()
+        self.hashes: np.ndarray | None = None
 
     def add(self, rows: np.ndarray) -> None:
         with self.lock:
@@ -32,6 +34,23 @@ class _Shard:
                 )
                 _tally(self.table, old, True)
             self.size += _tally(self.table, rows, True)
+
+    def read(self, rows: np.ndarray) -> None:
+        """Fill in their counts."""
+        if self.hashes is None:
+            _tally(self.table, rows, False)
+            return
+        order = np.argsort(wanted := KeyIndex.hashes_of(rows[:, :COUNT]))  # which spares the cache
+        places = self.hashes[:-1].searchsorted(wanted := wanted[order])
+        rows[order, COUNT] = self.counts[places] * (self.hashes[places] == wanted)
+
+    def close(self) -> None:
+        rows, self.table = (
+            self.table.compress(self.table[:, COUNT] > 0, axis=0),
+            self.table[:0].copy(),
+        )
+        order = np.argsort(hashes := KeyIndex.hashes_of(rows[:, :COUNT]))
+        self.hashes, self.counts = (np.pad(x[order], (0, 1)) for x in (hashes, rows[:, COUNT]))
 
 
 class PhraseCounts:
@@ -48,8 +67,12 @@ class PhraseCounts:
     def of(self, keys: np.ndarray) -> np.ndarray:
         rows, places, ends = _sharded(keys)
         for shard, own in self._dealt(rows, ends):
-            _tally(shard.table, own, False)
+            shard.read(own)
         return rows[places, COUNT]
+
+    def close(self, threads: int) -> None:
+        """Keep only what `of` needs, which is a hash for each key, in a third of the memory."""
+        list(in_order(_Shard.close, self._shards, threads))
 
     def above(self, threshold: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The keys that were seen more often than this, in no fixed order, and their counts."""

@@ -2,13 +2,14 @@
 
 import contextlib
 import itertools
+import operator
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fastajl.support.errors import FastajlError
 
@@ -35,6 +36,14 @@ def in_order(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def side_by_side(threads: int, *jobs: Callable[[], Any]) -> list[Any]:
+    """The results of some unlike jobs. Name the longest first."""
+    if threads == 1:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(operator.call, jobs))
 
 
 def _submitted(

@@ -23,10 +23,12 @@ class Threads(ThreadPoolExecutor):
         work: Callable[[int, Item], Result],
         items: Sequence[Item],
         watch: Callable[[list[Result]], bool] | None = None,
+        spare: int = 0,
     ) -> list[Result]:
         """Call work(thread, item) for the items in order, until `watch` answers True.
 
         An item that was begun is finished, so the work done is always a prefix of the items.
+        So many threads as are `spare` take no part.
         """
         pending, results, halt = iter(items), [], threading.Event()
         lock = threading.Lock()
@@ -39,7 +41,7 @@ class Threads(ThreadPoolExecutor):
                     return
                 results.append(work(thread, item))
 
-        futures = [self.submit(take_turns, thread) for thread in range(self.count)]
+        futures = [self.submit(take_turns, thread) for thread in range(self.count - spare)]
         try:
             while wait(futures, WATCH_EVERY, FIRST_EXCEPTION).not_done:
                 failed = any(future.done() and future.exception() for future in futures)

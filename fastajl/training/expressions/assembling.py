@@ -2,10 +2,13 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from fastajl.kernels.jit import no_garbage_collection
 from fastajl.lang import kinds
 from fastajl.lang.language import SELF
 from fastajl.models import evidence, verdicts
@@ -13,6 +16,7 @@ from fastajl.models.expression_table import OTHER, SHARE, STEP, Expressions, in_
 from fastajl.models.tuple_model import Model
 from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.matcher import Matcher
+from fastajl.support.parallel import side_by_side
 from fastajl.support.progress import begin_phase
 from fastajl.training.continuing import joined_rows
 from fastajl.training.expressions import counting, headwords, runs
@@ -34,23 +38,33 @@ RUNS_ON = 0.3  # of an expression's uses, below which a longer one is only that 
 
 
 def counted_rows(
-    observed: Observed, threshold: int, listed: list[str], threads: int, base: Expressions | None
+    observed: Observed,
+    threshold: int,
+    listed: list[str],
+    threads: int,
+    base: Expressions | None,
+    meanwhile: AbstractContextManager[None],
 ) -> tuple[Headwords, Counted]:
-    """Every candidate that the matcher finds, from the most frequent."""
+    """Every candidate that the matcher finds, from the most frequent.
+
+    `meanwhile` gives the other threads work, around the steps that only one can do.
+    """
     begin_phase("runs of words")
     symbols, language = runs.Symbols(observed.spelling), observed.spelling.language
     repeated = runs.repeated_runs(observed, symbols, threshold, threads)
     begin_phase("headwords and patterns")
-    parts = [] if base is None else [joined_rows.rows_to_count(base, observed)]
-    parts += [
-        headwords.of_pairs(observed, threshold),
-        headwords.of_list(observed, listed),
-        headwords.of_runs(observed, symbols, repeated),
-    ]
-    rows, patterns = counting.with_patterns(observed, headwords.merged(observed, parts))
-    log.info(f"counting the uses of {len(rows):,} phrases")
-    matcher = Matcher(patterns, language, observed.text.lexicon, observed.vocabulary)
-    del patterns
+    with meanwhile, no_garbage_collection():
+        parts = [] if base is None else [joined_rows.rows_to_count(base, observed)]
+        parts += [
+            headwords.of_pairs(observed, threshold),
+            headwords.of_list(observed, listed),
+            headwords.of_runs(observed, symbols, repeated),
+        ]
+        rows, patterns = counting.with_patterns(observed, headwords.merged(observed, parts))
+        log.info(f"counting the uses of {len(rows):,} phrases")
+        matcher = Matcher(patterns, language, observed.text.lexicon, observed.vocabulary)
+        del patterns
+        matcher.learn_words()
     begin_phase("counting uses")
     counted = counting.count_uses(observed, rows, matcher, threads)
     proposed = _proposed(observed, rows)
@@ -94,23 +108,23 @@ def run_ons(table: Expressions, counted: Counted) -> np.ndarray:
 
 def assemble(
     observed: Observed,
+    rows: Headwords,
+    counted: Counted,
     text: ContentText,
     vectors: np.ndarray,
     tuples: Model,
-    listed: list[str],
     threads: Threads,
     pause: Callable[[], None],
     base: Expressions | None = None,
 ) -> Expressions:
     """`pause` is called between the steps. A `base` gives the scales, and its rows are kept."""
     threshold = tuples.summary["preprocessing"]["phrase_threshold"]
-    rows, counted = counted_rows(observed, threshold, listed, threads.count, base)
-    pause()
     begin_phase("evidence")
     log.info(f"weighing the evidence for {len(rows):,} phrases")
     facts, contexts = Measuring(observed, rows, counted, threads, base).facts(text, vectors, tuples)
     pause()
-    table = tabulated(observed, rows, counted, facts, contexts, base)
+    begin_phase("the table")
+    table = tabulated(observed, rows, counted, facts, contexts, base, threads.count)
     return table if base is None else joined_rows.with_rows_of(base, table, threshold)
 
 
@@ -121,15 +135,30 @@ def tabulated(
     facts: evidence.Facts,
     contexts: np.ndarray,
     base: Expressions | None,
+    threads: int,
 ) -> Expressions:
     pieces = evidence.CURRENT if base is None else base.pieces
-    values, is_fragment = evidence.measure(facts, pieces), fragments(observed, rows, counted)
-    typical = (facts["named"] < 0.5) & ~is_fragment
-    scales = (
-        evidence.scales_of(values, facts.kinds, typical, pieces) if base is None else base.scales
+    is_fragment = fragments(observed, rows, counted)
+
+    def weighed() -> tuple[np.ndarray, np.ndarray]:
+        values, typical = evidence.measure(facts, pieces), (facts["named"] < 0.5) & ~is_fragment
+        scales = (
+            evidence.scales_of(values, facts.kinds, typical, pieces)
+            if base is None
+            else base.scales
+        )
+        steps = evidence.standardised(values, facts, scales, pieces) / STEP
+        return scales, np.rint(steps).astype(np.int8)
+
+    (scales, steps), forms, examples, named, *directions = side_by_side(
+        threads,
+        weighed,
+        partial(counted.forms, observed, rows.texts),
+        counted.examples,
+        partial(_named_in_full, rows),
+        *(partial(in_half_bytes, some) for some in np.array_split(contexts, 32)),
     )
     shares = counted.signs[:, : evidence.FOLLOWED + 1] / counted.counts[:, None]
-    forms = counted.forms(observed, rows.texts)
     table = Expressions(
         facts.words,
         rows.keys,
@@ -137,13 +166,13 @@ def tabulated(
         counted.counts.copy(),
         counted.documents.copy(),
         is_fragment.astype(np.uint8),
-        _named_in_full(rows).astype(np.uint8),
-        np.rint(evidence.standardised(values, facts, scales, pieces) / STEP).astype(np.int8),
+        named.astype(np.uint8),
+        steps,
         np.rint(shares * SHARE).astype(np.uint8),
-        in_half_bytes(contexts),
+        np.vstack(directions),
         [text if text != form else "" for text, form in zip(rows.texts, forms, strict=True)],
         forms,
-        counted.examples(),
+        examples,
         pieces,
         scales,
         verdicts.fitted_weights() if base is None else base.weights,

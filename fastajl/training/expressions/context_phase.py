@@ -1,7 +1,10 @@
 """The second half of `train`, for a corpus that holds sentences."""
 
+import contextlib
 import functools
 import logging
+import threading
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,8 +14,10 @@ from fastajl.kernels.contexts import add_contexts, find_recurrences
 from fastajl.kernels.skipgram import train_contexts
 from fastajl.models.expression_table import Expressions
 from fastajl.models.tuple_model import Model
+from fastajl.support.parallel import behind
+from fastajl.support.progress import begin_phase
 from fastajl.training.continuing.joined_words import placed_by_contexts
-from fastajl.training.expressions.assembling import assemble
+from fastajl.training.expressions.assembling import assemble, counted_rows
 from fastajl.training.expressions.contexts import word_contexts
 from fastajl.training.expressions.observing import MIN_COUNT, observe
 from fastajl.training.expressions.word_vectors import (
@@ -47,35 +52,58 @@ def learn_expressions(
     """`tuples` is the model that `run` has trained. The run still saves and stops when due."""
     threads, pause = run.task.threads, functools.partial(run.pause_if_due, WHERE)
     observed = observe(source, run.task.corpus, threads.count, base)
+    listed = run.task.corpus.candidates.listed if run.task.corpus.candidates else []
+    threshold = tuples.summary["preprocessing"]["phrase_threshold"]
     if base is None:
-        text = content_text(observed, threads=threads.count)
-        vectors = _learned_vectors(text, run)
+        training = _resumed(text := content_text(observed, threads=threads.count), run)
+        meanwhile: contextlib.AbstractContextManager[None] = _learning(training, run)
+        rows, counted = counted_rows(observed, threshold, listed, threads.count, None, meanwhile)
+        vectors = training.vectors()
     else:
         lemmas = np.arange(max(len(observed.vocabulary.lemmas), 1))
         text = content_text(observed, len(lemmas), threads.count)
         usual = word_contexts(vectors := base.words.vectors_of(lemmas), text, threads)
         vectors = placed_by_contexts(vectors, usual.means, usual.counts >= MIN_COUNT)
-    listed = run.task.corpus.candidates.listed if run.task.corpus.candidates else []
-    return assemble(observed, text, vectors, tuples, listed, threads, pause, base)
+        meanwhile = contextlib.nullcontext()
+        rows, counted = counted_rows(observed, threshold, listed, threads.count, base, meanwhile)
+    pause()
+    return assemble(observed, rows, counted, text, vectors, tuples, threads, pause, base)
 
 
-def _learned_vectors(text: ContentText, run: Run) -> np.ndarray:
-    """What a checkpoint holds of this phase is resumed from, and kept up to date."""
+def _resumed(text: ContentText, run: Run) -> ContextTraining:
+    """From what a checkpoint holds of the word vectors, if anything."""
     training, state = ContextTraining(text, run.settings.seed, run.task.threads), run.state.contexts
     checksum, arrays = int(run.task.corpus.summary["sentences_checksum"], 16), training.arrays()
     if state and state["place"][1] == checksum and state["inputs"].shape == arrays["inputs"].shape:
         training.position = int(np.clip(state["place"][0], 0, training.size))
         for name, array in arrays.items():
             array[...] = state[name]
+    state.update(arrays, place=np.array([training.position, checksum]))
+    run.pause_if_due(WHERE)
+    return training
+
+
+@contextlib.contextmanager
+def _learning(training: ContextTraining, run: Run) -> Iterator[None]:
+    """While the block's Python keeps one thread busy, the others learn. All then finish."""
+    counts, ended = training.text.counts, threading.Event()
     log.info(
-        f"learning vectors for {np.count_nonzero(text.counts):,} words from "
-        f"{text.counts.sum():,} content words, {training.epochs} times over"
+        f"learning vectors for {np.count_nonzero(counts):,} words from "
+        f"{counts.sum():,} content words, {training.epochs} times over"
     )
+    with behind(training.threads.count) as do:
+        if training.threads.count > 1:
+            do(training.advance, lambda: ended.is_set() or run.limits.must_pause(), 1)
+        try:
+            yield
+        finally:
+            ended.set()
+    begin_phase("word vectors")
     while True:
-        state.update(arrays, place=np.array([training.position, checksum]))
+        run.state.contexts["place"][0] = training.position
         run.pause_if_due(WHERE)
         if training.position == training.size:
-            return training.vectors()
+            return
         training.advance(run.limits.must_pause)
 
 

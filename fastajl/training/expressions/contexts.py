@@ -24,7 +24,7 @@ MENTIONS = 30  # of a word or an expression, from which its recurrence is measur
 IN_PHRASES, PRIOR = 0.7, 2  # a phrase starts from two mentions with this much of its word's rate
 COHERENT = 1.5  # times chance; below it the sentences must have been shuffled
 NO_PARTNER = -3  # unlike any word of the text, or its END
-_SENTENCES, _MENTIONS = 1 << 16, 1 << 19  # in one piece of work
+_SENTENCES, _MENTIONS, _ROWS = 1 << 16, 1 << 19, 1 << 12  # in one piece of work
 
 
 def sample(owners: np.ndarray, sizes: np.ndarray, most: int, first: int = 0) -> np.ndarray:
@@ -103,7 +103,13 @@ def context_facts(
     def with_words(table: np.ndarray) -> Iterable[np.ndarray]:
         for words in own.T:
             known = (words >= 0) & (words < len(table))
-            cosines = np.einsum("ij,ij->i", found.means, table[words * known])
+            pieces = (_pieces(one, _ROWS) for one in (found.means, words * known))
+            cosines = np.concatenate(
+                [
+                    np.einsum("ij,ij->i", means, table[own])
+                    for means, own in zip(*pieces, strict=True)
+                ]
+            )
             yield np.where(known & (cosines != 0), cosines, np.nan)
 
     cohesion, seen = found.cohesion, np.maximum(found.counts - 1, 0)

@@ -14,6 +14,7 @@ from fastajl.models.examples import Examples
 from fastajl.phrases.matcher import Matcher, Uses
 from fastajl.phrases.pattern import BadPattern, Pattern, pattern_of
 from fastajl.phrases.phrase_counts import PhraseCounts
+from fastajl.support.parallel import behind
 from fastajl.support.progress import Meter
 from fastajl.training.expressions import use_signs as u
 from fastajl.training.expressions.headwords import Headwords
@@ -148,16 +149,19 @@ def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: i
     cells = np.zeros((size * FORMS, tallies.DESCRIPTION + 3), np.int32)
     kept = np.full((size * EXAMPLES, _MASK + 1), _NO_EXAMPLE, np.int32)
     sampled, meter = [], Meter("counting their uses", len(text.blocks))
-    for done, block in enumerate(text.map(work, threads), 1):
-        owners, sentences, bits, drawn, ballots, offers = block
-        _note_changes(latest, owners, observed.documents[sentences], fresh := np.empty_like(bits))
-        _tally_bits(signs, owners, bits | fresh << u.FRESH)
-        _vote(cells, ballots, FORMS)
-        offers[:, _COST] += 10 * (1 - fresh[drawn]) << 20
-        _keep_cheapest(kept, offers, EXAMPLES)
-        drawn = drawn[fresh[drawn] > 0]
-        sampled.append(np.column_stack([owners[drawn], sentences[drawn]]))
-        meter.update(done)
+    with behind(threads) as one, behind(threads) as other:  # each tally keeps the text's order
+        for done, block in enumerate(text.map(work, threads), 1):
+            owners, sentences, bits, drawn, ballots, offers = block
+            _note_changes(
+                latest, owners, observed.documents[sentences], fresh := np.empty_like(bits)
+            )
+            _tally_bits(signs, owners, bits | fresh << u.FRESH)
+            one(_vote, cells, ballots, FORMS)
+            offers[:, _COST] += 10 * (1 - fresh[drawn]) << 20
+            other(_keep_cheapest, kept, offers, EXAMPLES)
+            drawn = drawn[fresh[drawn] > 0]
+            sampled.append(np.column_stack([owners[drawn], sentences[drawn]]))
+            meter.update(done)
     cells = cells.reshape(size, FORMS, cells.shape[1])
     best = cells[np.arange(size), cells[:, :, tallies.LEAD].argmax(axis=1)]
     keys, times = nested.above(0, threads)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from fastajl.models.expression_table import OTHER, Expressions, content_words
 from fastajl.models.tuple_model import Model
 from fastajl.models.words import Words
 from fastajl.phrases.vocabulary import CONTENT
+from fastajl.support.parallel import side_by_side
 from fastajl.training.continuing import joined_rows
 from fastajl.training.continuing.joined_words import with_words_of
 from fastajl.training.expressions import contexts, traits
@@ -56,16 +58,19 @@ class Measuring:
         found = contexts.contexts_of(drawn, self.own, vectors, text, self.threads)
         usual = contexts.word_contexts(vectors, text, self.threads)
         least = 0 if self.base is None else ELSEWHERE
-        measured = contexts.context_facts(found, self.own, usual, vectors, least)
         recurring = contexts.Recurring(text, observed.documents, self.threads)
-        first, second = (
-            recurring.of_phrases(drawn, *pair)
-            for pair in ((heads, dependents), (dependents, heads))
+        *parts, first, second = side_by_side(
+            self.threads.count,
+            partial(self._count_facts, vectors),
+            partial(contexts.context_facts, found, self.own, usual, vectors, least),
+            self._wording_facts,
+            partial(tuples.gate_facts, observed.vocabulary.lemmas, self.keys),
+            partial(recurring.of_phrases, drawn, heads, dependents),
+            partial(recurring.of_phrases, drawn, dependents, heads),
         )
+        measured = {name: values for part in parts for name, values in part.items()}
         measured["recurrence"] = mean_of(first.log_rate, second.log_rate)
         measured["burstiness"] = first.burstiness
-        measured |= self._wording_facts() | self._count_facts(vectors)
-        measured |= tuples.gate_facts(observed.vocabulary.lemmas, self.keys)
         words = traits.words_of(
             observed.spelling, vectors, usual, recurring.words, self.keys, measured
         )

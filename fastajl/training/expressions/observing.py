@@ -22,7 +22,7 @@ from fastajl.phrases.phrase_counts import PhraseCounts, ValueCounts
 from fastajl.phrases.vocabulary import Vocabulary, vocabulary_of
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
-from fastajl.support.progress import Meter
+from fastajl.support.progress import Meter, begin_phase
 from fastajl.training.continuing.joined_words import joined_vocabulary
 from fastajl.training.expressions.spelling import Spelling
 
@@ -115,6 +115,8 @@ def observe(
     counts, dependents, width = PhraseCounts(), ValueCounts(), len(kinds.TABLE)
     persons = spelling.among(spelling.language.persons) | (spelling.classes == g.NAME)
 
+    begin_phase("finding phrases")
+
     def work(sentences: Sentences, first: int) -> tuple[np.ndarray, ...]:
         start, found = text.starts[first], extractor(sentences)
         words[start : start + len(sentences.words)] = sentences.words
@@ -133,6 +135,7 @@ def observe(
         _tally_bits(signed, pairs, signs)
         _vote(cells, ballots, 1)
         meter.update(done)
+    counts.close(threads)
     return Observed(
         text,
         spelling,

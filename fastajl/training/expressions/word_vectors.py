@@ -14,7 +14,7 @@ from fastajl.kernels.skipgram import END, Embedding, Window
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.parallel import in_order
-from fastajl.support.progress import Meter, begin_phase
+from fastajl.support.progress import Meter
 from fastajl.training.expressions.observing import MIN_COUNT, Observed
 from fastajl.training.loop import epoch_key
 from fastajl.training.threads import Threads
@@ -78,7 +78,6 @@ class ContextTraining:
     def __init__(
         self, text: ContentText, seed: int, threads: Threads, epochs: int | None = None
     ) -> None:
-        begin_phase("word vectors")
         self.text, self.seed, self.threads, self.position = text, seed, threads, 0
         self.embedding = embedding_for(text.counts, seed)
         self.epochs = epochs or int(np.clip(ENOUGH // len(text.words), EPOCHS, MOST_EPOCHS))
@@ -92,8 +91,8 @@ class ContextTraining:
             for name, table in zip(("inputs", "outputs"), tables, strict=True)
         }
 
-    def advance(self, must_pause: Callable[[], bool]) -> None:
-        """Train to the end, or until a pause is due."""
+    def advance(self, must_pause: Callable[[], bool], spare: int = 0) -> None:
+        """Train to the end, or until a pause is due. So many threads are left `spare`."""
         words, first, began = self.text.words, self.position, time.perf_counter()
         windows = [new_window() for _ in range(self.threads.count)]
         kernel = skipgram.train_contexts.compiled_for(self.embedding, windows[0], words, 0, 0.0)
@@ -115,7 +114,7 @@ class ContextTraining:
             meter.update(first + len(done), f"{speed:,.0f} words/s")
             return must_pause()
 
-        self.position += len(self.threads.share(work, range(first, self.size), watch))
+        self.position += len(self.threads.share(work, range(first, self.size), watch, spare))
 
     def vectors(self) -> np.ndarray:
         """Centred and of unit length; zero for a word that is never a content word."""
