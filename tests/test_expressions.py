@@ -63,7 +63,9 @@ def test_planted_idioms_come_first_and_score_low(parsed_model):
 
 
 def test_a_pair_grows_to_its_whole_expression(every_kind):
-    rows = fastajl.score(["turn eye", "turned a blind eye to", "on hand"], every_kind)
+    rows = fastajl.score(
+        ["turn eye", "turned a blind eye to", "on hand"], every_kind, dictionary="none"
+    )
     assert [row["expression"] for row in rows] == [
         *["turn a blind eye to"] * 2,
         "on the other hand",

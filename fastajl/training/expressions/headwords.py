@@ -65,10 +65,13 @@ def merged(observed: Observed, parts: Sequence[Headwords]) -> Headwords:
     )
     lines = plain("\n".join(every.texts)).replace("-", " ").replace(",", "").split("\n")
     firsts, pairs, kept = dict[str, int](), every.pairs.tolist(), []
+    counts = every.counts.tolist()
     for row, words in enumerate(map(str.split, lines[: len(every)])):
         first = firsts.setdefault("".join(map(stems.get, words, words)), row)
         if first == row or (pairs[first] == pairs[row] >= 0 and lines[first] != lines[row]):
             kept.append(row)
+        elif language.someone in words and pairs[first] >= 0 and 2 * counts[row] > counts[first]:
+            every.texts[first] = every.texts[row]  # "give someone the slip"
     return every[np.array(kept, int)]
 
 

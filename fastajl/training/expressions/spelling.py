@@ -62,7 +62,8 @@ class Spelling:
     def cited_verbs(self, lemmas: np.ndarray, types: np.ndarray) -> np.ndarray:
         """The dictionary form of verbs that have these lemmas, and are used as these types.
 
-        A lemmatiser may make "bogge" of "bogged". So a form that the corpus writes comes first.
+        A lemmatiser may make "bogge" of "bogged". Where the corpus prefers another spelling, the
+        verb is cited as it was used, since no pattern with the right lemma would match it.
         """
         pairs, places = np.unique(lemmas.astype(np.int64) << 32 | types, return_inverse=True)
         is_base = self.flags & (g.BASE_FORM | g.INFINITIVE) > 0
@@ -72,7 +73,8 @@ class Spelling:
             own, form = self.vocabulary.lemmas[lemma], self.plain.strings[self.forms[word]]
             guesses = self.language.dictionary_forms(form, "verb")
             if counts[numbers.get(own, -1)] < 1:
-                own = max([own, *guesses[1:]], key=lambda x: counts[numbers.get(x, -1)])
+                best = max([own, *guesses[1:]], key=lambda x: counts[numbers.get(x, -1)])
+                own = best if own in (best, form) else form
             cited.append(own)
         return np.array(cited, object)[places]
 
