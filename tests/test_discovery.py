@@ -31,7 +31,8 @@ SHAPES = {
     "come what may": f"{VERB} come/come/VBD/1/advcl what/what/DT/4/nsubj may/may/VBD/2/ccomp",
     "look after": "looked/look/VBD/0/root after/after/IN/4/case the/the/DT/4/det "
     "{thing}/{thing}/NN/1/obl",
-    "give him the slip": "gave/give/VBD/0/root him/he/PRP/1/iobj the/the/DT/4/det slip/slip/NN/1/obj",
+    "give him the slip": "gave/give/VBD/0/root him/he/PRP/1/iobj the/the/DT/4/det "
+    "slip/slip/NN/1/obj",
     "give them the slip": "gave/give/VBD/0/root them/they/PRP/1/iobj the/the/DT/4/det "
     "slip/slip/NN/1/obj",
     "max the dial": "maxed/maxe/VBD/0/root the/the/DT/3/det dial/dial/NN/1/obj",
