@@ -28,6 +28,7 @@ class Counted(NamedTuple):
     verdict: str | None = None
     expression: str | None = None
     is_ordinary: bool = True  # neither a name nor a fragment
+    lemmas: tuple[str, ...] = ()
     found_as: Expression | None = None  # in a text
 
 
@@ -70,7 +71,7 @@ def side_of_model(scorer: Scorer) -> Side:
     (model,) = scorer.sentence_models
     phrases, is_ordinary = dict[Key, Counted](), model.expressions.is_ordinary.tolist()
     for row, one in enumerate(model.candidates()):
-        facts = one.score, one.details["class"], one.details["expression"], is_ordinary[row]
+        facts = one.score, one.details["class"], one.expression, is_ordinary[row], one.words
         phrases.setdefault((one.phrase, one.kind), Counted(one.count, _pair_of(model, row), *facts))
     floor = model.summary["preprocessing"]["phrase_threshold"]
     # The counts of a continued model include those of its base.
@@ -85,7 +86,8 @@ def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
     for one in inventory.entries.values():
         own, score = one.expression, None if math.isnan(one.scores) else one.scores / one.uses
         pair = _pair_of(model, own.row) if own.row >= 0 else own.phrase
-        counted = Counted(one.uses, pair, score, own.verdict, own.expression, True, own)
+        lemmas = model.expressions.words_of(own.row) if own.row >= 0 else ()
+        counted = Counted(one.uses, pair, score, own.verdict, own.expression, True, lemmas, own)
         # Two entries may have the same lemmas: "take in", "take someone in".
         phrases[own.phrase if own.origin == "corpus" else own.expression, one.kind] = counted
     verb_objects = sum(one.times for key, one in phrases.items() if key[1] == kinds.VERB_OBJECT)
@@ -93,6 +95,11 @@ def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
 
 
 def _summed(parts: list[Counted]) -> Counted:
+    """Rows of the same lemmas share out the uses, but a longer row may count them again."""
+    by_lemmas = defaultdict(list)
+    for one in parts:
+        by_lemmas[one.lemmas].append(one)
+    parts = max(by_lemmas.values(), key=lambda own: sum(one.times for one in own))
     commonest, times = max(parts, key=lambda one: one.times), sum(one.times for one in parts)
     if commonest.score is None or not times:
         return commonest._replace(times=times)
