@@ -1,7 +1,5 @@
 import numpy as np
 
-from fastajl.lang import kinds
-
 IDIOMS = ["take place", "take advantage", "pay tribute", "give rise", "take part", "give birth"]
 IDIOMS += ["make use", "play role", "pay attention", "lose sight", "change hand", "lay foundation"]
 IDIOMS += ["pay homage", "set record", "serve purpose"]
@@ -21,9 +19,11 @@ def test_the_demo_separates_idioms_from_literal_phrases(cli):
     assert len({row["phrase"] for row in shown[:15]} & set(IDIOMS)) >= 3
 
 
-def test_the_demo_shows_every_kind_and_marks_only_the_figurative_use(cli, monkeypatch):
+def test_the_demo_marks_then_discovers_then_trains(cli, monkeypatch):
     monkeypatch.setattr("fastajl.api.demo.run_demo", lambda *_: [])  # the test above trains
     shown = cli("demo").out
-    assert all(f"  {kind} " in shown for kind in kinds.EXTRACTED)
-    assert "They [[took]] the cost [[into account]]" in shown
-    assert "[[bore fruit]]" in shown and "These shrubs bear small edible fruits in" in shown
+    new = cli("idioms", "--new", "--top", 1, "-m", "en", "--json").json[0]["expression"]
+    parts = ["The minister [[spilled the beans]]", "The cook spilled the beans on the"]
+    parts += ["reveal a secret", new, "Least literal", "fastajl lsa"]
+    places = [shown.index(part) for part in parts]
+    assert places == sorted(places)

@@ -1,4 +1,4 @@
-"""Training on the bundled cut of Wikipedia, and a taste of the ready model."""
+"""The demo's data, and its training on the bundled cut of Wikipedia."""
 
 import tempfile
 from pathlib import Path
@@ -6,8 +6,6 @@ from typing import Any
 
 import fastajl
 from fastajl.io import outputs
-from fastajl.lang import kinds
-from fastajl.models.ready import ENGLISH_FILE
 from fastajl.support.machine import thread_count
 from fastajl.training import precompile
 from fastajl.training.settings import Settings
@@ -16,7 +14,6 @@ TUPLES = Path(__file__).parent.parent / "data" / "wikipedia-tuples.txt.xz"
 SENTENCES = TUPLES.with_name("demo.conllu")
 FAMILIAR = 100  # occurrences, so that the list shows phrases a reader knows
 SHOWN = 15  # phrases at each end
-OF_EACH_KIND = 3
 PRONOUNS = frozenset("he she it they him her them us you me this that".split())
 
 
@@ -30,15 +27,6 @@ def run_demo(folder: Path | None, threads: int | None = None) -> list[dict[str, 
         rows = fastajl.rank(folder / "model.h5", min_count=FAMILIAR)
     rows = [row for row in rows if row["words"][1] not in PRONOUNS]
     return _one_for_each_verb(rows) + _one_for_each_verb(rows[::-1])[::-1]
-
-
-def surest_by_kind() -> dict[str, list[str]]:
-    """Tuples hold only verbs and objects, so the other kinds come from the ready model."""
-    model = fastajl.load(ENGLISH_FILE)
-    return {
-        kind: [row["expression"] for row in fastajl.idioms(model, kind=kind, top=OF_EACH_KIND)]
-        for kind in kinds.EXTRACTED
-    }
 
 
 def _one_for_each_verb(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -46,15 +46,28 @@ def demo(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Train on a bundled cut of Wikipedia, then show idioms of each kind and a marked text."""
-    from fastajl.api.demo import ENGLISH_FILE, SENTENCES, run_demo, surest_by_kind
+    """Mark a paragraph, list new expressions, and train on a bundled cut of Wikipedia."""
+    from fastajl.api.demo import SENTENCES, run_demo
+    from fastajl.models.ready import ENGLISH_FILE
 
+    if as_json:
+        return printing.show(run_demo(output, threads), as_json, printing.extremes)
+    model = fastajl.load(ENGLISH_FILE)
+    _heading("1. A paragraph, with its literal use left alone", "tag FILE")
+    fastajl.tag(SENTENCES, model, "-", highlight=highlighted if can_highlight() else None)
+    _heading("   The meanings", "idioms --in FILE")
+    glossary = [row | {"examples": []} for row in fastajl.idioms(model, in_=SENTENCES)]
+    printing.show(glossary, as_json, printing.glossary)
+    _heading("2. What the ready model's corpus has, and the dictionary lacks", "idioms --new")
+    printing.show(fastajl.idioms(model, new=True, top=10), as_json, printing.expressions)
+    steps = "preprocess TUPLES", "train", "rank"
+    _heading("3. Hashimoto and Tsuruoka (2016), trained now on tuples from Wikipedia", *steps)
     printing.show(run_demo(output, threads), as_json, printing.extremes)
-    if not as_json:
-        printing.show(surest_by_kind(), False, printing.tour)
-        fastajl.tag(
-            SENTENCES, ENGLISH_FILE, "-", highlight=highlighted if can_highlight() else None
-        )
+    _heading("   Almić and Šnajder (2014) needs running text, which you supply", "lsa FILE")
+
+
+def _heading(title: str, *commands: str) -> None:
+    print(f"\n{title}", *(f"   $ fastajl {one}" for one in commands), "", sep="\n", flush=True)
 
 
 @with_options(Settings, _running)

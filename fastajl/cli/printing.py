@@ -202,15 +202,6 @@ def extremes(rows: list[Row]) -> Iterator[str]:
         yield f"  {low['score']:.2f}  {low['phrase']:28}  {high['score']:.2f}  {high['phrase']}"
 
 
-def tour(by_kind: dict[str, list[str]]) -> Iterator[str]:
-    yield ""
-    yield "The surest of each kind in the ready English model (fastajl idioms -m en)"
-    for kind, expressions in by_kind.items():
-        yield f"  {kind:23}{'; '.join(expressions)}"
-    yield ""
-    yield "Marked by that model, unless they are meant literally (fastajl tag FILE)"
-
-
 def neighbours(rows: list[Row]) -> Iterator[str]:
     return _table(rows, ("phrase", "similarity"))
 
