@@ -377,7 +377,7 @@ def adverbial(facts: Facts) -> np.ndarray:
 
 def measure(facts: Facts, pieces: Iterable[str]) -> np.ndarray:
     """[phrase, piece]. A stored model names the pieces that it was made with."""
-    return np.column_stack([PIECES[name].measure(facts) for name in pieces]).astype(np.float32)
+    return np.array([PIECES[name].measure(facts).astype(np.float32) for name in pieces]).T
 
 
 def scales_of(
@@ -400,14 +400,13 @@ def standardised(
     values: np.ndarray, facts: Facts, scales: np.ndarray, pieces: Iterable[str]
 ) -> np.ndarray:
     """0 is the kind's mean, and stands for anything unknown."""
-    means, spreads = scales[:, facts.kinds]
-    evidence = np.clip(np.nan_to_num((values - means) / spreads), -LIMIT, LIMIT)
+    evidence = np.empty(values.shape[::-1], np.float32)  # a piece at a time, to spare memory
     for column, one in enumerate(PIECES[name] for name in pieces):
+        means, spreads = scales[:, :, column].take(facts.kinds, axis=1)
+        evidence[column] = np.nan_to_num((values[:, column] - means) / spreads).clip(-LIMIT, LIMIT)
         if one.rests_on:
-            evidence[:, column] *= np.nan_to_num(
-                facts[one.rests_on] / (facts[one.rests_on] + DOUBT)
-            )
-    return evidence
+            evidence[column] *= np.nan_to_num(facts[one.rests_on] / (facts[one.rests_on] + DOUBT))
+    return np.ascontiguousarray(evidence.T)
 
 
 # A noun's frame is twice its article, plus one for a plural. FIRST and SECOND are the language's

@@ -157,7 +157,7 @@ class Recurring:
         """For each owner: its mentions that recur, those expected to, and all. Its pair is the
         word to look for, and a partner that must not be beside it."""
 
-        def search(some: np.ndarray) -> np.ndarray:
+        def search(some: np.ndarray) -> tuple[np.ndarray, ...]:
             (owners, sentences), starts = some.T, self.text.starts
             start, stop, document = (
                 starts[sentences],
@@ -170,11 +170,13 @@ class Recurring:
             found = np.empty(len(searches), np.uint8)
             contexts.find_recurrences(self.text.words, searches, found)
             chances = -np.expm1((first - start + stop - end) * self.shares[pairs[owners, 0]])
-            return np.array([np.bincount(owners, x, len(pairs)) for x in (found, chances, None)])
+            return owners.astype(np.intp), found.astype(float), chances
 
-        return np.asarray(
-            sum(in_order(search, _pieces(mentions, _MENTIONS // 2), self.threads.count))
-        )
+        totals, pieces = np.zeros((3, len(pairs))), _pieces(mentions, _MENTIONS // 8)
+        for owners, *values in in_order(search, pieces, self.threads.count):
+            for total, own in zip(totals, [*values, np.ones(len(owners))], strict=True):
+                np.add.at(total, owners, own)
+        return totals
 
     def of_phrases(self, mentions: np.ndarray, words: np.ndarray, others: np.ndarray) -> Recurrence:
         """That of one word of each expression, outside the expression."""

@@ -38,7 +38,8 @@ class Counted:
     """What the uses of some candidates show."""
 
     signs: np.ndarray  # [row, sign]: how many have each
-    wordings: np.ndarray  # [row]: the first token and the length of the commonest
+    types: np.ndarray  # [row, token] of the commonest wording, padded with -1
+    spaces: np.ndarray  # likewise
     offers: np.ndarray  # [row, example]
     drawn: np.ndarray  # a row and a sentence for some uses, one at most from a document
     nested: np.ndarray  # a row, another whose uses hold some of its own, and how many
@@ -61,7 +62,8 @@ class Counted:
         drawn[:, 0], nested[:, :2] = numbers[drawn[:, 0]], numbers[nested[:, :2]]
         return Counted(
             self.signs[rows],
-            self.wordings[rows],
+            self.types[rows],
+            self.spaces[rows],
             self.offers[rows],
             drawn.compress(drawn[:, 0] >= 0, axis=0),
             nested.compress(nested[:, :2].min(axis=1) >= 0, axis=0),
@@ -69,11 +71,7 @@ class Counted:
 
     def forms(self, observed: Observed, headwords: list[str]) -> list[str]:
         """Each row's commonest wording, or its headword if its words never stand together."""
-        firsts, lengths = self.wordings.T[:, :, None]
-        tokens = firsts + np.arange(LONGEST, dtype=np.int32)
-        types = np.where(tokens < firsts + lengths, observed.words.take(tokens, mode="clip"), -1)
-        spaces = observed.shapes.take(tokens, mode="clip") & runs.SPACED
-        forms = joined(observed.spelling.cited[types], spaces)
+        forms = joined(observed.spelling.cited[self.types], self.spaces)
         return [form or headword for form, headword in zip(forms, headwords, strict=True)]
 
     def examples(self) -> Examples:
@@ -164,10 +162,13 @@ def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: i
             meter.update(done)
     cells = cells.reshape(size, FORMS, cells.shape[1])
     best = cells[np.arange(size), cells[:, :, tallies.LEAD].argmax(axis=1)]
+    firsts, lengths = best[:, tallies.DESCRIPTION : tallies.LEAD].T[:, :, None]
+    tokens = firsts + np.arange(LONGEST, dtype=np.int32)
     keys, times = nested.above(0, threads)
     return Counted(
         signs,
-        best[:, tallies.DESCRIPTION : tallies.LEAD],
+        np.where(tokens < firsts + lengths, observed.words.take(tokens, mode="clip"), -1),
+        observed.shapes.take(tokens, mode="clip") & runs.SPACED,
         kept.reshape(size, EXAMPLES, _MASK + 1),
         np.vstack(sampled),
         np.column_stack([keys[:, [kinds.HEAD, kinds.DEPENDENT]], times]),

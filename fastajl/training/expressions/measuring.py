@@ -84,7 +84,8 @@ class Measuring:
         around = usual.along(concrete)
         measured["usual_setting"] = mean_of(*(Words.pick(around, one) for one in self.own.T))
         means = found.means
-        means -= (found.counts @ means / max(found.counts.sum(), 1)).astype(np.float32)
+        total = np.einsum("i,ij->j", found.counts, means, dtype=float)  # with no copy as float64
+        means -= (total / max(found.counts.sum(), 1)).astype(np.float32)
         return Facts(words, self.kinds, heads, dependents, measured, self.own[:, 2]), means
 
     def _wording_facts(self) -> dict[str, np.ndarray]:

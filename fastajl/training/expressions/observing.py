@@ -74,6 +74,10 @@ class Observed:
     def vocabulary(self) -> Vocabulary:
         return self.spelling.vocabulary
 
+    def forget_tokens(self) -> None:
+        """They take five bytes each, and the evidence does not need them."""
+        del self.words, self.shapes
+
     def count_of(self, keys: np.ndarray) -> np.ndarray:
         own = keys.copy()
         own[:, kinds.HEAD :] = self.own_numbers[keys[:, kinds.HEAD :]]
