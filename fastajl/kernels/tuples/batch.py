@@ -5,7 +5,7 @@ are read once on the way in and written once on the way out. A product that seve
 computed once, and each matrix serves all its products while it is in the cache.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import int64, uint64
@@ -199,7 +199,7 @@ def new_lexicon(verbs: int, phrases: np.ndarray) -> Lexicon:
 
 
 @inline
-def _product(products: Products, free: int, matrix: int, noun: int) -> tuple[int, int]:
+def _product(products: Products, free: int, matrix: int, noun: int) -> tuple[int, Any]:
     """The node of M·v(noun), and the next free product. A clash only means computing it twice."""
     key, size = (matrix << 32) + noun + 1, len(products.recent)
     hashed = int64(uint64(key) * GOLDEN)  # which no two keys share

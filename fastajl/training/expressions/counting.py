@@ -79,7 +79,7 @@ class Counted:
         offers = np.take_along_axis(self.offers, order[:, :, None], axis=1)
         rows, ranks = np.nonzero(offers[:, :, _COST] < _NO_EXAMPLE)
         offers = offers[rows, ranks]
-        masks, places = offers[:, _MASK] & (1 << u.REACH) - 1, []
+        masks, places = offers[:, _MASK] & (1 << u.REACH) - 1, list[np.ndarray]()
         while masks.any() or not places:
             lowest = masks & -masks
             places.append(np.where(masks, offers[:, _PLACE] + np.bitwise_count(lowest - 1), -1))
@@ -160,8 +160,8 @@ def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: i
             drawn = drawn[fresh[drawn] > 0]
             sampled.append(np.column_stack([owners[drawn], sentences[drawn]]))
             meter.update(done)
-    cells = cells.reshape(size, FORMS, cells.shape[1])
-    best = cells[np.arange(size), cells[:, :, tallies.LEAD].argmax(axis=1)]
+    votes = cells.reshape(size, FORMS, cells.shape[1])
+    best = votes[np.arange(size), votes[:, :, tallies.LEAD].argmax(axis=1)]
     firsts, lengths = best[:, tallies.DESCRIPTION : tallies.LEAD].T[:, :, None]
     tokens = firsts + np.arange(LONGEST, dtype=np.int32)
     keys, times = nested.above(0, threads)
