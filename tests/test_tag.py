@@ -13,6 +13,7 @@ import conllu
 import pytest
 
 import fastajl
+from fastajl.support.remembering import remembered
 from tests.conftest import CASES, command, write
 
 needs_spacy = pytest.mark.spacy
@@ -239,7 +240,26 @@ def test_a_short_text_compiles_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("FASTAJL_CACHE", str(tmp_path / "cache"))
     outcome = command("tag", "-", "-m", "en", stdin="The talks took place in May.\n\n" * 500)
     assert outcome.out == "The talks [[took place]] in May.\n\n" * 500
-    assert not (tmp_path / "cache").exists()
+    assert [one.name for one in (tmp_path / "cache").iterdir()] == ["remembered"]
+
+
+def test_a_remembered_result_serves_only_its_own_inputs_and_only_undamaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("FASTAJL_CACHE", str(tmp_path / "cache"))
+    assert [remembered(one.lower, [b"same"]) for one in "AB"] == ["a", "a"]
+    (path,) = (tmp_path / "cache").glob("*/*")
+    path.write_bytes(path.read_bytes()[:-1])
+    assert remembered(lambda: "c", [b"same"]) == "c"
+    assert all(remembered(n.__int__, [bytes(n)]) == n for n in range(40))
+    monkeypatch.setenv("FASTAJL_CACHE", str(path))  # which is no folder
+    assert remembered(lambda: "d", [b"same"]) == "d"
+
+
+def test_a_remembered_index_gives_the_same_marks(tmp_path, monkeypatch):
+    monkeypatch.setenv("FASTAJL_CACHE", str(tmp_path / "cache"))
+    first, second = (fastajl.tag(CASES / "spacy.conllu", "en") for _ in range(2))
+    assert first == second and {"both", "dictionary"} & {
+        one["origin"] for sentence in first for one in sentence["expressions"]
+    }
 
 
 def test_the_english_model_never_marks_another_language_unasked(cli, caplog):

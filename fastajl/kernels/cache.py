@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import os
 import re
 import sys
 import tempfile
@@ -12,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 
 from fastajl.kernels import internals
 from fastajl.kernels.simd import instructions
+from fastajl.support.remembering import cache_folder
 
 _config: Any = numba.config
 _IMPORT = re.compile(r"(?m)^from (fastajl[\w.]*) import (\([^)]*\)|.*)")
@@ -31,9 +30,8 @@ class CacheEntry:
     """
 
     def __init__(self, function: Callable[..., Any], signature: tuple[Any, ...]) -> None:
-        root = Path(os.environ.get("FASTAJL_CACHE") or platformdirs.user_cache_dir("fastajl"))
         name = hashlib.sha256(f"{function.__qualname__}{signature}".encode()).hexdigest()[:16]
-        self.folder = root / _build(Path(function.__code__.co_filename)) / name
+        self.folder = cache_folder() / _build(Path(function.__code__.co_filename)) / name
         self.checksum_file = self.folder / "checksum"
 
     def is_sound(self) -> bool:

@@ -130,10 +130,12 @@ class SentenceModel(Model):
             one for words in resolver.wordings(phrase) for one in resolver.lemmatised(words)
         )
         lemmas = self.vocabulary.numbered({lemma for one in readings for lemma in one})
-        ranges = zip(rarest.searchsorted(lemmas), rarest.searchsorted(lemmas + 1), strict=True)
-        rows = np.concatenate([order[start:stop] for start, stop in ranges])
-        is_typed = (table.lemmas[rows, :, None] == np.append(lemmas, -1)).any(axis=2)
-        rows, typed = np.sort(rows[is_typed.all(axis=1)]).tolist(), " ".join(plain(phrase).split())
+        starts, stops = rarest.searchsorted([lemmas, lemmas + 1]).tolist()
+        rows = np.concatenate([order[a:b] for a, b in zip(starts, stops, strict=True)])
+        is_typed = np.zeros(len(self.vocabulary.lemmas) + 1, bool)
+        is_typed[lemmas] = is_typed[-1] = True
+        rows = sorted(rows[is_typed[table.lemmas[rows]].all(axis=1)].tolist())
+        typed = " ".join(plain(phrase).split())
         texts = (table.phrase, table.expression, table.forms.__getitem__)
         return [row for text in texts for row in rows if plain(text(row)) == typed]
 

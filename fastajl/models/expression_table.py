@@ -107,17 +107,22 @@ class Expressions(Lazy):
         numbers = [self.words.vocabulary.numbers.get(word, -2) for word in words]
         if not 0 < len(numbers) <= LONGEST or -2 in numbers:
             return []
-        rows = self._firsts.find_all(numbers[:1])
-        lemmas, padding = self.lemmas[rows], [-1] * (LONGEST - len(numbers))
-        same = (lemmas == numbers + padding).all(axis=1)
-        grown = rows[~same & (lemmas == numbers[-1]).any(axis=1) & (self.kinds[rows] != OTHER)]
-        grown = grown[np.argsort(self.is_fragment[grown], kind="stable")]
-        pairs = map(kinds.words_of, self.keys[grown].tolist())
-        return rows[same].tolist() + grown[[pair == tuple(numbers) for pair in pairs]].tolist()
+        index, owners = self._by_ends
+        found = index.find_all([numbers[0], numbers[-1] if len(numbers) > 1 else -1])
+        same, grown, padded = [], [], numbers + [-1] * (LONGEST - len(numbers))
+        for row in dict.fromkeys(owners[found].tolist()):
+            if self.lemmas[row].tolist() == padded:
+                same.append(row)
+            elif (key := self.keys[row].tolist())[kinds.KEY_KIND] != OTHER:
+                grown += [row] * (kinds.words_of(key) == tuple(numbers))
+        return same + sorted(grown, key=self.is_fragment.item)
 
     @cached_property
-    def _firsts(self) -> KeyIndex:
-        return KeyIndex(self.lemmas[:, :1])
+    def _by_ends(self) -> tuple[KeyIndex, np.ndarray]:
+        """Each row under its first lemma with each later one, or with -1 if it has no other."""
+        later = self.lemmas[:, 1:]
+        rows, places = np.nonzero((later >= 0) | (np.arange(later.shape[1]) == 0))
+        return KeyIndex(np.column_stack([self.lemmas[rows, 0], later[rows, places]])), rows
 
     def words_of(self, row: int) -> tuple[str, ...]:
         spelled = self.words.vocabulary.lemmas

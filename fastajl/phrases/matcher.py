@@ -10,6 +10,7 @@ import itertools
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,7 @@ JOINERS, PAUSES = "- ‐ ‑ \" ' “ ” „ « »".split(), ", ; : . ! ? ( ) [
 COMMON = 4000  # the rank of a word
 # How a word stands: first in its wording, as a dictionary cites it, or in the one form that counts.
 _OPENS, _CITED, _FROZEN = 1, 2, 4
+_NEEDS = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
 _UNSEEN = 1 << 30  # the rank of a word that the vocabulary lacks
 # A word's strings as typed, their lemmas, the rank of the commonest, and its marks.
 _Term = tuple[list[str], list[str], int, int]
@@ -52,11 +54,19 @@ class Uses:
         return Uses(*(column[rows] for column in vars(self).values()))
 
 
+class Indexed(NamedTuple):
+    """All that a matcher keeps of its patterns."""
+
+    strings: dict[str, int]
+    arrays: m.Index
+
+
 class Matcher:
     """Any number of threads may call one at once.
 
     Args:
         patterns: Where two fit the same words, a use goes to the one that it departs from least.
+            Or what a matcher with the same language and vocabulary made of them.
         language: That of the patterns and the text.
         lexicon: The one that numbers the sentences' words.
         vocabulary: A corpus's words, which say what is rare, a noun, or a form of another word.
@@ -66,7 +76,7 @@ class Matcher:
 
     def __init__(
         self,
-        patterns: Sequence[Pattern],
+        patterns: Sequence[Pattern] | Indexed,
         language: Language,
         lexicon: Lexicon,
         vocabulary: Vocabulary | None = None,
@@ -77,8 +87,11 @@ class Matcher:
         sorts = dict.fromkeys(PAUSES, m.PAUSE) | dict.fromkeys(JOINERS, m.JOINER)
         for words, sort in ((language.articles, m.ARTICLE), (language.possessives, m.POSSESSIVE)):
             sorts |= {word: sorts.get(word, 0) | sort for word in sorted(words)}
-        self.strings = dict(zip(["\0", *sorts], itertools.count()))
-        self.index = self._indexed(patterns, apart)
+        if isinstance(patterns, Indexed):
+            self.strings, self.index = patterns
+        else:
+            self.strings = dict(zip(["\0", *sorts], itertools.count()))
+            self.index = self._indexed(patterns, apart)
         starts = self.index.term_starts, self.index.anchor_starts
         self._most = [int(np.diff(one).max()) for one in starts]  # of one string, and of one term
         self._sorts = np.zeros(len(self.strings), np.int32)
@@ -317,7 +330,6 @@ class Matcher:
 
 
 def _needs(pattern: Pattern) -> int:
-    needs = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
     ending = m.OBJECT * pattern.ends_in_slot | m.CLOSED * pattern.ends_in_pause
     is_compound = pattern.is_cited and " " not in pattern.text  # "can-do" is no "could do"
-    return needs.get(pattern.kind or "", 0) | ending | is_compound * (m.SHORT | m.AS_WRITTEN)
+    return _NEEDS.get(pattern.kind or "", 0) | ending | is_compound * (m.SHORT | m.AS_WRITTEN)

@@ -5,6 +5,7 @@ particle moved back. Only then are words set aside, the fewest first, as the mat
 aside in a text: an auxiliary, a pronoun, a modifier or an object in a gap, or a last preposition.
 """
 
+import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -84,8 +85,9 @@ class Resolver:
         self.vocabulary, self.counts = vocabulary, counts
         self.language = language or language_of(None)
         self.forms = own_forms(vocabulary, self.language)
+        self.word = functools.lru_cache(1 << 14)(self._word)
 
-    def word(self, *choices: str, is_lemma: bool = False) -> Word:
+    def _word(self, *choices: str, is_lemma: bool = False) -> Word:
         numbers, text = self.vocabulary.numbers, choices[0]
         spelled = (one for choice in choices for one in self.language.spellings(choice))
         forms = [text] if is_lemma else [x for one in spelled for x in self.forms(one, "verb")[:3]]

@@ -1,5 +1,6 @@
 """What is looked for in a text: a model's expressions and a dictionary's, or the user's list."""
 
+import contextlib
 import copy
 import functools
 import logging
@@ -20,9 +21,10 @@ from fastajl.lang.language import Language
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import UNKNOWN
 from fastajl.models.verdicts import CLASSES, COLLOCATION
-from fastajl.phrases.matcher import PATIENCE, Matcher, Uses
+from fastajl.phrases.matcher import PATIENCE, Indexed, Matcher, Uses
 from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
 from fastajl.support.errors import FastajlError
+from fastajl.support.remembering import remembered
 from fastajl.tagging import judge
 from fastajl.tagging.dictionary import (
     LITERAL,
@@ -76,8 +78,8 @@ class Expression(NamedTuple):
 class Sought:
     """A search's patterns in one language, and what is known of each.
 
-    `patterns` has the list's or the dictionary's, and then the model's, which compete for a use
-    only with each other. An expression is described when it is first met.
+    The matcher has the list's patterns or the dictionary's, and then the model's, which compete for
+    a use only with each other. An expression is described when it is first met.
     """
 
     def __init__(self, search: Search, language: Language, model: SentenceModel | None) -> None:
@@ -91,15 +93,14 @@ class Sought:
         self._described: dict[int, Expression | None] = {}
         self._lock = threading.Lock()
         self.listed, self.entries, self.rows = list[Pattern](), list[Entry](), list[int]()
+        patterns: Sequence[Pattern] | Indexed
         if search.phrases is not None:
             self.listed = self._patterns_of(search.phrases)
-            self.patterns = [*map(self._as_entry_has_it, self.listed)]
+            patterns = [*map(self._as_entry_has_it, self.listed)]
         else:
             self.entries = self.dictionary.entries
-            self.patterns = [*map(self.dictionary.pattern, self.entries), *self._learned()]
-        self.matcher = Matcher(
-            self.patterns, language, Lexicon(), vocabulary, PATIENCE, len(self.entries)
-        )
+            self.rows, patterns = self._indexed()
+        self.matcher = Matcher(patterns, language, Lexicon(), vocabulary, PATIENCE)
 
     def _patterns_of(self, phrases: Sequence[Listed]) -> list[Pattern]:
         patterns = {}
@@ -131,21 +132,41 @@ class Sought:
         ]
         return pattern._replace(wordings=tuple(dict.fromkeys(wordings)) or pattern.wordings)
 
-    def _learned(self) -> list[Pattern]:
-        """The wanted rows, and their rivals: "take the place of" keeps uses from "take place"."""
+    def _indexed(self) -> tuple[list[int], Indexed]:
+        """The model's rows that are sought, and the index. A bundled dictionary's is remembered."""
+        rows, vocabulary = self._wanted_rows(), self.dictionary.vocabulary
+
+        def make() -> tuple[list[int], Indexed]:
+            learned = {}
+            for row in rows:
+                with contextlib.suppress(BadPattern):  # a row of symbols
+                    learned[row] = self._pattern_of_row(row)
+            patterns = [*map(self.dictionary.pattern, self.entries), *learned.values()]
+            own = Matcher(patterns, self.language, Lexicon(), vocabulary, apart=len(self.entries))
+            return list(learned), Indexed(own.strings, own.index)
+
+        if not (self.model and vocabulary and self.entries) or own_files(self.search.dictionaries):
+            return make()
+        table = self.model.expressions
+        words = [f"{self.language.code} {len(self.entries)}"], vocabulary.lemmas, vocabulary.forms
+        texts = map("\n".join, (*words, map(table.expression, rows)))
+        arrays = np.array(rows), table.kinds[rows], vocabulary.main_class, vocabulary.form_lemmas
+        inputs = [one.encode(errors="surrogatepass") for one in texts]
+        return remembered(make, inputs + [one.tobytes() for one in arrays])
+
+    def _wanted_rows(self) -> list[int]:
+        """With their rivals: "take the place of" keeps uses from "take place"."""
         if not self.model:
             return []
-        table, patterns = self.model.expressions, []
+        table = self.model.expressions
         wanted = np.array([name in self.search.classes for name in CLASSES])[table.verdicts.classes]
         words = ((table.lemmas + np.int64(1)) ** 3 % 1_000_003).sum(axis=1)  # in any order
-        rows = np.flatnonzero(np.isin(words, words[wanted]))
-        for row, kind in zip(rows.tolist(), table.kinds[rows].tolist(), strict=True):
-            try:
-                patterns.append(pattern_of(table.expression(row), self.language, kinds.NAMES[kind]))
-            except BadPattern:  # a row of symbols
-                continue
-            self.rows.append(row)
-        return patterns
+        return np.flatnonzero(np.isin(words, words[wanted])).tolist()
+
+    def _pattern_of_row(self, row: int) -> Pattern:
+        assert self.model
+        table = self.model.expressions
+        return pattern_of(table.expression(row), self.language, kinds.NAMES[table.kinds[row]])
 
     def expression(self, at: int) -> Expression | None:
         """That of a pattern; None if it is not wanted, or if an entry stands for it."""
@@ -160,14 +181,14 @@ class Sought:
         if self.search.phrases is not None:
             return self.described(self.listed[at], self.dictionary.find(self.listed[at]), True)
         if at < len(self.entries):
-            return self.described(self.patterns[at], self.entries[at], False)
+            return self.described(self.dictionary.pattern(entry := self.entries[at]), entry, False)
         assert self.model
         row, table = self.rows[at - len(self.entries)], self.model.expressions
         if table.is_fragment[row] and len(self.search.classes) < len(CLASSES):
             return None
         if CLASSES[table.verdicts.classes[row]] not in self.search.classes:
             return None
-        if self.entries and self.dictionary.find(self.patterns[at]):
+        if self.entries and self.dictionary.find(self._pattern_of_row(row)):
             return None
         return self._of_row(row)
 
@@ -207,6 +228,10 @@ class Sought:
 
     def _by_model(self, found: Expression, pattern: Pattern, needs_score: bool) -> Expression:
         assert self.model
+        table = self.model.expressions
+        rows = table.rows_with(pattern.words)
+        if len(rows) == 1 and table.expression(rows[0]) == pattern.text:  # no need to resolve it
+            return self._of_row(rows[0])
         try:
             resolved, row = self.model.find(pattern.text)
             if row >= 0 and not resolved.dropped:
