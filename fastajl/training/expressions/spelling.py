@@ -27,7 +27,7 @@ class Spelling:
     def __post_init__(self) -> None:
         traits = np.vstack([self.lexicon.traits, np.zeros(4, np.int32)])
         self.classes, self.flags = traits[:, g.CLASS].copy(), traits[:, g.FLAGS].copy()
-        written = [*"\t".join(self.lexicon.types.strings).split("\t")[::5], ""]
+        written = [*self.lexicon.forms(0), ""]
         self.plain = Numbering()
         self.forms = self.plain.add([*map(plain, written)])
         capitals = self.flags & g.CAPITALISED > 0
