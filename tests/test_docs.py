@@ -1,7 +1,8 @@
-"""The manual's code runs, it names every option, and the layout is the one it describes."""
+"""The manual's examples print what it shows, it names every option, and its layout is true."""
 
 import ast
 import inspect
+import itertools
 import os
 import re
 import shlex
@@ -15,39 +16,76 @@ import fastajl
 from fastajl.cli.commands import app
 from fastajl.cli.main import run
 from tests.conftest import ROOT
+from tests.planted import planted_rows
 from tests.planted_parses import planted_parse
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
+MORE = "…\n"  # as an output block's last line, it stands for the rest of the output
 
 
 def page(name):
     return (ROOT / name).read_text("utf-8")
 
 
-def run_blocks(name, capsys):
-    """Fenced sh and python blocks run in order. Indented ones need things that a test lacks.
-
-    Commands run in this process, so that spaCy and the kernels load only once.
-    """
-    Path("articles.conllu").write_text(planted_parse(100))
-    Path("web.conllu").write_text(planted_parse(30, seed=1))
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", page(name), re.DOTALL)
-    assert blocks
-    for language, code in blocks:
-        if language == "python":
-            exec(code, {})
-            continue
-        for command, shell in re.findall(r"(?m)^fastajl (.*)|((?:^(?!fastajl ).*\n)+)", code):
-            if command:
-                assert run(shlex.split(command)) == 0, command + capsys.readouterr().err
-            else:
-                subprocess.run(["bash", "-euo", "pipefail", "-c", shell], check=True)
+def printed_by(language, code, capsys):
+    """Commands run in this process, so that spaCy and the kernels load only once."""
+    capsys.readouterr()
+    if language == "python":
+        exec(code, {})
+        return capsys.readouterr().out
+    for command, shell in re.findall(r"(?m)^fastajl (.*)\n|((?:^(?!fastajl ).*\n)+)", code):
+        if command:
+            assert run(shlex.split(command, comments=True)) == 0, command + capsys.readouterr().err
+        else:
+            subprocess.run(["bash", "-euo", "pipefail", "-c", shell], check=True)
     return capsys.readouterr().out
 
 
+@pytest.mark.parametrize("name", PAGES)
+def test_every_output_block_follows_its_commands(name):
+    languages = [language for language, _ in FENCE.findall(page(name))]
+    for before, language in itertools.pairwise([None, *languages]):
+        is_output = language == "text" and before in ("sh", "python")
+        is_diagram = (language, name) == ("", "docs/code.md")
+        assert language in ("sh", "python") or is_output or is_diagram
+
+
 @pytest.mark.spacy
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/api.md"])
-def test_the_examples_run_and_mark_what_the_page_shows(name, capsys):
-    first_shown = re.findall(r"```text\n(.*?)```", page(name), re.DOTALL)[0]
-    assert first_shown in run_blocks(name, capsys)
+@pytest.mark.parametrize("name", [name for name in PAGES if re.search("```[sp]", page(name))])
+def test_the_examples_print_what_the_page_shows(name, capsys):
+    """Fenced blocks run in order. Indented commands need things that a test lacks."""
+    Path("articles.conllu").write_text(planted_parse(100))
+    Path("web.conllu").write_text(planted_parse(30, seed=1))
+    Path("enju_tuples.txt").write_text("".join(planted_rows()))
+    outputs = []
+
+    def renewed(block):
+        language, shown = block.groups()
+        if language in ("sh", "python"):
+            outputs.append(printed_by(language, shown, capsys))
+        if language != "text":
+            return block[0]
+        lines = outputs[-1].splitlines(keepends=True)
+        assert lines
+        if shown.endswith(MORE):
+            lines[shown.count("\n") - 1 :] = [MORE]
+        return f"```text\n{''.join(lines)}```"
+
+    true = FENCE.sub(renewed, page(name))
+    if os.environ.get("FASTAJL_RENEW"):
+        (ROOT / name).write_text(true, "utf-8")
+    assert page(name) == true, "FASTAJL_RENEW=1 writes today's output into the page"
+
+
+@pytest.mark.parametrize("name", [*PAGES, "CHANGELOG.md"])
+def test_every_link_leads_somewhere(name):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page(name)):
+        target = (ROOT / name).parent / path if path else ROOT / name
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", page(target).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
 
 
 def sections(name, mark):
