@@ -112,18 +112,22 @@ def test_the_public_names_load_and_are_documented():
 
 
 @pytest.mark.parametrize("name", [name for name in fastajl.__all__ if name.islower()])
-def test_every_parameter_is_explained_with_its_function(name):
+def test_every_parameter_is_explained_with_its_function_or_its_option(name):
     parts = sections("docs/api.md", "###")
     borrowed = {"extract": "preprocess", "sweep": "train"}.get(name, name)
     text = page("docs/api.md").split("\n## ")[0] + parts[name] + parts[borrowed]
     parameters = inspect.signature(getattr(fastajl, name)).parameters
-    assert not [one for one in parameters if f"`{one}`" not in text]
+    command = typer.main.get_command(app).commands.get(name)
+    options = {one.name for one in command.params} if command else ()
+    assert not [one for one in parameters if f"`{one}`" not in text and one not in options]
     # The signature on the page has no parameter or default that the function lacks.
     shown = re.search(rf"(?s)    ({name}\(.*?\))\n\n", parts[name])[1].replace(", …", "")
     scope = {}
     exec(f"def {shown}: pass", scope)
-    for one in inspect.signature(scope[name]).parameters.values():
+    listed = inspect.signature(scope[name]).parameters
+    for one in listed.values():
         assert one == parameters[one.name].replace(annotation=one.empty)
+    assert "…)" in parts[name] or listed.keys() == parameters.keys()
 
 
 def test_imports_run_one_way():
