@@ -53,6 +53,8 @@ ON_LIGHT_VERBS = "stand_ins light_verb attraction action_noun".split()
 ON_OBJECTS = {"gesture": 0.6, "metaphor": -0.9}  # VJ'05 has too few of either
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
 SINKING = {"name": -1.6, "thin_evidence": -0.1, "gesture": -1.5}
+# Added to the fitted weights, against everyday scenes that are literal: "mow the lawn".
+ADDED = {"setting": -0.3, "recurrence": -0.15, "attraction": 0.15}
 LISTED = 0.025  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.6, 1.4  # a score's logit against the list's, and that of an average phrase
 SHARED_PULL, OWN_PULL = 10, 60  # on the weights of all kinds, and on what one kind adds to them
@@ -142,7 +144,10 @@ def confidence_of(listed: dict[str, Own], score: dict[str, Own]) -> dict[str, Ow
             name: general * listed["any"].get(name, 0) + own * score[kind].get(name, 0)
             for name in names
         } | {"bias": bias}
-    return {kind: own | SINKING for kind, own in found.items()}
+    return {
+        kind: own | {name: own.get(name, 0) + more for name, more in ADDED.items()} | SINKING
+        for kind, own in found.items()
+    }
 
 
 def rated(model: SentenceModel, file: Path, kind: str | None) -> tuple[np.ndarray, np.ndarray]:

@@ -59,7 +59,7 @@ class Words(Lazy):
             self.vocabulary.numbered(sorted(x)) for x in (language.concrete, language.abstract)
         )
         concrete, abstract = (unit(self.vectors_of(seeds).sum(axis=0)) for seeds in sides)
-        known = self.vectors.any(axis=1) & concrete.any() & abstract.any()
+        known = np.asarray(self.vectors.any(axis=1)) & concrete.any() & abstract.any()
         if known.sum() < 2:
             return np.full(len(known), np.nan, np.float32)
         values = self.vectors_of(np.arange(len(known))) @ (concrete - abstract)

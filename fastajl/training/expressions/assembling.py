@@ -12,7 +12,7 @@ from fastajl.kernels.jit import no_garbage_collection
 from fastajl.lang import kinds
 from fastajl.lang.language import SELF
 from fastajl.models import evidence, verdicts
-from fastajl.models.expression_table import OTHER, SHARE, STEP, Expressions, in_half_bytes
+from fastajl.models.expression_table import LONGEST, OTHER, SHARE, STEP, Expressions, in_half_bytes
 from fastajl.models.tuple_model import Model
 from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.matcher import Matcher
@@ -34,7 +34,8 @@ _WORDLIKE = *kinds.COMPOUNDS, "verb-particle"
 FEWEST = 3  # uses that the matcher must find, unless fewer were ever expected
 MISTAKEN = 8  # times as many as were proposed, from which it is finding something else
 FRAGMENT, COMPOUND_FRAGMENT = 0.6, 0.8  # of its uses inside one longer expression
-RUNS_ON = 0.3  # of an expression's uses, below which a longer one is only that with a word more
+PART = 0.15  # of them inside a longer one, from which that counts toward the second share too
+RUNS_ON = 0.45  # of an expression's uses, below which a longer one is only that with a word more
 
 
 def counted_rows(
@@ -85,14 +86,24 @@ def fragments(observed: Observed, rows: Headwords, counted: Counted) -> np.ndarr
     Of two with the same uses, that is the one which fewer occurrences proposed.
     """
     inner, outer, times = counted.nested.T
-    self = observed.spelling.language.cited_slots.get(SELF)
+    self, proposed = observed.spelling.language.cited_slots.get(SELF), _proposed(observed, rows)
     sizes = (rows.lemmas >= 0).sum(axis=1) + [self in text.split() for text in rows.texts]
-    merits = np.argsort(np.lexsort([-np.arange(len(rows)), _proposed(observed, rows), sizes]))
+    merits = np.argsort(np.lexsort([-np.arange(len(rows)), proposed, sizes]))
     # A compound stays a word of its own in "below the poverty line".
     is_compound = evidence.is_among(rows.keys[:, 0], lambda kind: kind.name in _WORDLIKE)
-    least = np.where(is_compound, COMPOUND_FRAGMENT, FRAGMENT) * counted.counts
+    # The matcher takes many a verb for "to face", which as a noun's phrase is in "face to face".
+    is_marked = rows.keys[:, kinds.KEY_KIND] == kinds.NAMES.index("preposition-noun")
+    own = np.where(is_marked, np.minimum(counted.counts, proposed), counted.counts)
+    least = np.where(is_compound, COMPOUND_FRAGMENT, FRAGMENT) * own
     held = inner[(times >= least[inner]) & (merits[outer] > merits[inner])]
-    return np.bincount(held, minlength=len(rows)) > 0
+    # "Get one's foot" is nearly always in one of two longer ones. Two of one size seldom overlap.
+    is_part = (times >= PART * counted.counts[inner]) & (sizes[outer] > sizes[inner])
+    cells = inner[is_part] * (LONGEST + 2) + sizes[outer[is_part]]
+    shared = np.bincount(cells, times[is_part], len(rows) * (LONGEST + 2)).reshape(
+        len(rows), LONGEST + 2
+    )
+    is_shared = (shared.max(axis=1) >= COMPOUND_FRAGMENT * counted.counts) & ~is_compound
+    return is_shared | (np.bincount(held, minlength=len(rows)) > 0)
 
 
 def run_ons(table: Expressions, counted: Counted) -> np.ndarray:
@@ -103,6 +114,7 @@ def run_ons(table: Expressions, counted: Counted) -> np.ndarray:
     is_core &= (table.keys[:, [kinds.HEAD, kinds.DEPENDENT]] >= 0).all(axis=1)
     is_core &= table.kinds != kinds.NAMES.index("verb-particle")
     adds = is_core[inner] & (times >= FRAGMENT * counts[outer]) & (times < RUNS_ON * counts[inner])
+    adds &= (confidences[outer] >= verdicts.LIKELY) & (confidences[outer] < confidences[inner])
     return np.bincount(outer[adds], minlength=len(table)) > 0
 
 
