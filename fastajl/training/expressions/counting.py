@@ -23,7 +23,7 @@ from fastajl.training.expressions.spelling import joined
 
 log = logging.getLogger(__name__)
 
-DRAWN = 50  # uses of an expression, for its contexts, its wording and its examples
+DRAWN = 100  # uses of an expression, for its contexts, its wording and its examples
 FORMS, LONGEST = 4, 10  # wordings that are followed at a time, and the tokens of one
 EXAMPLES, READABLE = 3, (8, 28)  # the latter in tokens
 _OWNER, _COST, _PRINT, _SENTENCE, _PLACE, _MASK = range(6)  # the columns of an example
