@@ -119,7 +119,7 @@ def test_the_threads_change_no_candidate_and_no_count(folder):
 
 def test_every_piece_that_is_measured_has_a_weight_or_decides_a_class():
     weights = [own for table in verdicts.fitted_weights().values() for own in table.values()]
-    assert set().union(*weights) - {"bias"} == set(evidence.CURRENT) - {"odd_wording"}
+    assert set().union(*weights) - {"bias"} == set(evidence.CURRENT) - {"odd_wording", "pronominal"}
 
 
 def test_a_direction_survives_in_half_bytes(parsed_model):

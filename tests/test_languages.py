@@ -213,3 +213,35 @@ def test_a_verb_with_its_reflexive_is_parsemes_irv():
     text = parse("wir/PPER/2/sb freuen/VVFIN/0/ROOT uns/PRF/2/oa")
     fastajl.tag(write("input", text), output="out.cupt", phrases=["sich freuen"])
     assert "\t1:IRV\n" in Path("out.cupt").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("code", "form", "lemma"),
+    [
+        ("de", "lässt", "lassen"),
+        ("de", "klopften", "klopfen"),
+        ("de", "auszuschütten", "ausschütten"),
+        ("es", "soñó", "soñar"),
+        ("es", "duerme", "dormir"),
+    ],
+)
+def test_guesses_at_an_infinitive(code, form, lemma):
+    assert lemma in language_for(code).infinitives(form)
+
+
+def test_a_german_model_cites_verbs_as_a_dictionary_does():
+    sentences = [
+        "wir/PPER/2/sb lehnen/VVFIN/0/ROOT der/ART/4/nk {}/NN/2/oa ab/PTKVZ/2/svp ./,/2/punct",
+        "{}/NN/2/sb freuen/VVFIN/0/ROOT sich/PRF/2/oa ./,/2/punct",
+        "{}/NN/2/sb spielen/VVFIN/0/ROOT eine/ART/4/nk rolle/NN/2/oa ./,/2/punct",
+    ]
+    nouns = [first + last for first in ("haus", "stadt", "geld") for last in "abcdefghijkl"]
+    text = "".join(parse(one.format(noun)) + "\n" for noun in nouns for one in sentences)
+    fastajl.preprocess(write("input", text))
+    fastajl.train(epochs=1)
+    rows = {row["phrase"]: row for row in fastajl.score(["sich freuen", "eine Rolle spielen"])}
+    assert {row["count"] for row in rows.values()} == {len(nouns)}
+    assert rows["freuen sich"]["class"] == "phrasal verb"
+    table = fastajl.load("model.h5").expressions
+    cited = {table.expression(row) for row in range(len(table))}
+    assert {"ablehnen", "sich freuen", "eine rolle spielen"} <= cited

@@ -1,5 +1,7 @@
 """German."""
 
+import re
+
 from fastajl.lang.language import FILLER, OWNER, SELF, Language, table, words
 
 _ENDINGS = ("", "e", "em", "en", "er", "es")
@@ -19,6 +21,14 @@ def prefixes(word: str) -> list[str]:
     """Those that an infinitive may have. Some guesses leave a stem that is no word."""
     is_infinitive = word.endswith(("en", "ln", "rn", "tun"))
     return [x for x in _PREFIXES if is_infinitive and word.startswith(x) and word[len(x) + 2 :]]
+
+
+def infinitives(form: str) -> list[str]:
+    """For "klopften", "lässt" and "auszuschütten", which spaCy's lemmatiser often leaves alone."""
+    whole = {form, re.sub("(?<=..)(zu|ge)(?=....)", "", form, count=1)}
+    stems = {re.sub(ending, "", one) for one in whole for ending in ("e?te?n?$", "en?$")}
+    stems |= {one.replace("ä", "a") for one in stems}
+    return sorted(stem.replace("ß", "ss") + ending for stem in stems for ending in ("en", "n"))
 
 
 def spellings(word: str) -> list[str]:
@@ -54,7 +64,10 @@ LANGUAGE = Language(
         vors vor das; zum zu dem; zur zu der
     """),
     clitics={"'s": "es"},
+    stand_ins=table("lassen lässt läßt"),  # whose lemma spaCy does not know
     spellings=spellings,
+    infinitives=infinitives,
+    infinitive_markers=words("zu"),
     prefixes=prefixes,
     separable_verbs=True,
     citation="{rest} {verb}",

@@ -16,6 +16,13 @@ def spellings(word: str) -> list[str]:
     return [stem + pronoun for stem in stems for pronoun in _REFLEXIVES]
 
 
+def infinitives(form: str) -> list[str]:
+    """For "soñó" and "duerme", of which spaCy's lemmatiser may make "soñó" and "duermar"."""
+    stem = re.sub("(aron|ieron|amos|emos|imos|áis|éis|aba|ía|ió|[aeoóéí])[ns]?$", "", form)
+    stems = stem, re.sub("ue(?=[^aeiou]+$)", "o", stem), re.sub("ie(?=[^aeiou]+$)", "e", stem)
+    return [one + ending for one in stems for ending in ("ar", "er", "ir")]
+
+
 LANGUAGE = Language(
     code="es",
     articles=words("el la los las un una unos unas"),
@@ -35,6 +42,7 @@ LANGUAGE = Language(
     contractions=table("al a el; del de el"),
     clitics={"arse": "ar se", "erse": "er se", "irse": "ir se", "írse": "ír se"},
     spellings=spellings,
+    infinitives=infinitives,
     drops_subjects=True,
     conjunctions=words("y o"),
     cited_slots={FILLER: "algo", SELF: "se"},

@@ -63,6 +63,9 @@ class Language:
     # Forms of a verb that lemmatisers take for another word: "bit" for "bite".
     irregular_forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     present_endings: tuple[str, ...] = ()  # of the forms of a verb that are no past participle
+    # Wilder guesses at a verb's lemma, of which a corpus must attest one: "lässt" is "lassen".
+    infinitives: Callable[[str], list[str]] = lambda form: []
+    infinitive_markers: frozenset[str] = frozenset()  # which a headword leaves out: "zu"
     fixed_order: bool = False  # whether a word's place, and not its ending, shows its role
     drops_subjects: bool = False  # whether a finite verb may stand without one
     prefixes: Callable[[str], list[str]] | None = None  # those that a verb may be parted from

@@ -305,6 +305,15 @@ def pronoun(facts: Facts) -> np.ndarray:
     return LIMIT / 2 * facts.or_else("pronouns", np.isin(classes, (g.PERSONAL, g.PRONOUN)))
 
 
+@piece(
+    "it is no verb that needs its reflexive pronoun",
+    "its verb often has a reflexive pronoun",
+    is_relative=False,
+)
+def pronominal(facts: Facts) -> np.ndarray:
+    return LIMIT * facts["pronominal"]
+
+
 @piece("its noun makes few other fixed phrases", "its noun makes many other fixed phrases")
 def noun_habit(facts: Facts) -> np.ndarray:
     return facts.or_else("habit", facts.words.pick(facts.words.habit, facts.dependents))

@@ -236,6 +236,8 @@ class Matcher:
         if manner & _OPENS and is_content:  # it may be a verb, as in "face the music"
             typed = typed + [x for one in choices for x in language.irregular_forms.get(one, ())]
             marks &= ~m.IS_NOUN
+        if language.reflexive_citation and choices[0].endswith(tuple(language.clitics)):
+            loose = []  # "darse" is not just any form of "dar"
         if loose and manner & _CITED and is_content:  # "drops" is "dropped", "done" is never "do"
             nouns = language.dictionary_forms(choices[0], "noun")
             loose = [one for one in loose if one in nouns]

@@ -119,11 +119,12 @@ def _simple_word(typed: str, article: str, language: Language) -> Word | None:
 def _separated(wording: Wording, language: Language) -> list[Wording]:
     """With the last word, if it may be a separable verb, in two: "wirft eine Frage auf"."""
     *others, last = wording
-    return [
-        (*others, Word((prefix,), "", last.marks | IS_PREFIX), Word((verb.removeprefix(prefix),)))
+    parts = [
+        (Word((prefix,), "", last.marks | IS_PREFIX), Word((verb.removeprefix(prefix),)))
         for verb in last.choices
-        for prefix in language.prefixes(verb)
+        for prefix in (language.prefixes(verb) if language.prefixes else ())
     ]
+    return [(*others, *two) if others else two[::-1] for two in parts]
 
 
 def _variants(text: str) -> list[str]:

@@ -50,6 +50,7 @@ def categories_of(
     It must have a verb for its head. Plain phrases, formulas ("thank you") and verbs with only a
     preposition have no category, unless the user listed them.
     """
+    language = language_for(lexicon.language(sentences.sources[0]) if len(marks) else None)
     tokens, class_ = marks.fixed, np.array(ALL_CLASSES)[marks.classes]
     own, words = tokens >= 0, sentences.words[tokens]
     word_classes, sizes = lexicon.traits[words, g.CLASS] * own, own.sum(axis=1)
@@ -59,6 +60,9 @@ def categories_of(
     is_particle |= (class_ == "phrasal verb") & (sizes < (marks.tokens >= 0).sum(axis=1))
     flags = lexicon.traits[words, g.FLAGS] * own
     is_reflexive = (flags & g.REFLEXIVE > 0) & (word_classes & (g.PERSONAL | g.PRONOUN) > 0)
+    is_object = np.array(KIND_NAMES)[marks.kinds] == kinds.VERB_OBJECT
+    is_pronominal = is_object & (class_ == "phrasal verb") & (sizes > 1)
+    is_pronominal &= language.reflexive_citation is not None
     heads = sentences.starts[marks.sentences, None] + sentences.heads[tokens] - 1
     is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
     is_top |= sentences.heads[tokens] == 0
@@ -71,14 +75,13 @@ def categories_of(
         is_verbal |= shows.any(axis=1)
     elif len(marks):
         is_verbal |= (is_top & (word_classes == g.VERB)).any(axis=1)
-        speakers = language_for(lexicon.language(sentences.sources[0])).speakers
         for at, place in zip(*np.nonzero(word_classes & (g.PERSONAL | g.PRONOUN)), strict=True):
-            is_verbal[at] &= plain(lexicon.form(words[at, place])) not in speakers
+            is_verbal[at] &= plain(lexicon.form(words[at, place])) not in language.speakers
         is_verbal &= ~np.isin(class_, ["collocation", "free"])
-        is_verbal &= is_particle == (class_ == "phrasal verb")
+        is_verbal &= (is_particle | is_pronominal) == (class_ == "phrasal verb")
     choices = [
         ~is_verbal,
-        is_reflexive.any(axis=1) & (sizes == 2),
+        is_pronominal | is_reflexive.any(axis=1) & (sizes == 2),
         class_ == "light verb",
         is_particle,
     ]

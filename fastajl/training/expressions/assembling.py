@@ -187,7 +187,7 @@ def tabulated(
         examples,
         pieces,
         scales,
-        verdicts.fitted_weights() if base is None else base.weights,
+        verdicts.weights_for(observed.spelling.language) if base is None else base.weights,
     )
     return replace(table, is_fragment=(is_fragment | run_ons(table, counted)).astype(np.uint8))
 

@@ -96,7 +96,7 @@ def with_patterns(observed: Observed, proposed: Headwords) -> tuple[Headwords, l
             pattern = pattern_of(text, language, kind)
         except BadPattern:
             continue
-        if len(pattern.wordings[0]) > 1:
+        if len(pattern.wordings[-1 if language.prefixes else 0]) > 1:  # "ablehnen" is two words
             rows.append(row)
             patterns.append(pattern)
     if left := len(proposed) - len(rows):

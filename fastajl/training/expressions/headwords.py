@@ -171,7 +171,10 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
         one[is_verbal].tolist() for one in (np.arange(len(keys)), cited, slots, is_reflexive)
     )
     for row, verb, slot, reflexive in zip(*columns, strict=True):
-        texts[row] = language.cite(verb, f"{slot} {texts[row]}".strip(), reflexive)
+        if language.separable_verbs and kinds.NAMES[kind[row]] == "verb-particle":
+            texts[row] += verb  # "ablehnen"
+        else:
+            texts[row] = language.cite(verb, f"{slot} {texts[row]}".strip(), reflexive)
 
     is_word = spelling.articles[types[:, 4]] == OTHER_ARTICLE
     is_word &= ~spelling.among(language.articles)[types[:, 4]]
@@ -193,6 +196,9 @@ class _Samples(NamedTuple):
 def _usual_samples(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> _Samples:
     spelling, language, every = observed.spelling, observed.spelling.language, np.arange(len(found))
     firsts, lasts = found[:, r.FIRSTS : r.LASTS], found[:, r.LASTS :]
+    if language.citation.endswith("{verb}"):  # "den Nagel auf den Kopf treffen" opens with one
+        is_article = spelling.among(language.articles)[observed.words[firsts - 1]] & (firsts > 0)
+        firsts = firsts - (is_article & (spelling.classes[observed.words[lasts]] == g.VERB))
     tokens = firsts[:, :, None] + np.arange(TOKENS, dtype=np.int32)
     types = np.where(tokens <= lasts[:, :, None], observed.words.take(tokens, mode="clip"), -1)
     own, forms = symbols.of_types[types], spelling.forms[types]
@@ -232,6 +238,9 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     # Where the verb comes last in a citation, it may do so in the text as well.
     closes = (classes[every, lasts] == g.VERB) & ~opens & language.citation.endswith("{verb}")
     verb = every, np.where(closes, lasts, 0)
+    marked = closes & spelling.among(language.infinitive_markers)[types[every, lasts - 1]]
+    marked &= spelling.classes[types[every, lasts - 1]] == g.OTHER
+    words[marked, lasts[marked] - 1], lemmas[marked, lasts[marked] - 1] = "", -1  # "Fuß zu fassen"
     verb_first = np.column_stack([lemmas[verb], lemmas])
     verb_first[every, verb[1] + 1] = -1
     keys = keys_of(observed, ordered := packed(verb_first), counts)
@@ -290,6 +299,8 @@ def keys_of(observed: Observed, lemmas: np.ndarray, counts: np.ndarray) -> np.nd
         fits = (lemmas[:, len(slots) - 1] >= 0) & (classes[:, len(slots)] == g.ADPOSITION)
         if kinds.NAMES[number] in kinds.COMPOUNDS or kinds.NAMES[number] == "verb-particle":
             fits &= lemmas[:, len(slots) + (kinds.NAMES[number] == "verb-particle")] < 0
+        if kinds.NAMES[number] == "verb-particle" and observed.spelling.language.separable_verbs:
+            continue
         rows, asked = np.flatnonzero(fits), np.full((np.count_nonzero(fits), 5), -1, np.int32)
         asked[:, slots], asked[:, kinds.KEY_KIND] = lemmas[rows, : len(slots)], number
         known = observed.count_of(asked) >= counts[rows] / 2

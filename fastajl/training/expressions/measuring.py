@@ -8,6 +8,7 @@ import numpy as np
 
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
+from fastajl.lang.language import SELF
 from fastajl.models import evidence
 from fastajl.models.evidence import Facts, mean_of
 from fastajl.models.expression_table import OTHER, Expressions, content_words
@@ -99,6 +100,10 @@ class Measuring:
         lemmas = self.observed.vocabulary.lemmas
         owned = share(2 * evidence.OWNED) + share(2 * evidence.OWNED + 1)
         is_object = self.kinds == kinds.NAMES.index(kinds.VERB_OBJECT)
+        language, vocabulary = self.observed.spelling.language, self.observed.vocabulary
+        own = [language.cited_slots[SELF]] if language.reflexive_citation else []
+        is_pronominal = is_object & np.isin(self.keys[:, kinds.DEPENDENT], vocabulary.numbered(own))
+        verbs = vocabulary.counts[self.keys[:, kinds.HEAD]]
         is_odd = np.array([*(not _is_word(lemma) for lemma in lemmas), False])
         return {
             "divergence": np.where(has_frame, np.maximum(divergence, 0), np.nan),
@@ -109,6 +114,7 @@ class Measuring:
             "leans": share(u.LEANS),
             "closes": share(u.CLOSES),
             "owned": owned,
+            "pronominal": is_pronominal * self.counts / np.maximum(verbs, self.counts),
             "owned_object": owned * is_object * (self.rows.lemmas[:, 2] < 0),
             "definite": share(2 * evidence.FIRST),
             "named": np.maximum(share(u.NAMED), is_odd[self.rows.lemmas].any(axis=1)),

@@ -71,7 +71,7 @@ class Spelling:
         numbers, cited = self.plain.numbers, []
         for lemma, word in zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True):
             own, form = self.vocabulary.lemmas[lemma], self.plain.strings[self.forms[word]]
-            guesses = self.language.dictionary_forms(form, "verb")
+            guesses = self.language.dictionary_forms(form, "verb") + self.language.infinitives(form)
             if counts[numbers.get(own, -1)] < 1:
                 best = max([own, *guesses[1:]], key=lambda x: counts[numbers.get(x, -1)])
                 own = best if own in (best, form) else form
