@@ -61,7 +61,7 @@ def judged(search: Search, rows: Sequence[Use], name: str) -> Judged:
     assert sought.meanings
     places = {pattern[1:]: at for at, pattern in enumerate(sought.listed)}
     numbers = {phrase: places[pattern_of(phrase, language)[1:]] for phrase in lines}
-    expressions = [*filter(None, (sought.expression(at) for at in range(len(places))))]
+    expressions = [*filter(None, sought.expressions(range(len(places))))]
     clitics = "|".join(re.escape(one) for one in language.clitics if len(one) > 1) or "(?!)"
     token = re.compile(rf"(?:{clitics})\b|{_LETTER}+?(?=(?:{clitics})\b)|{_LETTER}+|\S", re.I)
     evidence = np.zeros((len(rows), len(judge.PIECES)), np.float32)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import itertools
 import logging
 import re
 import threading
@@ -45,6 +46,7 @@ KEPT = 3  # searches that stay prepared, and so keep their models in memory
 # The score above which a use of each other class is literal. Of a phrase that is not known as an
 # expression, less can be said either way.
 LIMITS = {"light verb": 0.6, "phrasal verb": 0.55, "collocation": 0.7, "free": 0.5, UNKNOWN: 0.75}
+_TO_BE_SCORED = Prior()  # by its words, as it has neither a row nor an entry
 
 
 @dataclass(frozen=True)
@@ -168,14 +170,23 @@ class Sought:
         table = self.model.expressions
         return pattern_of(table.expression(row), self.language, kinds.NAMES[table.kinds[row]])
 
-    def expression(self, at: int) -> Expression | None:
-        """That of a pattern; None if it is not wanted, or if an entry stands for it."""
-        if at not in self._described:
+    def expressions(self, patterns: Sequence[int]) -> list[Expression | None]:
+        """That of each pattern; None if it is not wanted, or if an entry stands for it."""
+        if not all(map(self._described.__contains__, patterns)):
             with self._lock:
-                found = self._described[at] if at in self._described else self._describe(at)
-                is_wanted = found and found.verdict in self.search.classes
-                self._described[at] = found if is_wanted else None
-        return self._described[at]
+                self._describe_all([at for at in patterns if at not in self._described])
+        return [*map(self._described.__getitem__, patterns)]
+
+    def _describe_all(self, patterns: list[int]) -> None:
+        found = {at: one for at in patterns if (one := self._describe(at))}
+        unscored = [at for at, one in found.items() if one.prior is _TO_BE_SCORED]
+        if self.model and unscored:  # in one call, which costs little more than one phrase
+            scores = self.model.score([self.listed[at].text for at in unscored])
+            for at, own in zip(unscored, scores, strict=True):
+                if own.basis == "words":
+                    found[at] = found[at]._replace(prior=Prior(usual=own.score))
+        wanted = {at: one for at, one in found.items() if one.verdict in self.search.classes}
+        self._described.update({at: wanted.get(at) for at in patterns})
 
     def _describe(self, at: int) -> Expression | None:
         if self.search.phrases is not None:
@@ -206,7 +217,7 @@ class Sought:
         phrase, cited = " ".join(pattern.words), pattern.text.rstrip(",")
         found = Expression(phrase, cited, None, "", pattern.kind, UNKNOWN, -1, Prior(), None)
         if self.model:
-            found = self._by_model(found, pattern, needs_score=not entry)
+            found = self._by_model(found, pattern)
         origin = "list" if is_listed else "both" if found.verdict in CLASSES[:-1] else "dictionary"
         found = found._replace(expression=cited, origin=origin)
         if is_listed:
@@ -226,7 +237,7 @@ class Sought:
             meaning=entry.meaning, verdict=entry.verdict, prior=prior, sense=sense
         )
 
-    def _by_model(self, found: Expression, pattern: Pattern, needs_score: bool) -> Expression:
+    def _by_model(self, found: Expression, pattern: Pattern) -> Expression:
         assert self.model
         table = self.model.expressions
         rows = table.rows_with(pattern.words)
@@ -236,11 +247,9 @@ class Sought:
             resolved, row = self.model.find(pattern.text)
             if row >= 0 and not resolved.dropped:
                 return self._of_row(row)
-            if needs_score and (own := self.model.score([pattern.text])[0]).basis == "words":
-                found = found._replace(prior=Prior(usual=own.score))
         except FastajlError:  # one word with a slot, or too many words for any row
             return found._replace(kind=kinds.OTHER)
-        return found
+        return found._replace(prior=_TO_BE_SCORED)
 
     def judged(
         self,
@@ -263,7 +272,8 @@ class Sought:
             return np.zeros((len(uses), len(judge.PIECES)), np.float32), np.full(len(uses), np.nan)
         nothing = self.meanings.vectors[[-1, -1]]
         senses = np.array([nothing if one.sense is None else one.sense for one in expressions])
-        priors = np.array([one.prior for one in expressions], np.float32)
+        fields = itertools.chain.from_iterable(one.prior for one in expressions)
+        priors = np.fromiter(fields, np.float32).reshape(len(expressions), -1)
         case = judge.Case(self.meanings, words, starts, uses, priors[which], senses[which])
         evidence, classes = (
             judge.measure(case),

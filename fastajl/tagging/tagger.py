@@ -150,7 +150,7 @@ class _Marker:
     def __call__(self, sentences: Sentences) -> Marks:
         uses = self.matcher(sentences)
         patterns, which = np.unique(uses.patterns, return_inverse=True)
-        own = [*map(self.sought.expression, patterns.tolist())]
+        own = self.sought.expressions(patterns.tolist())
         if not (expressions := [*filter(None, own)]):
             return _NO_MARKS
         is_wanted = np.array([one is not None for one in own], bool)
