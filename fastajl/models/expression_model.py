@@ -134,10 +134,10 @@ class SentenceModel(Model):
         rows = np.concatenate([order[a:b] for a, b in zip(starts, stops, strict=True)])
         is_typed = np.zeros(len(self.vocabulary.lemmas) + 1, bool)
         is_typed[lemmas] = is_typed[-1] = True
-        rows = sorted(rows[is_typed[table.lemmas[rows]].all(axis=1)].tolist())
+        own = sorted(rows[is_typed[table.lemmas[rows]].all(axis=1)].tolist())
         typed = " ".join(plain(phrase).split())
         texts = (table.phrase, table.expression, table.forms.__getitem__)
-        return [row for text in texts for row in rows if plain(text(row)) == typed]
+        return [row for text in texts for row in own if plain(text(row)) == typed]
 
     def score(self, phrases: Sequence[str], explain: bool = False) -> list[Score]:
         found = [self.find(phrase) for phrase in phrases]

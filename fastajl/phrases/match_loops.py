@@ -78,12 +78,12 @@ class Text(NamedTuple):
 class Found(NamedTuple):
     uses: np.ndarray
     tokens: np.ndarray  # `width` for each use, in the text's order, then -1
-    count: np.ndarray
+    filled: np.ndarray  # one number: how many uses
 
 
 def _add(index: Index, scratch: Scratch, wording: int, before: int, found: Found) -> None:
     """Write the chosen tokens as the next use, with its articles and how it departs."""
-    tokens, chosen, uses, use = scratch.tokens, scratch.chosen, found.uses, found.count[0]
+    tokens, chosen, uses, use = scratch.tokens, scratch.chosen, found.uses, found.filled[0]
     start, size = index.wordings[wording, START], index.wordings[wording, SIZE]
     for column in range(WORDS, LACKS + 1):
         uses[use, column] = 0
@@ -159,7 +159,7 @@ def _keep_closest(index: Index, found: Found, first: int) -> None:
     Rivals are two patterns on the same words, or two uses of one pattern that share a word.
     """
     uses, kept = found.uses, first
-    for one in range(first, found.count[0]):
+    for one in range(first, found.filled[0]):
         own, other = uses[one, WORDING], one - 1
         while other >= first and uses[one, AT] - uses[other, AT] <= 2 * REACH:
             its = uses[other, WORDING]
@@ -172,14 +172,14 @@ def _keep_closest(index: Index, found: Found, first: int) -> None:
             elif lead and is_rival and uses[one, WORDS] == uses[other, WORDS]:
                 uses[other if lead > 0 else one, SENTENCE] = -1
             other -= 1
-    for one in range(first, found.count[0]):
+    for one in range(first, found.filled[0]):
         if uses[one, SENTENCE] >= 0:
             for column in range((LACKS + 1) * (kept < one)):
                 uses[kept, column] = uses[one, column]
             for place in range(index.width * (kept < one)):
                 found.tokens[kept * index.width + place] = found.tokens[one * index.width + place]
             kept += 1
-    found.count[0] = kept
+    found.filled[0] = kept
 
 
 def _load(index: Index, text: Text, sentence: int, scratch: Scratch) -> int:
@@ -240,7 +240,7 @@ def _try(
         holds = not needs & SHORT and in_tree(index, scratch, length, wording, at, 1) == size
         if not (holds and is_phrase(index, scratch, wording)):
             return False
-    uses, use, last = found.uses, found.count[0], chosen[size - 1]
+    uses, use, last = found.uses, found.filled[0], chosen[size - 1]
     if needs & CLOSED and last + 1 < length and not tokens[last + 1, SORT] & PAUSE:
         return False
     if not index.fixed_order and not same_verbs(index, scratch, length, wording):
@@ -281,17 +281,17 @@ def _try_likely(
         end = word + index.wordings[wording, SIZE] * (index.wordings[wording, SIZE] > 3)
         while word < end and scratch.present[index.words[word, TERM]]:
             word += 1
-        has_room = found.count[0] < len(found.uses)
+        has_room = found.filled[0] < len(found.uses)
         if word == end and has_room and _try(index, scratch, length, wording, at, before, found):
-            found.uses[found.count[0], AT] = at
-            found.count[0] += 1
+            found.uses[found.filled[0], AT] = at
+            found.filled[0] += 1
 
 
 @PlainKernel
 def match(index: Index, text: Text, first: int, scratch: Scratch, found: Found) -> int:
     """Work from sentence `first` until `found` is full, and return the next sentence."""
     for sentence in range(first, len(text.starts) - 1):
-        begun, length = found.count[0], _load(index, text, sentence, scratch)
+        begun, length = found.filled[0], _load(index, text, sentence, scratch)
         before, count, reached, near = text.starts[sentence], 0, -1, 0
         accepted = _note_terms(index, scratch, length)
         link_tokens(index, scratch, length)
@@ -306,10 +306,10 @@ def match(index: Index, text: Text, first: int, scratch: Scratch, found: Found) 
                 count = 0
         for row in range(accepted):
             scratch.present[scratch.accepted[row, 1]] = scratch.latest[scratch.accepted[row, 1]] = 0
-        if found.count[0] == len(found.uses):
-            found.count[0] = begun
+        if found.filled[0] == len(found.uses):
+            found.filled[0] = begun
             return sentence
-        for use in range(begun, found.count[0]):
+        for use in range(begun, found.filled[0]):
             found.uses[use, SENTENCE] = sentence
         _keep_closest(index, found, begun)
     return len(text.starts) - 1
@@ -324,7 +324,7 @@ def locate(index: Index, text: Text, wordings: np.ndarray, scratch: Scratch, fou
     uses = found.uses
     for sentence in range(len(wordings)):
         length, best, best_at, least = _load(index, text, sentence, scratch), -1, 0, 1 << 30
-        found.count[0], before = sentence, text.starts[sentence]
+        found.filled[0], before = sentence, text.starts[sentence]
         for wording in range(wordings[sentence, 0], wordings[sentence, 1]):
             anchor = index.wordings[wording, START] + index.wordings[wording, ANCHOR]
             for at in range(length):

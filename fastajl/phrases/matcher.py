@@ -117,8 +117,9 @@ class Matcher:
         found, done = self._room(len(roles) // 4 + 64), 0
         kernel = self._runner.for_text(text.starts, self.index, text, done, scratch, found)
         while (done := kernel(self.index, text, done, scratch, found)) < len(sentences.lengths):
-            found = loops.Found(*(np.concatenate([one, one]) for one in found[:2]), found.count)
-        return self._uses(found, found.count[0])
+            uses, tokens = (np.concatenate([one, one]) for one in found[:2])
+            found = loops.Found(uses, tokens, found.filled)
+        return self._uses(found, found.filled[0])
 
     def locate(self, sentences: Sequence[Sequence[str]], patterns: Sequence[int]) -> Uses:
         """Where each pattern comes closest to standing in its sentence, which has no parse.
@@ -159,7 +160,8 @@ class Matcher:
     def _scratch(self, longest: int = 0) -> m.Scratch:
         terms, wordings = self._most
         return m.Scratch(
-            *(np.zeros(shape, np.int32) for shape in ((g.MAX_TOKENS, m.BELOW + 1), MAX_WORDS)),
+            np.zeros((g.MAX_TOKENS, m.BELOW + 1), np.int32),
+            np.zeros(MAX_WORDS, np.int32),
             np.zeros(len(self.index.terms), np.uint32),
             np.zeros(g.MAX_TOKENS, np.int64),
             np.empty((2 * longest * terms + 1, 2), np.int32),

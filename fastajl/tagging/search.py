@@ -15,7 +15,6 @@ import numpy as np
 
 from fastajl.io.files import as_list
 from fastajl.io.lists import Listed
-from fastajl.io.outputs import Location
 from fastajl.io.sentences import Lexicon
 from fastajl.lang import kinds
 from fastajl.lang.language import Language
@@ -105,7 +104,7 @@ class Sought:
         self.matcher = Matcher(patterns, language, Lexicon(), vocabulary, PATIENCE)
 
     def _patterns_of(self, phrases: Sequence[Listed]) -> list[Pattern]:
-        patterns = {}
+        patterns = dict[object, Pattern]()
         for line, phrase, kind, _ in phrases:
             try:
                 pattern = pattern_of(phrase, self.language, kind)
@@ -292,8 +291,8 @@ def sought_for(search: Search, language: Language, model: SentenceModel | None) 
     return sought
 
 
-def _as_key(names: Dictionaries) -> tuple[Location, ...] | None:
-    return None if names is None else tuple(as_list(names))
+def _as_key(names: Dictionaries) -> tuple[str, ...] | None:
+    return None if names is None else tuple(map(str, as_list(names)))
 
 
 @functools.lru_cache(KEPT)

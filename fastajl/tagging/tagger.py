@@ -225,7 +225,8 @@ def _kind_of(word_classes: tuple[int, ...]) -> int:
 _NOTHING = np.zeros(0, np.int32)
 _NO_MARKS = Marks(
     _NOTHING,
-    *[_NOTHING.reshape(0, 1)] * 2,
+    _NOTHING.reshape(0, 1),
+    _NOTHING.reshape(0, 1),
     np.zeros(0, object),
     _NOTHING,
     _NOTHING,
