@@ -43,6 +43,8 @@ PHRASES = {
     "clear stage": {"verb-object": 15},
     "line root": {"verb-object": 15},
     "clear line": {"adjective-noun": 300, "noun-noun": 11},
+    "line 's root": {"other": 15},
+    "tide be up": {"other": 15},
     "set in line": {"verb-preposition-noun": 15},
 }
 
@@ -75,6 +77,8 @@ PHRASES = {
         ("turn the tide up", "turn up tide", "verb-object"),
         ("line up to", "line up to", None),
         ("line her up", "line up", "verb-particle"),
+        ("the line's roots", "line 's root", "other"),
+        ("the tide's up", "tide be up", "other"),
         ("set (up) the stage", "set up stage", "verb-object"),
     ],
 )

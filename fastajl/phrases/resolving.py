@@ -97,11 +97,13 @@ class Resolver:
         commonest = min(numbers[lemma] for lemma in lemmas)
         return Word(text, lemmas, int(self.vocabulary.main_class[commonest]))
 
-    def _words(self, wording: Wording) -> list[Word]:
+    def _words(self, wording: Wording, with_clitics: bool) -> list[Word]:
+        """A clitic is left out of a pair, "lion's share", and is a word of a run: "jury's out"."""
         words, is_owned = list[Word](), False
         for choices, article, marks in wording:
-            if len(wording) > 2 and self.language.possessives.issuperset(choices):  # "lion's"
-                is_owned = True
+            if len(wording) > 2 and self.language.possessives.issuperset(choices):
+                is_owned = not with_clitics
+                words += [Word(choices[0], [*choices, *self.language.copulas], 0)] * with_clitics
                 continue
             is_object = article in self.language.persons and choices[0] in self.language.directions
             is_determined = bool(article or marks & AFTER_OWNER) and not is_object  # "give her up"
@@ -118,7 +120,11 @@ class Resolver:
         known, whole = self.vocabulary.numbers, plain(phrase).strip()
         if whole.isalpha() and whole not in self.language.contractions:
             return [[self.word(whole)]]  # "his" is no pattern, but it is a word
-        found = filter(None, map(self._words, typed_pattern(phrase, self.language).wordings))
+        found: list[list[Word]] = []
+        for wording in typed_pattern(phrase, self.language).wordings:
+            short = self._words(wording, False)
+            found += [self._words(wording, True)] if len(short) < len(wording) else []
+            found += [short] * bool(short)
         return sorted(found, key=lambda words: any(x.lemmas[0] not in known for x in words))
 
     def resolve(self, phrase: str, is_whole: bool = False) -> Resolved:
@@ -136,7 +142,8 @@ class Resolver:
         ranked = sorted(readings, key=lambda one: (len(one.dropped), sum(map(len, one[2:]))))
         allowed = (one for one in ranked if not (is_whole and one.dropped))
         found = next(filter(None, map(self._seen, allowed)), None)
-        typed = next(words for words in wordings if len(words) > 1)
+        longer = [words for words in wordings if len(words) > 1]
+        typed = min(longer, key=lambda words: not all(word.word_class for word in words))
         if not stated and len(typed) == 2 and self._is_past(typed[1]):  # "decisions made"
             passive = self._seen(_Reading(typed[::-1], kinds.VERB_OBJECT))
             if passive and passive.occurrences > OFTEN * (found.occurrences if found else 0):
@@ -264,7 +271,7 @@ class Resolver:
             return typed
         last = typed[-2]
         is_bare_verb = last.word_class & g.VERB and last.lemmas == [last.text]
-        is_noun = last.word_class & g.NOUN or is_bare_verb
+        is_noun = last.word_class & (g.NOUN | g.PERSONAL) or is_bare_verb
         return [typed[0], typed[-1], *typed[1:-1]] if is_noun else typed
 
 
