@@ -110,8 +110,11 @@ def test_examples_have_the_usual_wording():
 def test_what_is_listed_can_be_typed_back(every_kind):
     rows = fastajl.idioms(every_kind, top=40)
     for column in ("phrase", "expression", "form"):
-        again = fastajl.score([row[column] for row in rows], every_kind)
-        assert [one["phrase"] for one in again] == [row["phrase"] for row in rows]
+        again = fastajl.score([row[column] for row in rows], every_kind, dictionary="none")
+        for row, one in zip(rows, again, strict=True):
+            # A wording with its slot filled may be the headword of a longer row.
+            is_longer = column == "form" and one["expression"] == row["form"]
+            assert one["basis"] == "phrase" and (one["phrase"] == row["phrase"] or is_longer)
 
 
 def test_a_fragment_is_no_row(every_kind):

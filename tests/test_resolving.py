@@ -12,6 +12,7 @@ from fastajl.phrases.vocabulary import Vocabulary
 WORDS = {
     "the": (g.OTHER, 0, "the"),
     "his": (g.OTHER, 0, "his"),
+    "'s": (g.OTHER, 0, "'s"),
     "to": (g.OTHER, g.ADPOSITION, "to"),
     "have": (g.OTHER, g.VERB, "have has had"),
     "of": (g.ADPOSITION, 0, "of"),
