@@ -49,6 +49,7 @@ class Examples(NamedTuple):
     folds: np.ndarray
     literal: np.ndarray
     counts: np.ndarray
+    phrases: np.ndarray
 
 
 def folds_of(names: list[str]) -> np.ndarray:
@@ -65,7 +66,8 @@ def of_uses(search: Search, file: Path, times: int) -> Examples:
     names = {x: getattr(entries.find(x), "text", x) for x in {row.phrase for row in rows}}
     classes, literal = [one.verdict for one in found.expressions], [row.literal for row in rows]
     folds, counts = folds_of([names[row.phrase] for row in rows]), times * np.isfinite(found.scores)
-    return Examples(found.evidence, np.array(classes), folds, np.array(literal), counts)
+    phrases = np.unique([row.phrase for row in rows], return_inverse=True)[1]
+    return Examples(found.evidence, np.array(classes), folds, np.array(literal), counts, phrases)
 
 
 class Text:
@@ -126,7 +128,7 @@ class Text:
             folds_of([x.expression for x in every]),
         )
         evidence = np.vstack([one.evidence for one in marks])
-        return Examples(evidence, classes, folds, outcomes == 0, 1.0 * (outcomes >= 0))
+        return Examples(evidence, classes, folds, outcomes == 0, 1.0 * (outcomes >= 0), 0 * folds)
 
     def agreement(self, search: Search) -> float:
         """The share of `tag`'s uses that `score --uses` scores within 0.05 of `tag`."""
@@ -200,8 +202,9 @@ def learning(every: Examples, vnc: Examples, rows: slice) -> str:
     unmet[rows] = False
     before = judge.literalness(vnc.evidence, vnc.classes.tolist(), fit(every, unmet))
     table, after = supervised.with_logits(before, vnc.evidence), before.copy()
-    for own in (vnc.folds == fold for fold in range(FOLDS)):
-        after[own] = sigmoid(table[own] @ supervised.corrections(table[~own], vnc.literal[~own]))
+    for own in (vnc.phrases == one for one in np.unique(vnc.phrases)):
+        learned = supervised.corrections(table[~own], vnc.literal[~own], vnc.phrases[~own])
+        after[own] = sigmoid(table[own] @ learned)
     figures = (
         f"AUC {auc(one, vnc.literal):.3f}, accuracy {((one > THRESHOLD) == vnc.literal).mean():.3f}"
         for one in (before, after)

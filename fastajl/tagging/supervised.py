@@ -1,12 +1,12 @@
 """The judge's weights, moved from the shipped ones toward people's labels."""
 
-import functools
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 FOLDS = 5  # and the fewest examples of each sort
 PULL = 10  # toward the shipped weights; a few labels move them little, and many move them far
-FREE = 0.1  # the pull on the bias, which a few labels settle
+FREE, OWN = 0.1, 1  # the pull on the bias, which a few labels settle, and on a phrase's own
 
 
 @dataclass
@@ -63,11 +63,20 @@ def regression(
     return minimize(loss, start, jac=True, method="L-BFGS-B").x
 
 
-def corrections(table: np.ndarray, literal: np.ndarray) -> np.ndarray:
-    """`table` has the shipped logit, the features, and ones. Only the first starts at 1."""
-    start, pull = np.zeros(table.shape[1]), np.full(table.shape[1], float(PULL))
-    start[0], pull[-1] = 1, FREE
-    return regression(table, literal, start, pull)
+def corrections(
+    table: np.ndarray, literal: np.ndarray, phrases: np.ndarray | None = None
+) -> np.ndarray:
+    """`table` has the shipped logit, the features, and ones. Only the first starts at 1.
+
+    Each of the rows' `phrases` gets a bias of its own while fitting. That one phrase is mostly
+    literal then teaches nothing false about others that are as long or as common.
+    """
+    size = table.shape[1]
+    pull = np.append(np.full(size - 1, PULL), FREE)
+    if phrases is not None:
+        table = sparse.hstack([table, sparse.eye(phrases.max() + 1, format="csr")[phrases]], "csr")
+        pull = np.append(pull, np.full(table.shape[1] - size, OWN))
+    return regression(table, literal, np.eye(1, len(pull))[0], pull)[:size]
 
 
 def _for_f1(table: np.ndarray, literal: np.ndarray, missed: float) -> np.ndarray:
@@ -94,16 +103,16 @@ def with_logits(scores: np.ndarray, *features: np.ndarray) -> np.ndarray:
 
 
 def _held_out(
-    fit: Callable[..., np.ndarray],
+    fit: Callable[[np.ndarray], np.ndarray],
     table: np.ndarray,
     literal: np.ndarray,
     groups: np.ndarray | None,
 ) -> np.ndarray:
-    """Each example's score from a fit to the other folds."""
+    """Each example's score from a fit to the rows of the other folds."""
     folds = StratifiedKFold(FOLDS) if groups is None else GroupKFold(FOLDS)
     scores = np.zeros(len(literal))
     for train, test in folds.split(table, literal, groups):
-        scores[test] = _predicted(fit(table[train], literal[train]), table[test])
+        scores[test] = _predicted(fit(train), table[test])
     return scores
 
 
@@ -141,9 +150,13 @@ def from_uses(search: Search, uses: list[Use], name: str) -> Learned:
     table = with_logits(found.scores, found.evidence)
     phrases, groups = np.unique([use.phrase for use in labelled], return_inverse=True)
     by = "phrase" if len(phrases) >= FOLDS else "sentence"
-    held_out = _held_out(corrections, table, literal, groups if by == "phrase" else None)
+
+    def fit(rows: np.ndarray | slice) -> np.ndarray:
+        return corrections(table[rows], literal[rows], groups[rows])
+
+    held_out = _held_out(fit, table, literal, groups if by == "phrase" else None)
     figures = (roc_auc_score(literal, scores) for scores in (held_out, table[:, 0]))
-    scale, *more = corrections(table, literal).tolist()
+    scale, *more = fit(slice(None)).tolist()
     taught = {x.verdict if x.verdict in search.weights else "idiom" for x in found.expressions}
     weights = search.weights | {
         verdict: {
@@ -184,11 +197,14 @@ def from_marked(batches: Iterable[Batch], name: str) -> Learned:
     literal = ~np.array(is_marked, bool)
     _require_both(literal, name, ("of the known verbal expressions marked", "unmarked"))
     table, apart = np.vstack(features), len(set(groups)) >= FOLDS
-    fit = functools.partial(_for_f1, missed=total / sum(is_marked) - 1)
+
+    def fit(rows: np.ndarray | slice) -> np.ndarray:
+        return _for_f1(table[rows], literal[rows], total / sum(is_marked) - 1)
+
     held_out = _held_out(fit, table, literal, np.array(groups) if apart else None)
     figures = (
         2 * (chosen & ~literal).sum() / (chosen.sum() + total)
         for chosen in (held_out < 0.5, np.array(unfitted))
     )
     report = _reported(name, len(literal), "F1", "sentence" if apart else "use", *figures)
-    return Learned(report, verbal=fit(table, literal))
+    return Learned(report, verbal=fit(slice(None)))
