@@ -168,6 +168,12 @@ def uses_in(source, code, *phrases):
             "nos/PRON/2/iobj querer/VERB/0/root dar/VERB/2/xcomp cuenta/NOUN/3/obj",
             ["nos dar cuenta"],
         ),
+        (
+            "es",
+            "tomar el pelo a alguien",
+            "le/PRON/2/iobj tomar/VERB/0/root pelo/NOUN/2/obj",
+            ["tomar pelo"],
+        ),
         ("es", "darse cuenta", "darnos/VERB/0/root cuenta/NOUN/1/obj", ["darnos cuenta"]),
         ("es", "darse cuenta", "dar/VERB/0/root cuenta/NOUN/1/obj", []),
         (  # UD hangs the preposition on its noun
@@ -239,7 +245,8 @@ def test_a_german_model_cites_verbs_as_a_dictionary_does():
     text = "".join(parse(one.format(noun)) + "\n" for noun in nouns for one in sentences)
     fastajl.preprocess(write("input", text))
     fastajl.train(epochs=1)
-    rows = {row["phrase"]: row for row in fastajl.score(["sich freuen", "eine Rolle spielen"])}
+    typed = ["sich freuen", "eine Rolle spielen", "spielen eine Rolle", "ablehnen"]
+    rows = {row["phrase"]: row for row in fastajl.score(typed)}
     assert {row["count"] for row in rows.values()} == {len(nouns)}
     assert rows["freuen sich"]["class"] == "phrasal verb"
     table = fastajl.load("model.h5").expressions

@@ -47,6 +47,7 @@ LANGUAGE = Language(
     conjunctions=words("y o"),
     cited_slots={FILLER: "algo", SELF: "se"},
     someone="alguien",
+    dative_marker="a",
     persons=words("mí ti él ella"),
     reflexive_citation=lambda verb, rest: f"{verb}se {rest}",
     copulas=words("ser"),

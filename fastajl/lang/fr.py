@@ -33,6 +33,7 @@ LANGUAGE = Language(
     conjunctions=words("et ou"),
     cited_slots={FILLER: "qqch", SELF: "se"},
     someone="quelqu'un",
+    dative_marker="à",
     persons=words("moi toi lui eux"),
     reflexive_citation=reflexive_citation,
     copulas=words("être"),

@@ -44,6 +44,7 @@ LANGUAGE = Language(
     conjunctions=words("e o"),
     cited_slots={FILLER: "qualcosa", SELF: "si"},
     someone="qualcuno",
+    dative_marker="a",
     persons=words("me te lui lei"),
     reflexive_citation=reflexive_citation,
     copulas=words("essere"),

@@ -75,6 +75,7 @@ class Language:
     cited_slots: Mapping[int, str] = field(default_factory=dict)
     someone: str = ""  # the slot for a person, where the cited FILLER is a thing
     speakers: frozenset[str] = frozenset()  # pronouns that make a phrase a formula: "thank you"
+    dative_marker: str | None = None  # a preposition that is part of that slot: "a alguien"
     persons: frozenset[str] = frozenset()  # the object pronouns that it stands for
     reflexive_citation: Callable[[str, str], str] | None = None
     capital_nouns: bool = False  # whether a capital is no sign of a name

@@ -205,6 +205,9 @@ def _read(piece: str, language: Language) -> tuple[tuple[str, ...], int, bool]:
 
 def _wording(pieces: list[str], language: Language) -> tuple[Wording, bool]:
     """Also whether it ends in a slot."""
+    if language.dative_marker in pieces:  # "a alguien" may be a pronoun on the verb: "tomarle"
+        pairs = itertools.pairwise([*pieces, ""])
+        pieces = [x for x, y in pairs if (x, y) != (language.dative_marker, language.someone)]
     read = [_read(piece, language) for piece in pieces]
     own = sum(not (slot or soft or options == (",",)) for options, slot, soft in read)
     # Beside a single word, "something" is a word too: "or something".

@@ -118,7 +118,9 @@ class Resolver:
         if is_lemmas(phrase):
             return [[self.word(text, is_lemma=True) for text in phrase.split("\t")]]
         known, whole = self.vocabulary.numbers, plain(phrase).strip()
-        if whole.isalpha() and whole not in self.language.contractions:
+        language = self.language
+        is_two = whole in language.contractions or whole.endswith(tuple(language.clitics))
+        if whole.isalpha() and not (is_two or (language.prefixes and language.prefixes(whole))):
             return [[self.word(whole)]]  # "his" is no pattern, but it is a word
         found: list[list[Word]] = []
         for wording in typed_pattern(phrase, self.language).wordings:
