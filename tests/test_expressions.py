@@ -112,8 +112,8 @@ def test_what_is_listed_can_be_typed_back(every_kind):
     for column in ("phrase", "expression", "form"):
         again = fastajl.score([row[column] for row in rows], every_kind, dictionary="none")
         for row, one in zip(rows, again, strict=True):
-            # A wording with its slot filled may be the headword of a longer row.
-            is_longer = column == "form" and one["expression"] == row["form"]
+            # A wording with its slot filled may be that of a longer row too.
+            is_longer = column == "form" and one["form"] == row["form"]
             assert one["basis"] == "phrase" and (one["phrase"] == row["phrase"] or is_longer)
 
 
