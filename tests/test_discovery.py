@@ -29,6 +29,7 @@ SHAPES = {
     "and/and/CC/6/cc call/call/NN/4/conj",
     "melting urn": f"{VERB} a/a/DT/4/det melting/melt/VBG/4/amod urn/urn/NN/1/obj",
     "come what may": f"{VERB} come/come/VBD/1/advcl what/what/DT/4/nsubj may/may/VBD/2/ccomp",
+    "nay, nay": f"{VERB} nay/nay/JJ/1/advmod ,/,/./2/punct nay/nay/JJ/2/conj",
     "look after": "looked/look/VBD/0/root after/after/IN/4/case the/the/DT/4/det "
     "{thing}/{thing}/NN/1/obl",
     "give him the slip": "gave/give/VBD/0/root him/he/PRP/1/iobj the/the/DT/4/det "
@@ -47,7 +48,7 @@ RARE = {
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shapes")
-    text = planted_parse(idioms=IDIOMS | SHAPES)
+    text = planted_parse(500, idioms=IDIOMS | SHAPES)
     for seed in range(6):
         rare = planted_parse(20, 1, idioms=RARE, seed=seed + 1).split("\n\n")
         text += next(one for one in rare if "yards" in one) + "\n\n" + planted_parse(10, idioms={})
@@ -83,6 +84,10 @@ def test_an_expression_of_any_shape_is_cited_as_a_dictionary_would(listed, headw
 
 def test_what_is_cut_short_is_not_listed(listed):
     assert not listed.keys() & {"at one's beck", "beck and call", "give the slip", "what may"}
+
+
+def test_a_word_that_is_said_twice_is_no_expression(listed):
+    assert not [text for text in listed if re.fullmatch(r"nay\W+nay", text)]
 
 
 def test_neither_a_hyphen_nor_a_part_of_speech_makes_a_second_row(folder, listed):

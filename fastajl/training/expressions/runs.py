@@ -150,6 +150,12 @@ def _promise(found: np.ndarray, symbols: Symbols, threshold: int) -> np.ndarray:
             needed = np.where(symbols.classes[edge] == g.ADPOSITION, closing, needed)
         is_whole &= (share >= needed) | is_free & (share >= BOUND * symbols.shares[edge])
         weakest = np.minimum(weakest, share)
+    # What is only said again, as "wait, wait" is, makes no other expression.
+    rows, commas = np.nonzero(words == COMMA)
+    is_echo = (words[rows, commas + 1] == ends[0][rows]) & (
+        words[rows, commas - 1] == ends[1][rows]
+    )
+    is_whole[rows[is_echo]] = False
     opens, closes = (symbols.classes[edge] for edge in ends)
     letters = np.append(symbols.letters * symbols.is_content, 0)[words].max(axis=1)
     signs = (
