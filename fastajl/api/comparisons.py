@@ -106,7 +106,7 @@ def compare(
         for row in comparing.compared(sides, min_count)
         if row["kind"] in (kinds or KINDS)
         and row["class"] in (classes or (*CLASSES[:-1], None))
-        and not (new and (row["origin"] != "corpus" or entries.like(row["expression"])))
+        and not (new and (row["origin"] != "corpus" or entries.has(row["expression"])))
     ][:top]
     if not rows:
         log.warning("no expression is left; loosen the filters, or give more text")

@@ -129,7 +129,7 @@ def idioms(
             scores = _glossary(in_, scorer, model is not None, wanted, dictionary, reading, threads)
         left = without_listed(scores, files, scorer, encoding, None if in_ is None else entries)
         scores = [
-            *itertools.islice((x for x in left if not (new and entries.like(x.expression))), top)
+            *itertools.islice((x for x in left if not (new and entries.has(x.expression))), top)
         ]
         if examples and is_sifted and in_ is None:
             scores = scorer.explained(scores)

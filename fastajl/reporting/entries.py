@@ -104,7 +104,7 @@ def index(scorer: Scorer, scores: list[Score], dictionary: Dictionary) -> dict[s
 
 def _meaning(dictionary: Dictionary, expression: str) -> list[str]:
     """An entry in another wording makes a row known, but lends it no meaning."""
-    if not (dictionary.entries and dictionary.like(expression)):
+    if not (dictionary.entries and dictionary.has(expression)):
         return []
     entry = dictionary.find(expression)
     return [(entry and entry.meaning) or ""]

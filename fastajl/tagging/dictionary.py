@@ -41,6 +41,7 @@ _SCORES = {
     "phrasal verb": (0.2, 0.35, 0.5),
     "light verb": (0.4, 0.45, 0.5),
 }
+_OWNED = "<owner>"  # stands for any possessive
 _LETTERS = re.compile(r"[^\W_]+")
 
 
@@ -132,7 +133,7 @@ class Dictionary:
                 [
                     (
                         frozenset(word.choices).union(*map(self._lemmas, word.choices)),
-                        "'s" if word.marks & AFTER_OWNER else word.article,
+                        _OWNED if word.marks & AFTER_OWNER else word.article,
                     )
                     for word in wording[: len(wording) - (closes and sum(is_content) > 1)]
                 ]
@@ -212,9 +213,29 @@ class Dictionary:
                 total += 10  # "hand off" is no "hands off"
             articles = {x for one in its.split("/") for x in self._lemmas(one)}
             if own != its and articles.isdisjoint(own.split("/")):
-                is_slight = not own or not at or (bool(its) and "'s" not in (own, its))
+                is_slight = not own or not at or (bool(its) and _OWNED not in (own, its))
                 total += 1 if is_slight and not is_short else 10
         return total
+
+    def has(self, phrase: str) -> bool:
+        """Whether it is an entry, or one with a word more or less: "go out on a limb"."""
+        if self.like(phrase):
+            return True
+        words = plain(phrase).split()
+        rest = words[1:]
+        if len(rest) > 2 and self.like(" ".join(rest[rest[0] in self.language.slots :])):
+            return True
+        content = [x for x in words if x not in self.language.grammatical | self._unindexed]
+        if len(content) < 2 or len(words) < 3:
+            return False
+        for at in frozenset.intersection(*map(self._holding, content)):
+            for wording in self.pattern(self.entries[at]).wordings:
+                theirs = [x for x in wording if self.language.grammatical.isdisjoint(x.choices)]
+                if len(theirs) == len(content) and all(
+                    a in b.choices for a, b in zip(content, theirs, strict=True)
+                ):
+                    return True
+        return False
 
     def find(self, phrase: str | Pattern) -> Entry | None:
         """The entry for a phrase: "spilled the beans" finds "spill the beans"."""

@@ -203,10 +203,15 @@ def often_literal(case: Case) -> np.ndarray:
     return case.prior("literal") == 2
 
 
+@_piece("nothing shows that it is an expression")
+def no_expression(case: Case) -> np.ndarray:
+    return case.prior("is_expression") == 0
+
+
 @_piece("the model takes its words for an idiom", "the model takes its words for a literal phrase")
 def usual_score(case: Case) -> np.ndarray:
     """Of a phrase that is not known as an expression. An average one has a logit near 1."""
-    return (_logit(case.prior("usual")) - 1) * (case.prior("is_expression") == 0)
+    return (_logit(case.prior("usual")) - 1) * no_expression.measure(case)
 
 
 @_piece("only the corpus says that it is an expression")

@@ -20,7 +20,7 @@ from fastajl.lang import kinds
 from fastajl.lang.language import Language
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import UNKNOWN
-from fastajl.models.verdicts import CLASSES, COLLOCATION
+from fastajl.models.verdicts import CLASSES, COLLOCATION, IDIOM
 from fastajl.phrases.matcher import PATIENCE, Indexed, Matcher, Uses
 from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
 from fastajl.support.errors import FastajlError
@@ -40,6 +40,7 @@ log = logging.getLogger(__name__)
 
 MARKED, ALL_CLASSES = CLASSES[:COLLOCATION], (*CLASSES, UNKNOWN)
 LARGE = 2000  # entries, from which a dictionary's silence says something
+CLEAR = 0.3  # the highest score of an idiom that is marked although such a dictionary lacks it
 THRESHOLD = 0.5
 KEPT = 3  # searches that stay prepared, and so keep their models in memory
 # The score above which a use of each other class is literal. Of a phrase that is not known as an
@@ -194,13 +195,23 @@ class Sought:
             return self.described(self.dictionary.pattern(entry := self.entries[at]), entry, False)
         assert self.model
         row, table = self.rows[at - len(self.entries)], self.model.expressions
-        if table.is_fragment[row] and len(self.search.classes) < len(CLASSES):
-            return None
         if CLASSES[table.verdicts.classes[row]] not in self.search.classes:
+            return None
+        is_choosy = len(self.search.classes) < len(CLASSES)
+        if is_choosy and (table.is_fragment[row] or self._is_doubtful(row)):
             return None
         if self.entries and self.dictionary.find(self._pattern_of_row(row)):
             return None
         return self._of_row(row)
+
+    def _is_doubtful(self, row: int) -> bool:
+        """Most idioms of a corpus that a large dictionary lacks are plain: "spend a week"."""
+        assert self.model
+        verdicts = self.model.expressions.verdicts
+        if len(self.entries) < LARGE or verdicts.classes[row] != IDIOM:
+            return False
+        content = set(self._pattern_of_row(row).words) - self.language.grammatical
+        return verdicts.scores[row] > CLEAR or len(content) < 2
 
     def _of_row(self, row: int) -> Expression:
         assert self.model
