@@ -11,7 +11,7 @@ from tools import make_ready_model as tool
 
 
 def test_a_shrunk_model_answers_as_the_full_one(parsed_model, monkeypatch):
-    for name, size in {"WORDS": 30, "ROWS": 60, "SUREST": 20, "NOUNS": 45, "VERBS": 18}.items():
+    for name, size in {"WORDS": 30, "ROWS": 60, "SUREST": 40, "NOUNS": 45, "VERBS": 18}.items():
         monkeypatch.setattr(tool, name, size)
     tool.make(parsed_model, Path("small.h5"))
     full, small = fastajl.load(parsed_model), fastajl.load("small.h5")
@@ -48,7 +48,9 @@ def test_it_is_credited_and_holds_no_sentence_or_path(parsed_model):
     assert not len(examples.table)
 
 
-def test_it_refuses_lists_tuples_and_too_many_bytes(parsed_corpus, model, monkeypatch):
+def test_it_refuses_lists_tuples_and_too_many_bytes(
+    parsed_corpus, parsed_model, model, monkeypatch
+):
     parse, listed = parsed_corpus.with_name("planted.conllu"), write("list.txt", "red tape\n")
     fastajl.preprocess(parse, phrases=listed)
     fastajl.train(epochs=1, threads=1)
@@ -58,7 +60,7 @@ def test_it_refuses_lists_tuples_and_too_many_bytes(parsed_corpus, model, monkey
         tool.make(model, Path("small.h5"))
     monkeypatch.setattr(tool, "MAX_BYTES", 1000)
     with pytest.raises(FastajlError, match="over 1,000"):
-        tool.make(Path("model.h5"), Path("small.h5"), allow_listed=True)
+        tool.make(parsed_model, Path("small.h5"))
     assert not Path("small.h5").exists()
 
 

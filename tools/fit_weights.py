@@ -1,9 +1,8 @@
 """Fit the weights that combine the evidence, and write them to fastajl/data/weights.json.
 
-    cat lists/farahmand.tsv and Reddy's compounds into listed.txt, a phrase on each line
-    fastajl preprocess parsed/ --phrases listed.txt && fastajl train
-    python tools/fit_weights.py model.h5 DATA
+    python tools/fit_weights.py MODEL DATA
 
+MODEL's corpus must list the rated compounds, as in `make_ready_model.py --fit`, which runs this.
 DATA holds lists/, ratings/, marked/ and list-precision. Only these reach the fit: the Wiktionary
 list, the odd lines of VJ'05 and of Farahmand's and Reddy's compounds, and the light and phrasal
 verbs of PARSEME's English file. The figures that it prints are blind: cross-validated for the list,

@@ -1,13 +1,15 @@
 """Make the ready English model, fastajl/data/en.h5, from parsed text.
 
-    python tools/make_ready_model.py parsed/
-    python tools/make_ready_model.py --model model.h5
+    python tools/make_ready_model.py parsed/ --fit DATA
 
-What is kept follows from counts and from the model's own confidence. No list or rating is read.
+What is kept follows from counts and from the model's own confidence, and its training reads no list
+or rating. With --fit, the shipped weights are made anew too: fit_weights.py runs first, on a model
+of its own, and fit_judge.py runs last. Their --help says what DATA holds.
 """
 
 import argparse
 import logging
+import subprocess
 import sys
 import tempfile
 from dataclasses import replace
@@ -36,6 +38,7 @@ CREDIT = (
     "transcripts, and from fiction in the public domain, and shared under CC BY-SA 4.0 "
     "(https://creativecommons.org/licenses/by-sa/4.0/)"
 )
+RATED_COMPOUNDS = "ratings/MeanAndDeviations.clean.txt", "lists/farahmand.tsv"
 WORDS, ROWS, NOUNS, VERBS, PREPOSITIONS, CLAUSES = 60_000, 170_000, 14_000, 2_200, 60, 30_000
 SUREST = 30_000  # rows that are kept whatever their count, with contexts and exact evidence
 NAME_SHARE = 0.25  # of its count, with which a name competes for a place among the words
@@ -171,11 +174,11 @@ def shrunk(model: SentenceModel) -> dict[str, Any]:
     return contents | {"summary": summary}
 
 
-def make(source: Path, output: Path, allow_listed: bool = False) -> None:
+def make(source: Path, output: Path) -> None:
     model = fastajl.load(source)
     if not isinstance(model, SentenceModel):
         raise FastajlError(f"{source} was not trained on sentences; train it on a parse")
-    if model.summary["preprocessing"]["listed_phrases"] and not allow_listed:
+    if model.summary["preprocessing"]["listed_phrases"]:
         raise FastajlError(
             f"the corpus of {source} had listed phrases; preprocess it without --phrases"
         )
@@ -186,27 +189,37 @@ def make(source: Path, output: Path, allow_listed: bool = False) -> None:
     print(f"{output}: {size:,} bytes")
 
 
+def trained(parses: list[str], model: Path, phrases: list[Path] | None = None) -> Path:
+    corpus = model.with_name(f"{model.stem}-corpus.h5")
+    fastajl.preprocess(parses, corpus, phrases=phrases)
+    fastajl.train(corpus, model)
+    return model
+
+
+def refit(script: str, model: Path, data: Path) -> None:
+    subprocess.run([sys.executable, Path(__file__).with_name(script), model, data], check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("parses", nargs="*", help="to preprocess and train on")
-    parser.add_argument("--model", type=Path, help="a model that is already trained")
+    parser.add_argument("parses", nargs="+", help="to preprocess and train on")
+    parser.add_argument("--fit", type=Path, metavar="DATA", help="fit the shipped weights as well")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the full-sized models")
     parser.add_argument("-o", "--output", type=Path, default=ENGLISH_FILE)
-    parser.add_argument(
-        "--allow-listed", action="store_true", help="for tests: take a corpus made with --phrases"
-    )
     arguments = parser.parse_args()
-    if bool(arguments.parses) == bool(arguments.model):
-        parser.error("give either parses or --model")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            model = arguments.model or Path(folder, "model.h5")
-            if arguments.parses:
-                fastajl.preprocess(arguments.parses, Path(folder, "corpus.h5"))
-                fastajl.train(Path(folder, "corpus.h5"), model)
-            make(model, arguments.output, arguments.allow_listed)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, data = arguments.keep or Path(scratch), arguments.fit
+            if data:
+                rated = [data / name for name in RATED_COMPOUNDS]
+                listed = trained(arguments.parses, folder / "listed.h5", rated)
+                refit("fit_weights.py", listed, data)
+            make(trained(arguments.parses, folder / "model.h5"), arguments.output)
+            if data:
+                refit("fit_judge.py", arguments.output, data)
     except FastajlError as error:
         sys.exit(f"error: {error}")
 
