@@ -249,6 +249,8 @@ def test_a_german_model_cites_verbs_as_a_dictionary_does():
     rows = {row["phrase"]: row for row in fastajl.score(typed)}
     assert {row["count"] for row in rows.values()} == {len(nouns)}
     assert rows["freuen sich"]["class"] == "phrasal verb"
+    marked = fastajl.tag(write("new", parse(sentences[1].format("kind"))), threshold=0)
+    assert [one["expression"] for one in marked[0]["expressions"]] == ["sich freuen"]
     table = fastajl.load("model.h5").expressions
     cited = {table.expression(row) for row in range(len(table))}
     assert {"ablehnen", "sich freuen", "eine rolle spielen"} <= cited

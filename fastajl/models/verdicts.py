@@ -76,7 +76,8 @@ def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.nd
     frozen = (of["modifiers"] < 0) & (of["odd_wording"] > 0.5) | (of.get("action_noun", 0) < -0.5)
     frozen |= of.get("fixedness", 0) > 0.7
     light = (lightness >= LIGHT) & ordinary & (keys[:, kinds.PARTICLE] < 0) & ~(sure & frozen)
-    light |= (support > 0.5) & ordinary & (confidences >= LIKELY) & ~sure
+    supports = (support > 0.5) & ordinary & (of.get("pronominal", 0) == 0)
+    light |= supports & (confidences >= LIKELY) & (confidences < SURE)
     light &= of.get("gesture", 0) < 0.5
     phrasal = (kind_numbers == kinds.NAMES.index("verb-particle")) & (confidences >= LIKELY)
     phrasal |= of.get("pronominal", 0) >= PRONOMINAL

@@ -145,6 +145,8 @@ class _Marker:
         self.sought, self.lexicon, self.meanings = sought, lexicon, sought.meanings
         self.matcher = sought.matcher.for_lexicon(lexicon)
         self.limits = np.array([LIMITS.get(one, sought.search.threshold) for one in ALL_CLASSES])
+        if sought.language.reflexive_citation:  # "sich freuen" is one verb in any context
+            self.limits[ALL_CLASSES.index("phrasal verb")] = 1
         self._words, self._lock = Growing(2), threading.Lock()
 
     def __call__(self, sentences: Sentences) -> Marks:
