@@ -259,9 +259,8 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     if language.separable_verbs:  # "fing schon an" is a use of the pair "anfangen"
         is_sound &= ~(opens & (spelling.flags[types] & g.VERB_PREFIX > 0).any(axis=1))
         endings = tuple(language.clitics)  # and "geht's" is two words that the parser left as one
-        is_sound &= ~spelling.among(x for x in spelling.plain.strings if x.endswith(endings))[
-            types
-        ].any(1)
+        unparted = spelling.among(one for one in spelling.plain.strings if one.endswith(endings))
+        is_sound &= ~unparted[types].any(axis=1)
     rows = np.flatnonzero(is_verbal)
     words[rows, verb[1][rows]] = ""
     texts, verbs = (
