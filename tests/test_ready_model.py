@@ -11,7 +11,7 @@ from tools import make_ready_model as tool
 
 
 def test_a_shrunk_model_answers_as_the_full_one(parsed_model, monkeypatch):
-    for name, size in {"WORDS": 30, "ROWS": 60, "SUREST": 40, "NOUNS": 45, "VERBS": 18}.items():
+    for name, size in {"WORDS": 30, "ROWS": 60, "SUREST": 20, "NOUNS": 45, "VERBS": 18}.items():
         monkeypatch.setattr(tool, name, size)
     tool.make(parsed_model, Path("small.h5"))
     full, small = fastajl.load(parsed_model), fastajl.load("small.h5")

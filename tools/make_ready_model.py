@@ -113,7 +113,7 @@ def fewer_tuples(full: Contents) -> Contents:
 def chosen_rows(table: Expressions) -> tuple[np.ndarray, np.ndarray]:
     """The rows to keep, and which of them are the surest. Names and thin rows go first."""
     confidence = table.verdicts.confidences
-    surest = np.isin(np.arange(len(table)), highest(confidence, SUREST))
+    surest = np.isin(np.arange(len(table)), highest(confidence * table.is_ordinary, SUREST))
     is_name = ~table.is_ordinary & (table.is_fragment == 0)
     # Their words say least of compounds, so these gain most by a row of their own.
     is_compound = np.isin(table.kinds, [*map(kinds.NAMES.index, kinds.COMPOUNDS)])
