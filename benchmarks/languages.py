@@ -16,7 +16,7 @@ from scipy.special import xlogy
 import fastajl
 from benchmarks import common
 from fastajl.api.marking import search_for
-from fastajl.io.cupt import annotation_of
+from fastajl.io.marked import annotation_of
 from fastajl.io.options import Reading
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds

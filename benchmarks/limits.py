@@ -26,10 +26,10 @@ from fastajl.kernels.tuples.batch import MATRICES, PRODUCTS, VECTORS
 from fastajl.lang import grammar as g
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.machine import thread_count
+from fastajl.support.parallel import Threads
 from fastajl.training.expressions.word_vectors import DIM, ContextTraining
 from fastajl.training.loop import CHUNK
 from fastajl.training.settings import choose
-from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask, step_of
 
 

@@ -15,7 +15,7 @@ from benchmarks import common
 from fastajl.evaluation.metrics import mean_spearman, spearman
 from fastajl.evaluation.ratings import baseline_scores
 from fastajl.io.ratings import read_ratings
-from fastajl.models import browsing
+from fastajl.models import ranking
 from fastajl.models.scorer import Score, cosines
 from fastajl.reporting.charts import alpha_curves
 
@@ -126,7 +126,7 @@ def verbs(models):
     phrases = (seeds := models["learned", SMALL])[0].listed()
     alphas = np.mean([model.alpha(phrases) for model in seeds], axis=0)
     scores = (Score(words, "", alpha, "", 0) for words, alpha in zip(phrases, alphas, strict=True))
-    ranked = [f"{verb.phrase} {verb.score:.2f}" for verb in browsing.by_verb(scores)]
+    ranked = [f"{verb.phrase} {verb.score:.2f}" for verb in ranking.by_verb(scores)]
     print("## Table 3: verbs by mean α, small corpus")
     rows = zip(ranked[::-1], TABLE_3[0], ranked, TABLE_3[1], strict=False)
     common.table(["highest", "the paper", "lowest", "the paper"], rows)

@@ -28,8 +28,8 @@ from fastajl.io.sentences import Lexicon
 from fastajl.kernels.skipgram import END, NEGATIVES, WINDOW
 from fastajl.lang import grammar as g
 from fastajl.support.machine import thread_count
+from fastajl.support.parallel import Threads
 from fastajl.training.expressions import word_vectors as ours
-from fastajl.training.threads import Threads
 
 CORPUS, MODEL, TEXT = (common.WORK / f"peers{end}" for end in (".h5", "-model.h5", ".txt"))
 PAIRS = 200_000  # on which the loss is measured

@@ -15,7 +15,7 @@ import fastajl
 from benchmarks import common
 from benchmarks.agreement import LISTED, USES, listed, marked
 from benchmarks.common import wiki_slice
-from fastajl.io.uses import read_uses
+from fastajl.io.marked import read_uses
 
 SIZES = {"Wikipedia 0.1M": 100_000, "Wikipedia 1M": 1_000_000, "Wikipedia 10M": 10_000_000}
 

@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastajl.api.comparisons import compare
-    from fastajl.api.concordances import concordance
     from fastajl.api.corpora import extract, preprocess
     from fastajl.api.evaluating import evaluate
     from fastajl.api.expression_lists import idioms
-    from fastajl.api.frames import to_frame
     from fastajl.api.learning import lsa, sweep, train
-    from fastajl.api.marking import tag
+    from fastajl.api.marking import concordance, tag
     from fastajl.api.queries import info, load, neighbors, rank, score
-    from fastajl.api.sharing import export, report
+    from fastajl.api.sharing import export, report, to_frame
     from fastajl.models.tuple_model import Model
     from fastajl.support.errors import FastajlError, Stopped
 
@@ -46,13 +44,11 @@ _HOMES = {
     "api.learning": ("lsa", "sweep", "train"),
     "api.comparisons": ("compare",),
     "api.expression_lists": ("idioms",),
-    "api.frames": ("to_frame",),
-    "api.marking": ("tag",),
-    "api.concordances": ("concordance",),
+    "api.marking": ("concordance", "tag"),
     "api.evaluating": ("evaluate",),
     "api.queries": ("info", "load", "neighbors", "rank", "score"),
     "api.corpora": ("extract", "preprocess"),
-    "api.sharing": ("export", "report"),
+    "api.sharing": ("export", "report", "to_frame"),
     "models.tuple_model": ("Model",),
     "support.errors": ("FastajlError", "Stopped"),
 }

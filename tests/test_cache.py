@@ -12,10 +12,10 @@ import pytest
 from fastajl.corpus.corpus import load_corpus
 from fastajl.kernels.cache import CacheEntry, _sources
 from fastajl.kernels.jit import signature_of
+from fastajl.support.parallel import Threads
 from fastajl.training import precompile
 from fastajl.training.outcome import overlap
 from fastajl.training.settings import choose
-from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
 from tests.conftest import ROOT, write
 

@@ -8,7 +8,7 @@ import pytest
 
 import fastajl
 from fastajl.models.verdicts import CLASSES
-from fastajl.tagging.comparing import Counted, Side, compared
+from fastajl.tagging.inventory import Counted, Side, compared
 from tests.conftest import ROOT, write
 from tests.planted_parses import IDIOMS, planted_parse
 

@@ -10,11 +10,11 @@ import fastajl
 from fastajl.kernels import contexts, skipgram
 from fastajl.kernels.jit import signature_of
 from fastajl.kernels.skipgram import END, WINDOW
+from fastajl.support.parallel import Threads
 from fastajl.training.expressions import context_phase, measuring, word_vectors
 from fastajl.training.expressions import contexts as sums_of
 from fastajl.training.expressions.word_vectors import ContentText, embedding_for, new_window
 from fastajl.training.loop import Limits
-from fastajl.training.threads import Threads
 from tests.conftest import SHARED, write
 from tests.planted_parses import IDIOMS, LITERAL, TOPICS, planted_parse
 

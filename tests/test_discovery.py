@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fastajl
 from fastajl.corpus.stored_sentences import StoredSentences
 from fastajl.io.sentences import Lexicon
-from fastajl.kernels import runs, tallies
+from fastajl.kernels import counters, runs
 from fastajl.lang import kinds
 from fastajl.models import evidence, verdicts
 from fastajl.models.expression_table import in_half_bytes
@@ -180,11 +180,11 @@ def test_the_search_for_runs_agrees_with_its_twin(seed):
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=60), st.integers(1, 4))
 def test_a_vote_keeps_every_choice_with_its_share(choices, ways):
     ballots = np.array([[0, choice, 10 * choice, 0] for choice in choices], np.int32)
-    tallies.vote(cells := np.zeros((ways, 5), np.int32), ballots, ways)
-    kept = cells[cells[:, tallies.LEAD] > 0]
+    counters.vote(cells := np.zeros((ways, 5), np.int32), ballots, ways)
+    kept = cells[cells[:, counters.LEAD] > 0]
     frequent = {one for one, count in Counter(choices).items() if count > len(choices) / (ways + 1)}
-    assert cells[0, tallies.BALLOTS] == len(choices) and frequent <= {*kept[:, tallies.CHOICE]}
-    assert (kept[:, tallies.DESCRIPTION] == 10 * kept[:, tallies.CHOICE]).all()
+    assert cells[0, counters.BALLOTS] == len(choices) and frequent <= {*kept[:, counters.CHOICE]}
+    assert (kept[:, counters.DESCRIPTION] == 10 * kept[:, counters.CHOICE]).all()
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.frozensets(st.integers(0, 5), min_size=1))))
@@ -193,7 +193,7 @@ def test_holders_are_the_uses_with_all_of_anothers_tokens(uses):
     spans = [(min(own), sum(1 << token - min(own) for token in own)) for _, own in uses]
     found = np.zeros((len(uses) ** 2, 2), np.int32)
     sentences = np.array([sentence for sentence, _ in uses], np.int32)
-    count = tallies.find_holders(sentences, np.array(spans, np.int32).reshape(-1, 2), found)
+    count = counters.find_holders(sentences, np.array(spans, np.int32).reshape(-1, 2), found)
     assert found[:count].tolist() == [
         [one, other]
         for one, (sentence, own) in enumerate(uses)

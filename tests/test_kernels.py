@@ -16,9 +16,9 @@ from fastajl.kernels.simd.vectors import Table, add_to, load, store
 from fastajl.kernels.tuples.adagrad import hot_rows, new_held
 from fastajl.kernels.tuples.batch import PRODUCTS
 from fastajl.kernels.tuples.products import add_transposed_products, multiply, sum_outer_products
+from fastajl.support.parallel import Threads
 from fastajl.training.outcome import overlap
 from fastajl.training.settings import UNBUNCHED, choose
-from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import HOLD_FROM, TupleTask, step_of
 from tests.conftest import ROOT, write
 from tests.planted_parses import planted_parse

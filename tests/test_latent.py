@@ -6,11 +6,11 @@ import pytest
 import fastajl
 from fastajl.lang.kinds import KINDS
 from fastajl.models.lsa import LatentSpace, similarity
+from fastajl.support.parallel import Threads
 from fastajl.training.lsa.decomposition import Windows, weighting, word_spans
 from fastajl.training.lsa.finding import find_phrases
 from fastajl.training.lsa.tokens import read_text
 from fastajl.training.settings import LsaSettings
-from fastajl.training.threads import Threads
 from tests.conftest import CASES, SHARED, write
 from tests.planted import IDIOMS
 from tests.trees import parse

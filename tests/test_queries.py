@@ -9,8 +9,8 @@ from gensim.models import KeyedVectors
 import fastajl
 from fastajl.api.queries import opened
 from fastajl.corpus.corpus import load_corpus
+from fastajl.support.parallel import Threads
 from fastajl.training.settings import choose
-from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
 from tests.conftest import command, write
 from tests.planted import IDIOMS, ODD

@@ -9,8 +9,8 @@ import pytest
 import fastajl
 from fastajl.io.lists import read_phrases
 from fastajl.io.tables import safe_csv
-from fastajl.models.browsing import nearest_rows
 from fastajl.models.expression_model import SentenceModel
+from fastajl.models.ranking import nearest_rows
 from fastajl.reporting import charts, entries
 from tests.browsers import PHONE, cut_off, downloaded_by, expect
 from tests.conftest import ROOT, write

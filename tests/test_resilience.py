@@ -67,7 +67,7 @@ def test_a_stopped_run_resumes_to_the_same_bits(corpus, monkeypatch, preset):
     settings = {"threads": 1, "preset": preset, "epochs": 6, "early_stop": False}
     fastajl.train(corpus, "unbroken", **settings)
     monkeypatch.setattr("fastajl.training.loop.CHUNK", 1)
-    monkeypatch.setattr("fastajl.training.threads.WATCH_EVERY", 0.0001)
+    monkeypatch.setattr("fastajl.support.parallel.WATCH_EVERY", 0.0001)
     positions = []
     while "model.h5" not in files():
         polls = iter(range(12, -99, -1))

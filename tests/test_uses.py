@@ -1,7 +1,7 @@
 import pytest
 
 from fastajl import FastajlError
-from fastajl.io.uses import is_uses_table, read_uses
+from fastajl.io.marked import is_uses_table, read_uses
 from tests.conftest import SHARED, write
 
 SEA, FRUIT = '" We were lost at sea, sadly.', 'It bore fruit; or so they say. "'

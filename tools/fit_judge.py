@@ -22,10 +22,9 @@ import numpy as np
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.evaluation.metrics import auc
-from fastajl.io.cupt import annotation_of
 from fastajl.io.inputs import text_source
+from fastajl.io.marked import Use, annotation_of, read_uses
 from fastajl.io.options import Reading
-from fastajl.io.uses import Use, read_uses
 from fastajl.models.stored import sigmoid
 from fastajl.tagging import judge, supervised
 from fastajl.tagging.cupt import categories_of

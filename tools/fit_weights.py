@@ -23,8 +23,8 @@ from scipy.stats import rankdata, spearmanr, zscore
 import fastajl
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.evaluation.metrics import auc
-from fastajl.io.cupt import annotation_of
 from fastajl.io.inputs import open_source
+from fastajl.io.marked import annotation_of
 from fastajl.io.options import Reading
 from fastajl.io.ratings import read_ratings
 from fastajl.lang.kinds import COMPOUNDS, EXTRACTED, NAMES, VERB_OBJECT

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import fastajl
 from fastajl.io.lists import read_phrases
+from fastajl.io.marked import is_uses_table, read_uses
 from fastajl.io.options import Reading
 from fastajl.io.ratings import read_ratings
 from fastajl.io.tuples.readers import read_tuples
 from fastajl.io.tuples.table import Tally
-from fastajl.io.uses import is_uses_table, read_uses
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 RATINGS = [

@@ -18,7 +18,7 @@ from fastajl.models.verdicts import CLASSES
 from fastajl.phrases.typed import language_of
 from fastajl.support.errors import FastajlError, check_range
 from fastajl.support.machine import thread_count
-from fastajl.tagging import comparing
+from fastajl.tagging import inventory
 from fastajl.tagging.dictionary import NONE, Dictionaries, load_dictionary
 from fastajl.tagging.inventory import Inventory
 from fastajl.tagging.known import dictionary_for, origin
@@ -38,7 +38,7 @@ def _opened(side: Any) -> Any:
             return load(side)
         if not summary.get("sentences"):
             corpus = load_corpus(path)
-            return comparing.side_of_pairs(corpus.table.verbs, corpus.table.nouns, corpus.pairs)
+            return inventory.side_of_pairs(corpus.table.verbs, corpus.table.nouns, corpus.pairs)
     return side
 
 
@@ -86,24 +86,24 @@ def compare(
     own = next((x for one in models for x in one.sentence_models if model is None), None)
     sides = []
     for one in given:
-        if isinstance(one, comparing.Side | Scorer):
-            sides.append(comparing.side_of_model(one) if isinstance(one, Scorer) else one)
+        if isinstance(one, inventory.Side | Scorer):
+            sides.append(inventory.side_of_model(one) if isinstance(one, Scorer) else one)
             continue
         # Every class is counted, since the other side may class a phrase otherwise. A model or a
         # corpus of tuples has counted no entries, so a text beside one counts none either.
-        is_counted = any(isinstance(x, comparing.Side | Scorer) for x in given)
+        is_counted = any(isinstance(x, inventory.Side | Scorer) for x in given)
         is_named, own = model is not None or own in models, own or one_model(model)
         names = NONE if is_counted else dictionary
         search = Search(own, None, names, CLASSES, is_model_named=is_named, encoding=encoding)
         batches = tagged(sources_of(one), search, reading, thread_count(threads))
-        sides.append(comparing.side_of_text(Inventory(batches, with_examples=False), own))
+        sides.append(inventory.side_of_text(Inventory(batches, with_examples=False), own))
     if reader := own or next(iter(models), None):
         entries = dictionary_for(reader, dictionary, encoding)
     else:
         entries = load_dictionary(dictionary, language_of(None), None, encoding)
     rows = [
         row
-        for row in comparing.compared(sides, min_count)
+        for row in inventory.compared(sides, min_count)
         if row["kind"] in (kinds or KINDS)
         and row["class"] in (classes or (*CLASSES[:-1], None))
         and not (new and (row["origin"] != "corpus" or entries.has(row["expression"])))

@@ -7,14 +7,14 @@ from typing import Any
 from fastajl.api.queries import Models, load
 from fastajl.evaluation import marking
 from fastajl.evaluation import ratings as evaluation
-from fastajl.evaluation.fitting import fit_and_report
+from fastajl.evaluation.ratings import fit_and_report
 from fastajl.io import hdf5
 from fastajl.io.conll_dialects import looks_like_conllu
 from fastajl.io.files import STDIN, as_list
 from fastajl.io.inputs import peek
+from fastajl.io.marked import is_uses_table
 from fastajl.io.outputs import Location
 from fastajl.io.ratings import read_ratings
-from fastajl.io.uses import is_uses_table
 from fastajl.models.lsa import LatentSpace
 from fastajl.support.errors import FastajlError, SettingError, check_choice
 from fastajl.tagging.dictionary import Dictionaries

@@ -9,7 +9,7 @@ from fastajl.api.queries import Files, Models, load, opened, texts_of
 from fastajl.io.files import as_list
 from fastajl.io.options import Reading
 from fastajl.lang.kinds import KINDS
-from fastajl.models import idiom_list
+from fastajl.models import ranking
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Score, Scorer, Wanted
 from fastajl.models.verdicts import CLASSES
@@ -62,7 +62,7 @@ def _glossary(
         model, None, dictionary, classes, is_model_named=is_named, encoding=reading.encoding
     )
     inventory = Inventory(tagged(sources_of(inputs), search, reading, thread_count(threads)))
-    return idiom_list.filtered(inventory.scores(model), wanted, model)
+    return ranking.filtered(inventory.scores(model), wanted, model)
 
 
 def idioms(

@@ -14,9 +14,8 @@ from fastajl.io.outputs import Location
 from fastajl.support.declaring import takes
 from fastajl.support.errors import check_range
 from fastajl.support.machine import thread_count
-from fastajl.training.run import train_model
+from fastajl.training.run import Trial, conclude, train_model
 from fastajl.training.settings import LsaSettings, Settings, choose
-from fastajl.training.sweep import Trial, conclude
 
 PAPER_RATES = (0.01, 0.02, 0.03, 0.04, 0.05)
 PAPER_L2 = (1e-3, 1e-4, 1e-5, 1e-6, 0.0)

@@ -9,10 +9,10 @@ from typing import Any
 
 from fastajl.io import hdf5
 from fastajl.io.files import as_list
-from fastajl.io.lazy import KeptOpen
+from fastajl.io.hdf5 import KeptOpen
 from fastajl.io.outputs import Location
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
-from fastajl.models import browsing, idiom_list, ready
+from fastajl.models import ranking, ready
 from fastajl.models.ensemble import Ensemble
 from fastajl.models.examples import sentences_hash
 from fastajl.models.expression_model import open_model
@@ -148,7 +148,7 @@ def score(
     """
     typed = texts_of("a phrase", phrases)
     if uses is not None:
-        from fastajl.io.uses import read_uses  # a plain query need not wait for these
+        from fastajl.io.marked import read_uses
         from fastajl.tagging.scoring_uses import score_uses
 
         if typed:
@@ -158,7 +158,7 @@ def score(
         )
     with opened(model, composition, corpus) as scorer:
         scores = scorer.score(typed, explain) if typed else []
-        idiom_list.add_classes(scorer, scores)
+        ranking.add_classes(scorer, scores)
         entries = dictionary_for(scorer, dictionary, encoding)
         scores = [with_entry(one, text, entries) for one, text in zip(scores, typed, strict=True)]
         _note_doubts(scores, scorer)
@@ -178,7 +178,7 @@ def _note_doubts(scores: list[Score], scorer: Scorer) -> None:
     seen = [word for one in doubtful[:MAX_SUGGESTED] for word in one.words]
     known = [" ".join(own) for own in scorer.listed_with(seen)] if doubtful else []
     for one in doubtful[:MAX_SUGGESTED]:
-        guesses = browsing.similar_spellings(one.phrase, known, bool(one.unknown))
+        guesses = ranking.similar_spellings(one.phrase, known, bool(one.unknown))
         one.details["suggestions"] = guesses
         doubt = _doubt(one, bool(scorer.sentence_models))
         log.warning(doubt + (f"; nearest known: {', '.join(guesses)}" if guesses else ""))
@@ -235,10 +235,10 @@ def rank(
     scores = scorer.candidates(kind=kind)
     for place, name, given in ((0, "verb", verb), (-1, "object", object)):
         if words := list(filter(None, texts_of(name, given))):
-            scores = browsing.with_words(scorer, scores, words, place)
+            scores = ranking.with_words(scorer, scores, words, place)
     kept = [one for one in scores if one.count >= min_count and kind in (None, one.kind)]
     kept = without_listed(kept, as_list(exclude or ()), scorer, encoding)
-    ordered = browsing.by_verb(kept, min_phrases) if by == "verb" else browsing.ranked(kept)
+    ordered = ranking.by_verb(kept, min_phrases) if by == "verb" else ranking.ranked(kept)
     if not ordered:
         log.warning("no phrase is left; loosen the filters, or lower --phrase-threshold")
     shown = (ordered[::-1] if literal_first else ordered)[:top]
@@ -260,4 +260,4 @@ def neighbors(phrase: str, model: Models | None = None, *, top: int = 10) -> lis
     if not isinstance(phrase, str):
         raise SettingError(f"a phrase must be text, not {phrase!r}")
     check_range("top", top, 1, 2**31)
-    return browsing.nearest(load(model), phrase, top)
+    return ranking.nearest(load(model), phrase, top)

@@ -1,14 +1,16 @@
-"""A model's results as files for other people and tools."""
+"""Results for other people and tools: exported files, the report, and data frames."""
 
-from collections.abc import Iterable
+import importlib
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from fastajl.api.queries import Files, Models, load
 from fastajl.io import outputs
 from fastajl.io.files import as_list
 from fastajl.io.outputs import Location
 from fastajl.io.ratings import read_ratings
-from fastajl.models import browsing
 from fastajl.models import export as formats
+from fastajl.models import ranking
 from fastajl.models.scorer import Scorer, Space
 from fastajl.support.errors import FastajlError, SettingError, check_choice
 from fastajl.tagging.dictionary import Dictionaries, own_files
@@ -43,7 +45,7 @@ def export(
     scorer = load(model, corpus=corpus) if examples else load(model).with_corpora(None)
     if format == "csv":
         with outputs.write(output, "score table") as file:
-            rows = [one.as_json() for one in browsing.ranked(scorer.candidates(explain=True))]
+            rows = [one.as_json() for one in ranking.ranked(scorer.candidates(explain=True))]
             file.write(formats.as_csv(rows).encode())
         return len(rows)
     with outputs.write(output, "vector file") as file:
@@ -100,3 +102,27 @@ def report(
             for one in files
         ]
         file.write(render(scorer, known, rated, list(phrases)).encode())
+
+
+_OF_A_USE = ("phrase", "expression", "kind", "class", "score", "literal", "spans")
+
+
+def to_frame(results: Iterable[Mapping[str, Any]], library: str = "pandas") -> Any:
+    """A data frame of what a function returned. From `tag`, it has a row for each expression.
+
+    Args:
+        results: Rows from `tag`, `concordance`, `idioms`, `score`, `compare` or the like.
+        library: "pandas" or "polars".
+    """
+    if library not in ("pandas", "polars"):
+        raise SettingError(f'library must be "pandas" or "polars", not {library!r}')
+    try:
+        frame = importlib.import_module(library).DataFrame
+    except ImportError:
+        raise FastajlError(f"to_frame needs {library}; run: pip install {library}") from None
+    given = [results] if isinstance(results, Mapping) else list(results)
+    rows = [{**row, **use} for row in given for use in row.get("expressions", [{}])]
+    keys = (key for row in rows or given for key in row)
+    columns = dict.fromkeys(keys if rows else [*keys, *_OF_A_USE])
+    table = {key: [row.get(key) for row in rows] for key in columns if key != "expressions"}
+    return frame(table) if library == "pandas" else frame(table, strict=False)

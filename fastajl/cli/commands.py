@@ -1,12 +1,6 @@
 """Every command, in the order that --help lists them."""
 
-from fastajl.cli import (
-    corpus_commands,
-    learning_commands,
-    list_commands,
-    query_commands,
-    text_commands,
-)
+from fastajl.cli import corpus_commands, learning_commands, query_commands, text_commands
 from fastajl.cli.app import Command, app
 
 __all__ = ["app"]
@@ -16,8 +10,8 @@ for _command in (
     corpus_commands.extract,
     corpus_commands.preprocess,
     learning_commands.train,
-    list_commands.idioms,
-    list_commands.compare,
+    query_commands.idioms,
+    query_commands.compare,
     text_commands.tag,
     text_commands.concordance,
     query_commands.evaluate,

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastajl.corpus.candidates import choose_candidates
-from fastajl.corpus.corpus import Corpus, fingerprint, load_table, split_of
+from fastajl.corpus.corpus import Corpus, choose_candidates, fingerprint, load_table, split_of
 from fastajl.corpus.pairs import Pairs, count_pairs
 from fastajl.corpus.parsed import ParsedInputs, SavedParse
 from fastajl.corpus.stored_sentences import SentenceWriter, stored_sentences

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.io.hdf5 import Stored
-from fastajl.io.lazy import Lazy
+from fastajl.io.hdf5 import Lazy, Stored
 from fastajl.io.tuples.table import ABSENT, OBJECT, PREPOSITION, VERB, TupleTable
 
 FEATURES = ("frequency", "pmi")

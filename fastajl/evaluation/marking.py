@@ -9,10 +9,9 @@ import numpy as np
 
 from fastajl.evaluation import metrics
 from fastajl.evaluation.ratings import correlation, difference
-from fastajl.io.cupt import annotation_of
 from fastajl.io.files import display_name
+from fastajl.io.marked import annotation_of, read_uses
 from fastajl.io.outputs import Location
-from fastajl.io.uses import read_uses
 from fastajl.models.scorer import Scorer
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.dictionary import Dictionaries

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from fastajl.io.files import Block
-from fastajl.lang import tagsets
+from fastajl.lang import schemes
 from fastajl.lang.identify import language_of
 from fastajl.lang.schemes import LANGUAGES, SCHEMES, roles_of, scheme_of
 from fastajl.support.errors import bad_line
@@ -33,13 +33,13 @@ def _fitting(rows: list[list[str]], columns: tuple[str, ...]) -> int:
     head = columns.index("HEAD")
     numbered = (row for row in rows if len(row) >= len(columns) and row[0][:1].isdigit())
     fits = (row for row in numbered if not row[head].strip("0123456789_"))
-    return sum(columns is STANDARD or (len(row) == 7 and tagsets.is_tag(row[3])) for row in fits)
+    return sum(columns is STANDARD or (len(row) == 7 and schemes.is_tag(row[3])) for row in fits)
 
 
 def _is_respelled(lines: list[str]) -> bool:
     """As a spreadsheet saves a parse: with other separators, with quotes, or with 1.0 for 1."""
     rows = [re.split("[,;\t]", line.replace('"', "")) for line in lines if _RESPELLED.match(line)]
-    fitting = sum(len(row) >= len(STANDARD) and tagsets.is_tag(row[3]) for row in rows)
+    fitting = sum(len(row) >= len(STANDARD) and schemes.is_tag(row[3]) for row in rows)
     return fitting > len(_rows(lines)) / 2
 
 

@@ -19,7 +19,7 @@ from fastajl.io.options import Reading
 from fastajl.io.outputs import Location
 from fastajl.io.outputs import format_of as suffix_of
 from fastajl.io.tuples import layout, readers
-from fastajl.lang import tagsets
+from fastajl.lang import schemes
 from fastajl.support.errors import FastajlError
 from fastajl.support.progress import Meter
 
@@ -146,7 +146,7 @@ def looks_tagged(lines: list[str]) -> bool:
     """A word a line, then its tag and perhaps its lemma, as TreeTagger writes."""
     rows = [line.split("\t") for line in lines if line.strip() and not line.startswith("<")]
     fitting = sum(
-        (len(row) == 2 and tagsets.is_tag(row[1].strip()))
+        (len(row) == 2 and schemes.is_tag(row[1].strip()))
         or (len(row) == 3 and _is_tagged_word(*row))
         for row in rows
     )
@@ -155,7 +155,7 @@ def looks_tagged(lines: list[str]) -> bool:
 
 def _is_tagged_word(form: str, tag: str, lemma: str) -> bool:
     same_word = form[:2].lower() == lemma[:2].lower() and tag[:1].isupper() and lemma.islower()
-    return same_word or (tagsets.is_tag(tag) and len(tag) > 1)
+    return same_word or (schemes.is_tag(tag) and len(tag) > 1)
 
 
 def _is_all_comments(lines: list[str]) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastajl.io.files import normal
 from fastajl.lang import grammar as g
-from fastajl.lang import tagsets
+from fastajl.lang import schemes
 from fastajl.lang.schemes import roles_of
 from fastajl.support.errors import FastajlError
 
@@ -210,7 +210,7 @@ def spell(forms: Iterable[str], spaces: Iterable[int]) -> tuple[str, list[list[i
 
 
 def _lemma(form: str, lemma: str) -> str:
-    if (lemma := normal(lemma)) in tagsets.PLACEHOLDERS:
+    if (lemma := normal(lemma)) in schemes.PLACEHOLDERS:
         lemma = normal(form) or lemma or "_"
     # Where UD has two words, spaCy has one token with two lemmas: "irse" is "ir él".
     return lemma.partition(" ")[0] if " " in lemma and form.isalpha() else lemma
@@ -219,5 +219,5 @@ def _lemma(form: str, lemma: str) -> str:
 @functools.lru_cache(1 << 16)
 def _class_and_flags(tags: str) -> int:
     """The two in one number."""
-    word_class, flags = tagsets.class_and_flags(*tags.split("\0", 2))
+    word_class, flags = schemes.class_and_flags(*tags.split("\0", 2))
     return word_class << 32 | flags

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastajl.lang.kinds import PAIR
-from fastajl.models import idiom_list
+from fastajl.models import ranking
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Embedded, Embedder, Score, Scorer, Space, Wanted, as_lemmas, unit
 from fastajl.models.tuple_model import Model
@@ -176,7 +176,7 @@ class Ensemble(JointSpace, Scorer):
     def surest(self, wanted: Wanted, top: int | None = None, explain: bool = False) -> list[Score]:
         """By each expression's mean confidence among the models that have it."""
         if not (models := self.sentence_models):
-            return idiom_list.surest_pairs(self, wanted, top, explain)
+            return ranking.surest_pairs(self, wanted, top, explain)
         opinions: dict[tuple[str, str], list[Score]] = defaultdict(list)
         for model in models:
             for one in model.surest(dataclasses.replace(wanted, classes=())):
@@ -186,7 +186,7 @@ class Ensemble(JointSpace, Scorer):
             best, values = max(own, key=lambda one: one.count), [one.score for one in own]
             best.details["confidence"] = sum(one.details["confidence"] for one in own) / len(own)
             scores.append(dataclasses.replace(best, score=sum(values) / len(own)))
-        scores = idiom_list.filtered(scores, dataclasses.replace(wanted, words=()), self)[:top]
+        scores = ranking.filtered(scores, dataclasses.replace(wanted, words=()), self)[:top]
         if explain or len(models) < len(self.members):
             asked = [as_lemmas(one.words, one.kind, one.name) for one in scores]
             for one, joint in zip(scores, self.score(asked, explain), strict=True):

@@ -10,7 +10,7 @@ from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.kinds import PAIR
 from fastajl.lang.language import plain
-from fastajl.models import evidence, explaining, idiom_list, verdicts
+from fastajl.models import evidence, explaining, ranking, verdicts
 from fastajl.models.context_space import ContextSpace
 from fastajl.models.expression_table import STEP, Expressions, content_words
 from fastajl.models.scorer import UNKNOWN, Score, Space, Wanted, unit
@@ -187,7 +187,7 @@ class SentenceModel(Model):
         rows = self.ranked_rows(wanted)
         if not wanted.words:
             return self.scores_of(rows[:top], explain)
-        return idiom_list.filtered(self.scores_of(rows, explain), wanted, self)[:top]
+        return ranking.filtered(self.scores_of(rows, explain), wanted, self)[:top]
 
     def _verdicts(self, rows: np.ndarray | list[int]) -> verdicts.Verdicts:
         """A query need not judge the whole table."""

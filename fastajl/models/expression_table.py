@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.io.hdf5 import Stored
-from fastajl.io.lazy import Lazy
+from fastajl.io.hdf5 import Lazy, Stored
 from fastajl.lang import kinds
 from fastajl.models import verdicts
 from fastajl.models.evidence import FOLLOWED, FRAMES

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastajl.io import hdf5
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
-from fastajl.models import idiom_list
+from fastajl.models import ranking
 from fastajl.models.scorer import Embedded, Score, Scorer, Space, Wanted, count_trend, unit
 from fastajl.phrases.typed import Speller, Spelling, index_of
 from fastajl.support.errors import FastajlError, check_choice
@@ -130,7 +130,7 @@ class LatentSpace(Scorer):
         return self._scores(list(map(Spelling, self.listed(), ids)), explain)
 
     def surest(self, wanted: Wanted, top: int | None = None, explain: bool = False) -> list[Score]:
-        return idiom_list.surest_pairs(self, wanted, top, explain)
+        return ranking.surest_pairs(self, wanted, top, explain)
 
     def knows(self, lemma: str) -> bool:
         return lemma in self.speller.first

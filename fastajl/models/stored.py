@@ -9,8 +9,7 @@ import numpy as np
 from fastajl.corpus.corpus import VOCABULARIES
 from fastajl.corpus.pairs import FEATURES, Pairs
 from fastajl.io import hdf5
-from fastajl.io.hdf5 import Stored
-from fastajl.io.lazy import Lazy
+from fastajl.io.hdf5 import Lazy, Stored
 from fastajl.io.tuples.table import ABSENT, OBJECT, PREPOSITION, SUBJECT, TupleTable
 
 GATE_FEATURES = (*FEATURES, "agreement")

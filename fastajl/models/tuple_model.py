@@ -16,7 +16,7 @@ from fastajl.io.tables import exact
 from fastajl.io.tuples.table import ABSENT
 from fastajl.lang import kinds
 from fastajl.lang.kinds import PAIR, VERB_OBJECT
-from fastajl.models import idiom_list
+from fastajl.models import ranking
 from fastajl.models.examples import Corpora
 from fastajl.models.scorer import Embedded, Score, Scorer, Space, Wanted, unit
 from fastajl.models.stored import Contents, Parameters, pick, products, sigmoid
@@ -99,7 +99,7 @@ class Model(Scorer):
         return lemma in self.speller.first or lemma in self.speller.second
 
     def surest(self, wanted: Wanted, top: int | None = None, explain: bool = False) -> list[Score]:
-        return idiom_list.surest_pairs(self, wanted, top, explain)
+        return ranking.surest_pairs(self, wanted, top, explain)
 
     def with_corpora(self, given: Mapping[str, Path] | None) -> Self:
         other = copy.copy(self)

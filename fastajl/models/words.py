@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.io.hdf5 import Stored
-from fastajl.io.lazy import Lazy
+from fastajl.io.hdf5 import Lazy, Stored
 from fastajl.lang.language import Language
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import Vocabulary

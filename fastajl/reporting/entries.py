@@ -12,7 +12,7 @@ import numpy as np
 
 from fastajl.lang import en
 from fastajl.lang.kinds import KINDS
-from fastajl.models import browsing
+from fastajl.models import ranking
 from fastajl.models.scorer import Score, Scorer, Wanted, as_lemmas
 from fastajl.models.verdicts import CLASSES, EXPLAINED
 from fastajl.phrases.typed import lemma_options
@@ -126,7 +126,7 @@ def _forms(scorer: Scorer, scores: list[Score]) -> dict[str, Any]:
 
 def packed(scores: list[Score], vectors: np.ndarray) -> list[str]:
     """Whole entries, in blocks of gzipped JSON: they are most of the file, and few get opened."""
-    near = browsing.nearest_rows(vectors, AMONG, NEIGHBOURS).tolist()
+    near = ranking.nearest_rows(vectors, AMONG, NEIGHBOURS).tolist()
     blocks = []
     for start in range(0, len(scores), BLOCK):
         part = slice(start, start + BLOCK)

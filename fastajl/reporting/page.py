@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 
 from fastajl.lang.kinds import KINDS, VERB_OBJECT
-from fastajl.models import browsing
+from fastajl.models import ranking
 from fastajl.models.scorer import Scorer
 from fastajl.models.verdicts import CLASSES
 from fastajl.reporting import charts, entries
@@ -67,7 +67,7 @@ def render(
         | {said: scorer.summary[name] for name, said in _FACTS.items() if scorer.summary.get(name)},
         gate=charts.GATE,
         sections=sections,
-        verbs=browsing.by_verb(verbal),
+        verbs=ranking.by_verb(verbal),
         index=entries.index(scorer, scores, dictionary),
         entries=entries.packed(scores, vectors),
         style=_asset("page.css"),

@@ -9,8 +9,7 @@ from typing import Any
 from fastajl.io.tables import safe_csv
 from fastajl.io.text import Written
 from fastajl.tagging.records import sentences_of
-from fastajl.tagging.spans import runs_of, with_text
-from fastajl.tagging.stream import Batch
+from fastajl.tagging.stream import Batch, runs_of, with_text
 
 
 def _cut(runs: Iterable[tuple[list[int], int]], size: int) -> Iterator[tuple[int, int, list[int]]]:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import numpy as np
 
 from fastajl.io.conll_dialects import DECLARATION, STANDARD
-from fastajl.io.cupt import COLUMN
+from fastajl.io.marked import COLUMN
 from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.text import Written
 from fastajl.lang import grammar as g
@@ -21,8 +21,7 @@ from fastajl.lang import kinds
 from fastajl.lang.language import language_for, plain
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.search import ALL_CLASSES
-from fastajl.tagging.spans import with_text
-from fastajl.tagging.stream import Batch
+from fastajl.tagging.stream import Batch, with_text
 from fastajl.tagging.tagger import KIND_NAMES, Marks
 
 if TYPE_CHECKING:

@@ -1,15 +1,21 @@
-"""The expressions of a user's text, with its own counts and examples."""
+"""The expressions of a text, with its own counts and examples; and two such lists compared."""
 
-from collections import Counter
+import logging
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastajl.corpus.pairs import Pairs
 from fastajl.io.sentences import spell
+from fastajl.lang import kinds
+from fastajl.lang.identify import language_name
 from fastajl.models.expression_model import SentenceModel
-from fastajl.models.scorer import Score
+from fastajl.models.scorer import Score, Scorer
+from fastajl.support.errors import FastajlError
 from fastajl.tagging.search import Expression
 from fastajl.tagging.stream import Batch
 from fastajl.tagging.tagger import KIND_NAMES
@@ -101,3 +107,182 @@ class Inventory:
                 )
             )
         return found
+
+
+log = logging.getLogger(__name__)
+
+ABSENT = 0.5  # stands in for a count of zero in a ratio (Hardie 2014)
+Key = tuple[str, str]  # a phrase and its kind
+
+
+class Counted(NamedTuple):
+    times: int
+    pair: str = ""  # the lemmas that it grew from
+    score: float | None = None
+    verdict: str | None = None
+    expression: str | None = None
+    is_ordinary: bool = True  # neither a name nor a fragment
+    lemmas: tuple[str, ...] = ()
+    found_as: Expression | None = None  # in a text
+
+
+@dataclass
+class Side:
+    phrases: dict[Key, Counted]
+    tokens: int | None  # None for tuples alone
+    verb_objects: int  # its size, where a side has no tokens
+    floor: int = 0  # a phrase that it lacks may have been seen this often
+    named_by: SentenceModel | None = None
+    is_trimmed: bool = False  # as the ready model is, so that a phrase it lacks may be frequent
+    is_text: bool = False  # whose scores are the means of its uses, and so on a scale of their own
+
+
+def _pair_of(model: SentenceModel, row: int) -> str:
+    if kinds.NAMES[model.expressions.kinds[row]] == kinds.OTHER:  # which grew from no pair
+        return " ".join(model.expressions.words_of(row))
+    lemmas = kinds.words_of(model.expressions.keys[row].tolist())
+    return " ".join(model.vocabulary.lemmas[at] for at in lemmas)
+
+
+def side_of_pairs(verbs: list[str], nouns: list[str], pairs: Pairs) -> Side:
+    names = (f"{verbs[verb]} {nouns[noun]}" for verb, noun in pairs.words.tolist())
+    phrases = {
+        (name, kinds.VERB_OBJECT): Counted(count, name)
+        for name, count in zip(names, pairs.counts.tolist(), strict=True)
+    }
+    return Side(phrases, None, int(pairs.counts.sum()))
+
+
+def side_of_model(scorer: Scorer) -> Side:
+    if scorer.tuple_models != [scorer]:
+        raise FastajlError(f"{scorer.name} is not one trained model; give one, a corpus or a text")
+    if not scorer.sentence_models:
+        (tuples,) = scorer.tuple_models
+        side = side_of_pairs(tuples.contents.verbs, tuples.contents.nouns, tuples.pairs)
+        for one in scorer.candidates():
+            side.phrases[one.phrase, one.kind] = Counted(one.count, one.phrase, one.score)
+        return side
+    (model,) = scorer.sentence_models
+    phrases, is_ordinary = dict[Key, Counted](), model.expressions.is_ordinary.tolist()
+    for row, one in enumerate(model.candidates()):
+        facts = one.score, one.details["class"], one.expression, is_ordinary[row], one.words
+        phrases.setdefault((one.phrase, one.kind), Counted(one.count, _pair_of(model, row), *facts))
+    floor = model.summary["preprocessing"]["phrase_threshold"]
+    # The counts of a continued model include those of its base.
+    tokens = model.summary["tokens"] + model.summary.get("base", {}).get("tokens", 0)
+    sizes = tokens, int(model.pairs.counts.sum())
+    return Side(phrases, *sizes, floor, model, bool(model.summary.get("trimmed")))
+
+
+def side_of_text(inventory: Inventory, model: SentenceModel) -> Side:
+    """By the expressions of a model, with the mean score of each one's uses."""
+    phrases = {}
+    for one in inventory.entries.values():
+        own, score = one.expression, None if math.isnan(one.scores) else one.scores / one.uses
+        pair = _pair_of(model, own.row) if own.row >= 0 else own.phrase
+        lemmas = model.expressions.words_of(own.row) if own.row >= 0 else ()
+        counted = Counted(one.uses, pair, score, own.verdict, own.expression, True, lemmas, own)
+        # Two entries may have the same lemmas: "take in", "take someone in".
+        phrases[own.phrase if own.origin == "corpus" else own.expression, one.kind] = counted
+    verb_objects = sum(one.times for key, one in phrases.items() if key[1] == kinds.VERB_OBJECT)
+    return Side(phrases, inventory.tokens, verb_objects, named_by=model, is_text=True)
+
+
+def _summed(parts: list[Counted]) -> Counted:
+    """Rows of the same lemmas share out the uses, but a longer row may count them again."""
+    by_lemmas = defaultdict(list)
+    for one in parts:
+        by_lemmas[one.lemmas].append(one)
+    parts = max(by_lemmas.values(), key=lambda own: sum(one.times for one in own))
+    commonest, times = max(parts, key=lambda one: one.times), sum(one.times for one in parts)
+    if commonest.score is None or not times:
+        return commonest._replace(times=times)
+    score = sum((one.score or 0) * one.times for one in parts) / times
+    return commonest._replace(times=times, score=score)
+
+
+def _aligned(sides: list[Side]) -> list[dict[Key, Counted]]:
+    """Where two models cut one pair into different expressions, the pair is counted whole.
+
+    Otherwise "play a role" would be typical of one side, and "play a role in" of the other.
+    """
+    tables = [dict(side.phrases) for side in sides]
+    if sides[0].named_by is sides[1].named_by:
+        return tables
+    groups: list[dict[Key, set[Key]]] = [defaultdict(set), defaultdict(set)]
+    for table, group in zip(tables, groups, strict=True):
+        for key, one in table.items():
+            group[one.pair, key[1]].add(key)
+    for pair in groups[0].keys() & groups[1].keys():
+        if groups[0][pair] != groups[1][pair]:
+            for table, group in zip(tables, groups, strict=True):
+                table[pair] = _summed([table.pop(key) for key in sorted(group[pair])])
+    return tables
+
+
+def _log_likelihood(counts: list[float], sizes: list[int]) -> float:
+    """G², as Rayson and Garside (2000) compute it."""
+    expected = (size * sum(counts) / sum(sizes) for size in sizes)
+    return max(
+        2 * sum(n * math.log(n / e) for n, e in zip(counts, expected, strict=True) if n), 0.0
+    )
+
+
+def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
+    """From the greatest log-likelihood. A positive log ratio means typical of the first."""
+    tables, sizes = _aligned(sides), [side.tokens or 0 for side in sides]
+    keys = {key for table in tables for key, one in table.items() if one.is_ordinary}
+    if None in (side.tokens for side in sides):  # tuples show only verbs and objects
+        keys = {key for key in keys if key[1] == kinds.VERB_OBJECT}
+        sizes = [side.verb_objects for side in sides]
+    if not all(sizes):
+        empty = "AB"[sizes.index(0)]
+        raise FastajlError(f"{empty} holds nothing to compare with the other; give more text")
+    languages = [side.named_by and side.named_by.summary.get("language") for side in sides]
+    if languages[0] and languages[1] and languages[0] != languages[1]:
+        names = " and B of ".join(language_name(str(one)) for one in languages)
+        log.warning(f"A is a model of {names}, so they share few phrases")
+    for side, table, name in zip(sides, tables, "AB", strict=True):
+        if side.is_trimmed and (uncounted := keys - table.keys()):
+            keys -= uncounted
+            log.warning(
+                f"{len(uncounted):,} phrase(s) are left out: {name} rests on the ready model, "
+                "which keeps only some of its corpus's counts"
+            )
+    rows = []
+    for key in keys:
+        own = [table.get(key, Counted(0)) for table in tables]
+        if max(one.times for one in own) < min_count:
+            continue
+        # A model lacks what was under its threshold: take the count there that differs least.
+        rate = max(one.times / size for one, size in zip(own, sizes, strict=True))
+        counts = [
+            one.times or min(side.floor, rate * size)
+            for one, side, size in zip(own, sides, sizes, strict=True)
+        ]
+        first, second = (
+            (count or ABSENT) / size for count, size in zip(counts, sizes, strict=True)
+        )
+        both = all(one.score is not None and one.times >= min_count for one in own)
+        both &= sides[0].is_text == sides[1].is_text
+        found = own[0].found_as or own[1].found_as
+        entry = found if found and found.origin != "corpus" else None
+        rows.append(
+            {
+                "phrase": entry.phrase if entry else key[0],
+                "kind": key[1],
+                "expression": own[0].expression or own[1].expression or key[0],
+                "class": next(
+                    (one.verdict for one in own if one.verdict not in (None, "free")),
+                    own[0].verdict or own[1].verdict,
+                ),
+                "counts": [one.times for one in own],
+                "log_ratio": math.log2(first / second),
+                "log_likelihood": _log_likelihood(counts, sizes),
+                "scores": [one.score for one in own],
+                "score_difference": (own[0].score or 0) - (own[1].score or 0) if both else None,
+                "meaning": entry.meaning if entry else None,
+                "origin": entry.origin if entry else "corpus",
+            }
+        )
+    return sorted(rows, key=lambda row: (-row["log_likelihood"], row["phrase"], row["kind"]))

@@ -14,8 +14,7 @@ from fastajl.models.scorer import UNKNOWN
 from fastajl.models.verdicts import EXPLAINED
 from fastajl.tagging.copies import stretches
 from fastajl.tagging.search import ALL_CLASSES
-from fastajl.tagging.spans import with_text
-from fastajl.tagging.stream import Batch
+from fastajl.tagging.stream import Batch, with_text
 
 LINKS = 10  # from an entry of the glossary to its first uses
 _EXPLAINED = EXPLAINED | {

@@ -13,8 +13,7 @@ from fastajl.io.tables import safe_csv
 from fastajl.io.text import Written
 from fastajl.tagging import judge
 from fastajl.tagging.search import Expression
-from fastajl.tagging.spans import runs_of, with_text
-from fastajl.tagging.stream import Batch
+from fastajl.tagging.stream import Batch, runs_of, with_text
 
 COLUMNS = ("phrase", "kind", "class", "score", "literal", "found", "text", "spans", "source")
 NAMING = ("expression", "meaning", "origin")

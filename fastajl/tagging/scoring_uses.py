@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastajl.io.lists import Listed
-from fastajl.io.uses import Use
+from fastajl.io.marked import Use
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.lang.language import plain
 from fastajl.models.expression_model import SentenceModel

@@ -1,14 +1,19 @@
-"""Any input, raw text too, as batches of sentences with their marks."""
+"""Any input, raw text too, as batches of sentences with their marks, and where those stand."""
 
 import logging
-from collections.abc import Generator, Iterable
+import sys
+from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from fastajl.corpus.parsed import ParsedInputs, Part
 from fastajl.io.inputs import Source
 from fastajl.io.options import Reading
-from fastajl.io.sentences import Sentences
+from fastajl.io.sentences import Growing, Lexicon, Sentences
 from fastajl.io.text import Written
+from fastajl.kernels.plain import PlainKernel
+from fastajl.phrases.matcher import PATIENCE
 from fastajl.support.parallel import in_order
 from fastajl.tagging.search import Search
 from fastajl.tagging.tagger import Marks, Tagger
@@ -45,3 +50,79 @@ def tagged(
     yield from in_order(mark, parsed.parts(list(sources)), threads)
     for reason, count in parsed.skipped.most_common():
         log.info(f"skipped {count:,} {reason}")
+
+
+_WIDE = f"utf-32-{sys.byteorder[0]}e", "surrogatepass"  # a character is an int32
+_NEWLINE, _SPACE = b"\n "
+
+
+class Runs(NamedTuple):
+    """Stretches of adjacent words. An expression with a gap has several."""
+
+    marks: np.ndarray  # in order
+    spans: np.ndarray
+
+
+def runs_of(tokens: np.ndarray, spans: np.ndarray) -> Runs:
+    """From each mark's padded tokens, and each token's span."""
+    marks, columns = np.nonzero(tokens >= 0)
+    flat = tokens[marks, columns]
+    opens = (columns == 0) | (np.diff(flat, prepend=0) > 1)
+    firsts, lasts = flat[opens], flat[np.roll(opens, -1)]
+    return Runs(marks[opens], np.column_stack([spans[firsts, 0], spans[lasts, 1]]))
+
+
+def with_text(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Written]]:
+    """A parse has no text of its own, and is spelled out a sentence a line."""
+    forms = _Forms()
+    for batch in batches:
+        yield batch, batch.written or forms.written(batch.sentences, batch.tagger.lexicon)
+
+
+@PlainKernel
+def _spell(
+    starts: np.ndarray,
+    places: np.ndarray,
+    spaces: np.ndarray,
+    characters: np.ndarray,
+    text: np.ndarray,
+    spans: np.ndarray,
+) -> int:
+    """Fill `text` and `spans` from each token's place in `characters`. Returns the text's size."""
+    end = 0
+    for sentence in range(len(starts) - 1):
+        last = starts[sentence + 1] - 1
+        for token in range(starts[sentence], last + 1):
+            first, size = places[token, 0], places[token, 1]
+            if size or not token:
+                spans[token, 0], spans[token, 1] = end, end + size
+            else:  # the later words of a multiword token share its span
+                spans[token, 0], spans[token, 1] = spans[token - 1, 0], spans[token - 1, 1]
+            for at in range(size):
+                text[end + at] = characters[first + at]
+            text[end + size] = _NEWLINE if token == last else _SPACE
+            end += size + (token == last or spaces[token] > 0)
+    return end
+
+
+class _Forms:
+    """Every word type's characters, each with a space after it."""
+
+    def __init__(self) -> None:
+        self.characters, self.places = Growing(), Growing(2)  # a form's start and its size
+        self.runner = _spell.runner(PATIENCE)
+
+    def _add(self, forms: list[str]) -> None:
+        sizes = np.fromiter(map(len, forms), np.int32, len(forms))
+        starts = len(self.characters.array) + np.cumsum(sizes + 1) - sizes - 1
+        self.places.extend(np.column_stack([starts, sizes]))
+        self.characters.extend(np.frombuffer(" ".join([*forms, ""]).encode(*_WIDE), np.int32))
+
+    def written(self, sentences: Sentences, lexicon: Lexicon) -> Written:
+        self._add(lexicon.forms(len(self.places.array)))
+        starts, places = sentences.starts, self.places.array.take(sentences.words, axis=0)
+        text = np.empty(places[:, 1].sum() + len(places), np.int32)
+        spans = np.empty((len(places), 2), np.int64)
+        arguments = starts, places, sentences.spaces, self.characters.array, text, spans
+        size = self.runner.for_text(starts, *arguments)(*arguments)
+        return Written(str(text[:size].data, *_WIDE), spans, None)

@@ -11,8 +11,7 @@ from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from fastajl.io.cupt import annotation_of
-from fastajl.io.uses import Use
+from fastajl.io.marked import Use, annotation_of
 from fastajl.models.stored import sigmoid
 from fastajl.support.errors import FastajlError
 from fastajl.tagging import judge

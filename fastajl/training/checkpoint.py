@@ -16,8 +16,7 @@ from fastajl.io.outputs import Location
 from fastajl.kernels.tuples.batch import SUMS, VALUE
 from fastajl.support.errors import FastajlError
 from fastajl.training.settings import UNBUNCHED, Settings
-from fastajl.training.tuple_task import TupleTask
-from fastajl.training.weights import Arrays
+from fastajl.training.tuple_task import Arrays, TupleTask
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,7 @@ from fastajl.support.progress import Meter, duration
 from fastajl.training import checkpoint
 from fastajl.training.checkpoint import State
 from fastajl.training.settings import Settings
-from fastajl.training.tuple_task import TupleTask, step_of
-from fastajl.training.weights import Arrays
+from fastajl.training.tuple_task import Arrays, TupleTask, step_of
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,10 @@ from fastajl.models.examples import sentences_hash
 from fastajl.models.scorer import ENOUGH, count_trend
 from fastajl.models.stored import Contents
 from fastajl.support.errors import FastajlError
+from fastajl.support.parallel import Threads
+from fastajl.training import base_model
+from fastajl.training.base_model import Base
 from fastajl.training.checkpoint import State
-from fastajl.training.continuing import joined_tuples
-from fastajl.training.continuing.base_model import Base
-from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
 
 
@@ -58,7 +58,7 @@ def contents_of(
     """The best epoch's model. `frequent` is from `frequent_svo`."""
     corpus = task.corpus
     if base:
-        cues = joined_tuples.cues_from(base.contents, corpus)
+        cues = base_model.cues_from(base.contents, corpus)
     else:
         cues = weighted_cues(task, state.alphas[state.best_epoch - 1])
     contents = Contents(
@@ -74,7 +74,7 @@ def contents_of(
         [one and {"form": one["form"]} for one in corpus.evidence],
         _summary(task, state, base) | _origin(corpus, source, base),
     )
-    return joined_tuples.with_counts_of(base.contents, contents) if base else contents
+    return base_model.with_counts_of(base.contents, contents) if base else contents
 
 
 # Two signs of literalness in the counts, which a score adds to the gate's logit.

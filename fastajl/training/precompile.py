@@ -11,8 +11,7 @@ from fastajl.kernels.tuples.examples import COLUMNS, OTHER, Source, Stream
 from fastajl.kernels.tuples.overlap import context_overlap
 from fastajl.kernels.tuples.step import count_correct, train_tuples
 from fastajl.training.settings import Settings
-from fastajl.training.tuple_task import holding_period, sharing_of, step_of
-from fastajl.training.weights import zero_weights
+from fastajl.training.tuple_task import holding_period, sharing_of, step_of, zero_weights
 
 
 def start(settings: Settings, threads: int) -> None:

@@ -1,31 +1,34 @@
-"""One training run, from a corpus file to a model file."""
+"""A training run, from a corpus file to a model file; and a sweep of several."""
 
+import csv
 import dataclasses
+import io
 import logging
 import math
+import shutil
 import threading
 import time
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fastajl.corpus.corpus import TEST, Corpus, load_corpus
-from fastajl.io import hdf5
+from fastajl.io import hdf5, outputs
 from fastajl.io.outputs import Location
 from fastajl.models.stored import frequent_svo
 from fastajl.models.tuple_model import Model
 from fastajl.support.machine import require_memory
+from fastajl.support.parallel import Threads
 from fastajl.support.progress import begin_phase
 from fastajl.support.stopping import training_under_way
-from fastajl.training import checkpoint, precompile
+from fastajl.training import base_model, checkpoint, precompile
+from fastajl.training.base_model import Base, open_base
 from fastajl.training.checkpoint import finished_summary
-from fastajl.training.continuing import joined_tuples
-from fastajl.training.continuing.base_model import Base, open_base
 from fastajl.training.expressions import context_phase
 from fastajl.training.loop import ABOVE_CHANCE, Limits, Run
 from fastajl.training.outcome import contents_of
 from fastajl.training.settings import Settings
-from fastajl.training.threads import Threads
 from fastajl.training.tuple_task import TupleTask
 
 log = logging.getLogger(__name__)
@@ -75,7 +78,7 @@ def train_model(
             checkpoint.restore(saved, task, run.state)
             log.info(f"resuming in epoch {len(run.state.history) + 1}, from {saved}")
         elif base:
-            joined_tuples.start_from(base.contents, task)
+            base_model.start_from(base.contents, task)
         training_under_way.set()  # until the model is saved
         last.callback(training_under_way.clear)
         log.info(f"training on {task.size:,} tuples an epoch, with {threads} thread(s)")
@@ -114,7 +117,7 @@ def _corpus_and_base(source: Location, base: Base | None) -> tuple[Corpus, Base 
     if base.expressions is None:  # its phrases have no contexts to be weighed by
         summary = {name: value for name, value in corpus.summary.items() if name != "kinds"}
         corpus = dataclasses.replace(corpus, candidates=None, summary=summary)
-    return joined_tuples.joined_corpus(base.contents, corpus), base
+    return base_model.joined_corpus(base.contents, corpus), base
 
 
 def _note_accuracy(summary: dict[str, Any]) -> None:
@@ -147,3 +150,56 @@ def _note_additions(summary: dict[str, Any]) -> None:
 
 def _results(summary: dict[str, Any]) -> dict[str, Any]:
     return {name: summary[name] for name in (*RESULTS, *ADDITIONS) if name in summary}
+
+
+GRID = ("learning_rate", "l2", "seed")
+COLUMNS = (*GRID, *RESULTS, "best", "model")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One training, which does nothing once it is done and resumes if it was stopped."""
+
+    corpus: Path
+    output: Path
+    settings: Settings
+    interval: float
+
+    @property
+    def name(self) -> str:
+        return self.output.stem
+
+    def is_done(self) -> bool:
+        problem = "is from another sweep: {}. Choose another folder"
+        return (
+            finished_summary(self.corpus, self.output, self.settings, problem=problem) is not None
+        )
+
+    def run(self, threads: int, stop: threading.Event) -> None:
+        train_model(
+            self.corpus, self.output, self.settings, threads, True, self.interval, stop=stop
+        )
+
+
+def conclude(trials: list[Trial], folder: Path) -> list[dict[str, Any]]:
+    """Write the table and best.h5. Settings compete by their mean development accuracy."""
+    rows: list[dict[str, Any]] = []
+    for trial in trials:
+        summary = hdf5.summary(trial.output, "model")
+        row = {name: summary["settings"][name] for name in GRID}
+        rows.append(row | {name: summary[name] for name in RESULTS} | {"model": str(trial.output)})
+
+    def merit(row: dict[str, Any]) -> tuple[float, float]:
+        peers = [other for other in rows if all(other[name] == row[name] for name in GRID[:2])]
+        return sum(other["dev_accuracy"] for other in peers) / len(peers), row["dev_accuracy"]
+
+    rows = [row | {"best": not at} for at, row in enumerate(sorted(rows, key=merit, reverse=True))]
+    with hdf5.claim(folder / "best.h5", "model") as file, open(rows[0]["model"], "rb") as best:
+        shutil.copyfileobj(best, file)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(row | {"model": Path(row["model"]).name} for row in rows)
+    with outputs.write(folder / "results.csv", "sweep table") as file:
+        file.write(text.getvalue().encode())
+    return rows

@@ -16,16 +16,14 @@ from fastajl.models.expression_table import LONGEST, OTHER, SHARE, STEP, Express
 from fastajl.models.tuple_model import Model
 from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.matcher import Matcher
-from fastajl.support.parallel import side_by_side
+from fastajl.support.parallel import Threads, side_by_side
 from fastajl.support.progress import begin_phase
-from fastajl.training.continuing import joined_rows
-from fastajl.training.expressions import counting, headwords, runs
+from fastajl.training.expressions import counting, headwords, joined_rows, runs
 from fastajl.training.expressions.counting import Counted
 from fastajl.training.expressions.headwords import Headwords
 from fastajl.training.expressions.measuring import Measuring
 from fastajl.training.expressions.observing import Observed
 from fastajl.training.expressions.word_vectors import ContentText
-from fastajl.training.threads import Threads
 
 log = logging.getLogger(__name__)
 

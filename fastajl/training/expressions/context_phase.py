@@ -16,7 +16,7 @@ from fastajl.models.expression_table import Expressions
 from fastajl.models.tuple_model import Model
 from fastajl.support.parallel import behind
 from fastajl.support.progress import begin_phase
-from fastajl.training.continuing.joined_words import placed_by_contexts
+from fastajl.training.base_model import placed_by_contexts
 from fastajl.training.expressions.assembling import assemble, counted_rows
 from fastajl.training.expressions.contexts import word_contexts
 from fastajl.training.expressions.observing import MIN_COUNT, observe

@@ -13,9 +13,8 @@ from fastajl.kernels.simd.vectors import Table
 from fastajl.kernels.skipgram import END
 from fastajl.models.evidence import mean_of
 from fastajl.models.words import Words
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import Threads, in_order
 from fastajl.training.expressions.word_vectors import ContentText
-from fastajl.training.threads import Threads
 
 CONTEXTS = 200  # of a word; more would hardly move their mean
 USUAL_COHESION, ALIKE = 0.15, 3  # an expression's contexts start from three of this cohesion

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastajl.io.sentences import Sentences
-from fastajl.kernels import runs, tallies
+from fastajl.kernels import counters, runs
 from fastajl.kernels.jit import bound
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
@@ -28,9 +28,9 @@ FORMS, LONGEST = 4, 10  # wordings that are followed at a time, and the tokens o
 EXAMPLES, READABLE = 3, (8, 28)  # the latter in tokens
 _OWNER, _COST, _PRINT, _SENTENCE, _PLACE, _MASK = range(6)  # the columns of an example
 _NO_EXAMPLE = 2**31 - 1
-_read_signs, _find_holders = bound(u.read_signs), bound(tallies.find_holders)
-_vote, _tally_bits = bound(tallies.vote), bound(tallies.tally_bits)
-_note_changes, _keep_cheapest = bound(tallies.note_changes), bound(tallies.keep_cheapest)
+_read_signs, _find_holders = bound(u.read_signs), bound(counters.find_holders)
+_vote, _tally_bits = bound(counters.vote), bound(counters.tally_bits)
+_note_changes, _keep_cheapest = bound(counters.note_changes), bound(counters.keep_cheapest)
 
 
 @dataclass
@@ -144,7 +144,7 @@ def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: i
         )
 
     signs, latest = np.zeros((size, u.SIGNS), np.int32), np.full(size, -1, np.int32)
-    cells = np.zeros((size * FORMS, tallies.DESCRIPTION + 3), np.int32)
+    cells = np.zeros((size * FORMS, counters.DESCRIPTION + 3), np.int32)
     kept = np.full((size * EXAMPLES, _MASK + 1), _NO_EXAMPLE, np.int32)
     sampled, meter = [], Meter("counting their uses", len(text.blocks))
     with behind(threads) as one, behind(threads) as other:  # each tally keeps the text's order
@@ -161,8 +161,8 @@ def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: i
             sampled.append(np.column_stack([owners[drawn], sentences[drawn]]))
             meter.update(done)
     votes = cells.reshape(size, FORMS, cells.shape[1])
-    best = votes[np.arange(size), votes[:, :, tallies.LEAD].argmax(axis=1)]
-    firsts, lengths = best[:, tallies.DESCRIPTION : tallies.LEAD].T[:, :, None]
+    best = votes[np.arange(size), votes[:, :, counters.LEAD].argmax(axis=1)]
+    firsts, lengths = best[:, counters.DESCRIPTION : counters.LEAD].T[:, :, None]
     tokens = firsts + np.arange(LONGEST, dtype=np.int32)
     keys, times = nested.above(0, threads)
     return Counted(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastajl.kernels import counters
 from fastajl.kernels import runs as r
-from fastajl.kernels import tallies
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.language import FILLER, OWNER, SELF, plain
@@ -79,7 +79,7 @@ def usual_frames(observed: Observed) -> np.ndarray:
     """[noun, frame]. A phrase counts by the root of its frequency, so no idiom sets the habits."""
     keys, size = observed.pairs.keys, len(observed.vocabulary.lemmas)
     own = observing.TAKES_ARTICLE[keys[:, kinds.KEY_KIND]]
-    frames = observed.pairs.cells[own, :FRAMES, tallies.BALLOTS]
+    frames = observed.pairs.cells[own, :FRAMES, counters.BALLOTS]
     weights = frames / np.sqrt(frames.sum(axis=1, keepdims=True) + 1)
     usual = np.column_stack([np.bincount(keys[own, kinds.DEPENDENT], x, size) for x in weights.T])
     usual = usual + 2 * (usual.sum(axis=0) + 1) / (usual.sum() + FRAMES)
@@ -89,7 +89,7 @@ def usual_frames(observed: Observed) -> np.ndarray:
 def _wordings(observed: Observed, threshold: int) -> tuple[np.ndarray, np.ndarray]:
     """The pairs and cells that become rows: each pair's usual wording, and any that stands out."""
     keys, cells = observed.pairs.keys, observed.pairs.cells
-    counts, leads = cells[:, :, tallies.BALLOTS], cells[:, :, tallies.LEAD]
+    counts, leads = cells[:, :, counters.BALLOTS], cells[:, :, counters.LEAD]
     totals, takes = observed.pairs.totals, observing.TAKES_ARTICLE[keys[:, kinds.KEY_KIND]]
     merits = counts * np.append(np.tile([1, 0.7], FRAMES // 2), 1e-6)
     others = slice(2 * OTHER_ARTICLE, FRAMES)  # "this" or "some" is a word, so one must prevail
@@ -126,7 +126,7 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     pairs, which = _wordings(observed, threshold)
     keys, cells = observed.pairs.keys[pairs], observed.pairs.cells[pairs, which]
     totals = observed.pairs.totals[pairs]
-    kind, tokens = keys[:, kinds.KEY_KIND], cells[:, tallies.DESCRIPTION : tallies.LEAD].copy()
+    kind, tokens = keys[:, kinds.KEY_KIND], cells[:, counters.DESCRIPTION : counters.LEAD].copy()
     head, particle, marker, dependent, _, modifier = tokens.T
     is_verbal, verbs = observing.IS_VERBAL[kind], observed.words[head]
     spelled = np.array([*observed.vocabulary.lemmas, ""], object)
@@ -136,7 +136,7 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     particle[(keys[:, kinds.PARTICLE] < 0) | own[:, kinds.PARTICLE]] = -1
     dependent[is_reflexive & own[:, kinds.DEPENDENT]] = -1
     dependent[(keys[:, kinds.DEPENDENT] < 0)] = -1
-    modifier[cells[:, tallies.LEAD] < cells[:, tallies.BALLOTS] / 3] = -1
+    modifier[cells[:, counters.LEAD] < cells[:, counters.BALLOTS] / 3] = -1
     is_clitic = (marker >= 0) & (keys[:, kinds.MARKER] < 0)
     marker[is_clitic & ~np.isin(kind, [*map(kinds.NAMES.index, kinds.COMPOUNDS)])] = -1
 
@@ -179,7 +179,7 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     is_word = spelling.articles[types[:, 4]] == OTHER_ARTICLE
     is_word &= ~spelling.among(language.articles)[types[:, 4]]
     added = np.where(is_word, spelling.lemmas[types[:, 4]], -1), spelling.lemmas[types[:, 5]]
-    lemmas, counts = lemmas_of(keys, np.column_stack(added)), cells[:, tallies.BALLOTS]
+    lemmas, counts = lemmas_of(keys, np.column_stack(added)), cells[:, counters.BALLOTS]
     return Headwords(texts, keys, lemmas, np.maximum(counts, 1), pairs)
 
 

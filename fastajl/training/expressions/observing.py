@@ -9,7 +9,7 @@ from fastajl.corpus.stored_sentences import StoredSentences
 from fastajl.io.options import Reading
 from fastajl.io.outputs import Location
 from fastajl.io.sentences import Lexicon, Sentences
-from fastajl.kernels import runs, tallies
+from fastajl.kernels import counters, runs
 from fastajl.kernels.jit import bound
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
@@ -23,7 +23,7 @@ from fastajl.phrases.vocabulary import Vocabulary, vocabulary_of
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
 from fastajl.support.progress import Meter, begin_phase
-from fastajl.training.continuing.joined_words import joined_vocabulary
+from fastajl.training.base_model import joined_vocabulary
 from fastajl.training.expressions.spelling import Spelling
 
 MIN_COUNT = 5  # of a word that gets a vector
@@ -40,7 +40,7 @@ TAKES_ARTICLE = np.array(
 HAS_NOUN = np.array([kind.has_noun for kind in kinds.TABLE])
 IS_VERBAL = np.array([kind.is_verbal for kind in kinds.TABLE])
 NOUNS = np.array([kind.noun for kind in kinds.TABLE])
-_vote, _tally_bits = bound(tallies.vote), bound(tallies.tally_bits)
+_vote, _tally_bits = bound(counters.vote), bound(counters.tally_bits)
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Pairs:
 
     @property
     def totals(self) -> np.ndarray:
-        return self.cells[:, :, tallies.BALLOTS].sum(axis=1)
+        return self.cells[:, :, counters.BALLOTS].sum(axis=1)
 
 
 @dataclass
@@ -133,7 +133,7 @@ def observe(
         signs = _signs(rows, found, lexicon, persons)
         return pairs, signs, _ballots(rows, pairs, sentences.words, start, spelling)
 
-    cells = np.zeros((len(keys) * CELLS, tallies.DESCRIPTION + TOKENS + 1), np.int32)
+    cells = np.zeros((len(keys) * CELLS, counters.DESCRIPTION + TOKENS + 1), np.int32)
     signed, meter = np.zeros((len(keys), 3), np.int32), Meter("finding phrases", len(text.blocks))
     for done, (pairs, signs, ballots) in enumerate(text.map(work, threads), 1):
         _tally_bits(signed, pairs, signs)

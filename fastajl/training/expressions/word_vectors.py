@@ -13,11 +13,10 @@ from fastajl.kernels.simd.vectors import Table
 from fastajl.kernels.skipgram import END, Embedding, Window
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import Threads, in_order
 from fastajl.support.progress import Meter
 from fastajl.training.expressions.observing import MIN_COUNT, Observed
 from fastajl.training.loop import epoch_key
-from fastajl.training.threads import Threads
 
 log = logging.getLogger(__name__)
 

@@ -22,10 +22,10 @@ from fastajl.models.lsa import LatentSpace
 from fastajl.models.scorer import unit
 from fastajl.support.errors import FastajlError
 from fastajl.support.machine import require_memory
+from fastajl.support.parallel import Threads
 from fastajl.training.lsa.finding import Phrases, find_phrases
 from fastajl.training.lsa.tokens import Text, read_text
 from fastajl.training.settings import LsaSettings
-from fastajl.training.threads import Threads
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from fastajl.io.outputs import Location
 from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.tuples.codebook import Codebook, cut
 from fastajl.lang import grammar as g
-from fastajl.lang import kinds, tagsets
+from fastajl.lang import kinds, schemes
 from fastajl.lang.kinds import KINDS
 from fastajl.phrases.extractor import Extracted, Extractor
 from fastajl.phrases.vocabulary import CONTENT
@@ -65,7 +65,7 @@ def _tagged_as_lemmas(text: Iterable[Block]) -> Iterator[Block]:
         sentences = []
         for line in block.lines():
             form, *rest = line.split("\t")
-            lemma = form if len(rest) < 2 or rest[-1].strip() in tagsets.PLACEHOLDERS else rest[-1]
+            lemma = form if len(rest) < 2 or rest[-1].strip() in schemes.PLACEHOLDERS else rest[-1]
             ends = form.strip() in ("", ".", "!", "?", "</s>")
             if rest and not ends:
                 words.append("_".join(lemma.split()))

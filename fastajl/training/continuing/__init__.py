@@ -1,1 +1,0 @@
-"""`train --from`: a model of one corpus goes on to learn another."""
