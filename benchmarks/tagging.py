@@ -29,9 +29,17 @@ def prepare(parses, model):
     common.timed("tag", OPENING, "-m", model, "--json")
 
 
+def afresh(command):
+    """Its output is then removed, since the next run would read that to see if it was edited."""
+    run = common.timed(*command)
+    if "-o" in command:
+        command[-1].unlink()
+    return run
+
+
 def fastest(commands, repeats):
     """They take turns, so that a slow spell of the machine falls on all."""
-    runs = [[common.timed(*one) for one in commands.values()] for _ in range(repeats)]
+    runs = [[*map(afresh, commands.values())] for _ in range(repeats)]
     return dict(zip(commands, map(min, zip(*runs, strict=True)), strict=True))
 
 
@@ -43,8 +51,6 @@ def speed(parses, model, threads, repeats):
             output = common.WORK / f"tagging{suffix}"
             commands[f"{name} to {suffix}"] = "tag", "-m", model, *option, *rest, output
     runs = fastest(commands, repeats)
-    for command in commands.values():
-        command[-1].unlink(missing_ok=True)
     base = runs["preprocess"].seconds
     rows = [[name, run.seconds, base / run.seconds, run.gigabytes] for name, run in runs.items()]
     common.table(["command", "seconds", "speed against preprocess", "peak GB"], rows)
