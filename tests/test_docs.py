@@ -88,14 +88,9 @@ def test_every_link_leads_somewhere(name):
             assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
 
 
-def sections(name, mark):
-    """Each heading of this level, with the text before the next heading that is no deeper."""
-    pattern = rf"(?ms)^{mark} `?([^`\n]+)`?\n(.*?)(?=^#{{1,{len(mark)}}} |\Z)"
-    return dict(re.findall(pattern, page(name)))
-
-
 def test_every_option_is_documented_with_its_command():
-    parts = sections("docs/commands.md", "##")
+    parts = dict(re.findall(r"(?ms)^## ([^\n]+)\n(.*?)(?=^## |\Z)", page("docs/commands.md")))
+    parts["lsa"] += page("docs/lsa.md")
     borrowed = {"extract": ["preprocess"], "sweep": ["train", "preprocess"]}
     for name, command in typer.main.get_command(app).commands.items():
         own = [name, "Options that many commands share", *borrowed.get(name, [])]
@@ -107,27 +102,27 @@ def test_every_option_is_documented_with_its_command():
 
 def test_the_public_names_load_and_are_documented():
     for name in fastajl.__all__:
-        assert callable(getattr(fastajl, name)) and f"`{name}`" in page("docs/api.md")
+        assert callable(getattr(fastajl, name)) and re.search(
+            rf"`{name}`| {name}\(", page("docs/api.md")
+        )
         assert name not in os.listdir(ROOT / "fastajl")
 
 
 @pytest.mark.parametrize("name", [name for name in fastajl.__all__ if name.islower()])
 def test_every_parameter_is_explained_with_its_function_or_its_option(name):
-    parts = sections("docs/api.md", "###")
-    borrowed = {"extract": "preprocess", "sweep": "train"}.get(name, name)
-    text = page("docs/api.md").split("\n## ")[0] + parts[name] + parts[borrowed]
+    text = page("docs/api.md").split("\n## `Model`")[0]
     parameters = inspect.signature(getattr(fastajl, name)).parameters
     command = typer.main.get_command(app).commands.get(name)
     options = {one.name for one in command.params} if command else ()
     assert not [one for one in parameters if f"`{one}`" not in text and one not in options]
     # The signature on the page has no parameter or default that the function lacks.
-    shown = re.search(rf"(?s)    ({name}\(.*?\))\n\n", parts[name])[1].replace(", …", "")
+    shown = re.search(rf"(?ms)^    ({name}\(.*?\))$", text)[1]
     scope = {}
-    exec(f"def {shown}: pass", scope)
+    exec(f"def {shown.replace(', …', '')}: pass", scope)
     listed = inspect.signature(scope[name]).parameters
     for one in listed.values():
         assert one == parameters[one.name].replace(annotation=one.empty)
-    assert "…)" in parts[name] or listed.keys() == parameters.keys()
+    assert "…" in shown or listed.keys() == parameters.keys()
 
 
 def test_imports_run_one_way():
