@@ -56,7 +56,9 @@ def demo(
     _heading("1. A paragraph, with its literal use left alone", "tag FILE")
     fastajl.tag(SENTENCES, model, "-", highlight=highlighted if can_highlight() else None)
     _heading("   The meanings", "idioms --in FILE")
-    glossary = [row | {"examples": []} for row in fastajl.idioms(model, in_=SENTENCES)]
+    glossary: list[dict[str, object]] = [
+        row | {"examples": []} for row in fastajl.idioms(model, in_=SENTENCES)
+    ]
     printing.show(glossary, as_json, printing.glossary)
     _heading("2. What the ready model's corpus has, and the dictionary lacks", "idioms --new")
     printing.show(fastajl.idioms(model, new=True, top=10), as_json, printing.expressions)

@@ -16,8 +16,9 @@ log = logging.getLogger(__name__)
 MAX_WORDS = 40  # in a phrase
 RATER = ("participant", "rater", "annotator", "judge")
 KIND = ("kind", "type")
-_PHRASE = ("phrase", "phrases", "expression", "mwe", "compound", "idiom", "pair", "word", "item")
-_PHRASE += ("pattern", "headword")
+_PHRASE = tuple(
+    "phrase phrases expression mwe compound idiom pair word item pattern headword".split()
+)
 MEANING = ("meaning", "meanings", "definition", "gloss", "translation")
 _WORDS = (
     "verb object",

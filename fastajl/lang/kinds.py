@@ -1,4 +1,4 @@
-"""The table of kinds. To add a kind, add a row at the end, and a case to tests/test_kinds.py."""
+"""The kinds of phrase. Stored files refer to a kind by its place in NAMES."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
