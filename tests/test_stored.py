@@ -91,3 +91,21 @@ def test_lsa_2():
     (row,) = fastajl.score("spilled the beans", STORED / "lsa-2.h5")
     assert (row["score"], row["count"]) == (pytest.approx(0.688623, abs=1e-5), 13)
     assert fastajl.neighbors("spill bean", STORED / "lsa-2.h5", top=1)[0]["phrase"] == "give up"
+
+
+def test_model_3():
+    """It was trained on corpus-2.h5, which lies beside it and so gives its examples."""
+    model = fastajl.load(STORED / "model-3.h5")
+    assert fastajl.info(STORED / "model-3.h5")["format"] == 3
+    (row,) = fastajl.score("spilled the beans", model, explain=True)
+    assert (row["score"], row["confidence"]) == pytest.approx((0.558514, 0.052584), abs=1e-4)
+    assert (row["expression"], row["count"], row["subjects"][0]) == (
+        "spill the beans",
+        13,
+        "sailor",
+    )
+    assert row["examples"][0]["text"] == "The sailor spilled the beans in the lagoon."
+    first = fastajl.idioms(model)[0]
+    assert (first["phrase"], first["class"], first["count"]) == ("give up", "phrasal verb", 10)
+    (near,) = fastajl.neighbors("gave up", model, top=1)
+    assert near == {"phrase": "near harbour", "similarity": pytest.approx(0.37424, abs=1e-4)}
