@@ -38,7 +38,7 @@ FOLDS, NAMES = 5, [*PIECES, "bias"]
 VNC_TIMES = 4  # its rows are few, and the only ones of common verbs with their objects
 # Every set holds only expressions, so none can teach what the model's score says of other phrases.
 # And no set has names.
-SET = {"no_expression": 2.0, "usual_score": 0.8, "name": 2.0}
+SET = {"no_expression": 2.5, "usual_score": 0.8, "name": 2.0}
 WORDING = ("modifiers", "gaps", "other_article", "other_form", "other_order", "short_and_changed")
 
 

@@ -49,9 +49,9 @@ ON_COMPOUNDS = """company word_fit setting recurrence word_similarity register -
 common_words action_noun""".split()
 ON_PARTICLES = ["word_fit", "stand_ins"]
 ON_LIGHT_VERBS = "stand_ins light_verb attraction action_noun".split()
-ON_OBJECTS = {"gesture": 0.6, "metaphor": -0.9}  # VJ'05 has too few of either
+ON_OBJECTS = {"gesture": 0.4, "metaphor": -0.9}  # VJ'05 has too few of either
 # The list holds titles and rare phrases too, so it cannot teach what makes a list worth reading.
-SINKING = {"name": -1.6, "thin_evidence": -0.1, "gesture": -1.5}
+SINKING = {"name": -1.6, "thin_evidence": -0.1, "gesture": -2.5}
 # Added to the fitted weights, against everyday scenes that are literal: "mow the lawn".
 ADDED = {"setting": -0.3, "recurrence": -0.15, "attraction": 0.15}
 LISTED = 0.025  # the chance of being on the list that counts as a confidence of a half
@@ -220,7 +220,7 @@ def fit(model: SentenceModel, data: Path) -> Weights:
     # Short words make a phrase likelier to be listed far more than they make it less literal.
     general["word_length"] /= 2
     # The rated verbs are common ones, so the list's weights have a say for the rarer idioms.
-    start = {name: weight / 5 for name, weight in general.items()} | ON_OBJECTS
+    start = {name: weight / 10 for name, weight in general.items()} | ON_OBJECTS
     for_verbs = on_ratings(table, [(*verbs, 1)], ON_VERBS, 40, 1.5, start)
     # Farahmand's labels say as much of being a term as of meaning, and a score is about meaning.
     compounds = on_ratings(table, [(*reddy, 10), (*farahmand, 1)], ON_COMPOUNDS, 600, 2.1, {})

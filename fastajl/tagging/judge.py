@@ -40,6 +40,7 @@ class Prior(NamedTuple):
     usual: float = 0.5  # the model's score
     confidence: float = 0.5
     is_unlisted: bool = False  # whether a large dictionary lacks it
+    of_entry: float = 0.5  # the model's score, where an entry has a row
 
 
 class Meanings:
@@ -212,6 +213,12 @@ def no_expression(case: Case) -> np.ndarray:
 def usual_score(case: Case) -> np.ndarray:
     """Of a phrase that is not known as an expression. An average one has a logit near 1."""
     return (_logit(case.prior("usual")) - 1) * no_expression.measure(case)
+
+
+@_piece("the corpus mostly has it as an idiom", "the corpus mostly has its words meant literally")
+def corpus_score(case: Case) -> np.ndarray:
+    """A very low score adds little to what the entry says."""
+    return _logit(case.prior("of_entry")).clip(-0.5)
 
 
 @_piece("only the corpus says that it is an expression")

@@ -243,6 +243,8 @@ class Sought:
             sides = (re.findall(r"\w+", text.lower()) for text in texts)
             sense = np.array([self.meanings.vector(words, pattern.words) for words in sides])
         prior = Prior(LITERAL.index(entry.literal), entry.verdict in MARKED, entry.score)
+        if found.row >= 0:
+            prior = prior._replace(of_entry=found.prior.usual)
         return found._replace(
             meaning=entry.meaning, verdict=entry.verdict, prior=prior, sense=sense
         )

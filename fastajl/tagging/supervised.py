@@ -179,8 +179,8 @@ def _features(marks: Marks) -> np.ndarray:
 
 def from_marked(batches: Iterable[Batch], name: str) -> Learned:
     """Learns which verbal uses are marked. F1 counts the expressions that none matches."""
-    features, total, before = [], 0, 0
-    is_marked, unfitted, groups = list[bool](), list[bool](), list[int]()
+    features, total = [], 0
+    is_marked, unfitted, phrases = list[bool](), list[bool](), list[str]()
     for batch in batches:
         assert batch.parse
         gold, is_annotated = annotation_of(batch.parse, name)
@@ -191,19 +191,18 @@ def from_marked(batches: Iterable[Batch], name: str) -> Learned:
             is_marked.append(gold.pop(tuple(row[row >= 0].tolist()), None) is not None)
         features.append(_features(marks))
         unfitted += (~marks.literal).tolist()
-        groups += (marks.sentences + before).tolist()
-        before += len(batch.sentences.lengths)
+        phrases += [one.expression for one in marks.expressions]
     literal = ~np.array(is_marked, bool)
     _require_both(literal, name, ("of the known verbal expressions marked", "unmarked"))
-    table, apart = np.vstack(features), len(set(groups)) >= FOLDS
+    table, apart = np.vstack(features), len(set(phrases)) >= FOLDS
 
     def fit(rows: np.ndarray | slice) -> np.ndarray:
         return _for_f1(table[rows], literal[rows], total / sum(is_marked) - 1)
 
-    held_out = _held_out(fit, table, literal, np.array(groups) if apart else None)
+    held_out = _held_out(fit, table, literal, np.array(phrases) if apart else None)
     figures = (
         2 * (chosen & ~literal).sum() / (chosen.sum() + total)
         for chosen in (held_out < 0.5, np.array(unfitted))
     )
-    report = _reported(name, len(literal), "F1", "sentence" if apart else "use", *figures)
+    report = _reported(name, len(literal), "F1", "phrase" if apart else "use", *figures)
     return Learned(report, verbal=fit(slice(None)))
