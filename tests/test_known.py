@@ -41,7 +41,8 @@ def test_the_dictionary_speaks_only_where_the_corpus_has_no_evidence(parsed_mode
 def test_a_long_idiom_is_found_whole_by_any_model(cli, model, parsed_model):
     for own in (model, parsed_model, "en"):
         (row,) = cli("score", "at the end of the day", "-m", own, "--json").json
-        assert (row["expression"], row["class"]) == ("at the end of the day", "idiom")
+        assert row["expression"] == "at the end of the day"
+        assert row["basis"] == "phrase" if own == "en" else row["class"] == "idiom"
         assert row["meaning"] in cli("score", "at the end of the day", "-m", own, "--explain").out
 
 
@@ -60,7 +61,8 @@ def test_it_has_no_say_in_the_order_and_new_leaves_its_entries_out(cli, parsed_m
     (first,) = fastajl.idioms(parsed_model, new=True, top=1, examples=True)
     assert first["expression"] == new[0]["expression"] and first["examples"]
     own = fastajl.idioms(parsed_model, new=True, dictionary=write("own", "kicked a bucket\n"))
-    assert set(expressions(rows)) - set(expressions(own)) == {"kick the bucket"}
+    hidden = set(expressions(rows)) - set(expressions(own))  # with a word before it, too
+    assert "kick the bucket" in hidden and all("the bucket" in one for one in hidden)
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,7 @@ def test_a_word_in_each_of_three_cells(header):
 
 
 def test_a_few_unfit_entries_are_counted_but_many_are_refused(caplog):
-    good, unfit = [f"a b{n}" for n in range(20)], ["single", "x " * 13]
+    good, unfit = [f"a b{n}" for n in range(20)], ["single", "x " * 41]
     assert listed("\n".join(good + unfit)) == good
     assert "left out 2 line(s)" in caplog.text and "line 21" in caplog.text
     with pytest.raises(FastajlError, match="line 4: expected a phrase of 2 to 12 words"):

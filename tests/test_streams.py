@@ -14,7 +14,7 @@ HOSTILE = "a\x1b[2jb\x9bc\x07"
 SHOWN = "a\\u001b[2jb\\u009bc\\u0007"
 PRINTER = f"""
 import json, sys
-from fastajl.cli.streams import highlighted, prepare_streams
+from fastajl.cli.console import highlighted, prepare_streams
 prepare_streams()
 print(json.dumps({HOSTILE!r}, ensure_ascii=False))
 print(highlighted({HOSTILE!r}), "é\\tx\\ry", end="\\r\\n")

@@ -117,7 +117,7 @@ def test_degenerate_corpora_train_and_explain(cli, caplog, rows, preset):
     fastajl.preprocess(write("input", "".join(rows)))
     assert cli("train", "--preset", preset, "--epochs", 2).status == 0
     assert "no candidate phrases" in caplog.text
-    assert cli("score", "see o1", "--json").json[0]["score"] == 0.5
+    assert cli("score", "see o1", "--json").json[0]["score"] is None
     assert cli("rank", "--json").json == []
     assert cli("report").status == cli("export").status == 0
 

@@ -72,6 +72,7 @@ def judge(weights: Weights, pieces: list[str], evidence: np.ndarray, keys: np.nd
     )
     of = dict(zip(pieces, evidence.T, strict=True))
     ordinary, sure = of["name"] < 1, (confidences >= SURE) & (scores < 0.5)
+    sure &= of.get("gesture", 0) < 1.5  # fixed, and yet meant literally: "shrug one's shoulders"
     # A light verb's noun names an action, and is worded freely. "Take place" has neither sign.
     frozen = (of["modifiers"] < 0) & (of["odd_wording"] > 0.5) | (of.get("action_noun", 0) < -0.5)
     frozen |= of.get("fixedness", 0) > 0.7

@@ -78,13 +78,17 @@ def without_listed(
     lines = [one for file in files for one in read_listed(file, encoding, with_rejected=True)]
     hidden = {key(one.phrase, one.kind) for one in lines}
     # What is written just as a row is shown means that row, and not its twin: "take one's place".
-    for text, kind in hidden.difference(*map(keys, scores)):
+    shown = set().union(*map(keys, scores))
+    for text, kind in hidden - shown:
         if entry := dictionary and dictionary.find(text):  # as a glossary names it
             hidden.add(key(entry.text, None))
         with contextlib.suppress(FastajlError):  # what is no phrase can hide none
             (found,) = scorer.score([Typed(text, kind)])
             if found.basis == "phrase" and "ignored" not in found.details:
                 hidden.add(key(found.expression, found.kind))
+                if key(found.expression, found.kind) not in shown:  # "pave the way" lacks "for"
+                    longer = (f"{found.expression} {last}" for last in scorer.language.grammatical)
+                    hidden.update(key(one, found.kind) for one in longer)
     kept = [one for one in scores if hidden.isdisjoint(keys(one))]
     log.info(f"{' with '.join(map(str, files))} hides {len(scores) - len(kept):,} phrase(s)")
     return kept

@@ -96,7 +96,7 @@ def fragments(observed: Observed, rows: Headwords, counted: Counted) -> np.ndarr
     held = inner[(times >= least[inner]) & (merits[outer] > merits[inner])]
     # "Get one's foot" is nearly always in one of two longer ones. Two of one size seldom overlap.
     is_part = (times >= PART * counted.counts[inner]) & (sizes[outer] > sizes[inner])
-    cells = inner[is_part] * (LONGEST + 2) + sizes[outer[is_part]]
+    cells = (inner[is_part] * (LONGEST + 2) + sizes[outer[is_part]]).astype(np.int64)
     shared = np.bincount(cells, times[is_part], len(rows) * (LONGEST + 2)).reshape(
         len(rows), LONGEST + 2
     )
