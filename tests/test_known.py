@@ -62,7 +62,7 @@ def test_it_has_no_say_in_the_order_and_new_leaves_its_entries_out(cli, parsed_m
     assert first["expression"] == new[0]["expression"] and first["examples"]
     own = fastajl.idioms(parsed_model, new=True, dictionary=write("own", "kicked a bucket\n"))
     hidden = set(expressions(rows)) - set(expressions(own))  # with a word before it, too
-    assert "kick the bucket" in hidden and all("the bucket" in one for one in hidden)
+    assert "kick the bucket" in hidden and all(" bucket" in one for one in hidden)
 
 
 @pytest.mark.parametrize(

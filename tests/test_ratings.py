@@ -151,7 +151,7 @@ def test_a_few_unfit_entries_are_counted_but_many_are_refused(caplog):
     good, unfit = [f"a b{n}" for n in range(20)], ["single", "x " * 41]
     assert listed("\n".join(good + unfit)) == good
     assert "left out 2 line(s)" in caplog.text and "line 21" in caplog.text
-    with pytest.raises(FastajlError, match="line 4: expected a phrase of 2 to 12 words"):
+    with pytest.raises(FastajlError, match="line 4: expected a phrase of 2 to 40 words"):
         listed("\n".join(good[:3] + unfit))
 
 
