@@ -205,13 +205,16 @@ class Sought:
         return self._of_row(row)
 
     def _is_doubtful(self, row: int) -> bool:
-        """Most idioms of a corpus that a large dictionary lacks are plain: "spend a week"."""
+        """Most of what a corpus offers beside a large dictionary is plain: "spend a week"."""
         assert self.model
-        verdicts = self.model.expressions.verdicts
-        if len(self.entries) < LARGE or verdicts.classes[row] != IDIOM:
+        table = self.model.expressions
+        verdict, kind = table.verdicts.classes[row], kinds.NAMES[table.kinds[row]]
+        if len(self.entries) < LARGE or verdict not in (IDIOM, COLLOCATION):
             return False
         content = set(self._pattern_of_row(row).words) - self.language.grammatical
-        return verdicts.scores[row] > CLEAR or len(content) < 2
+        if verdict == COLLOCATION:
+            return len(content) < 2 or kind == "subject-verb"
+        return len(content) < 2 or table.verdicts.scores[row] > CLEAR
 
     def _of_row(self, row: int) -> Expression:
         assert self.model
