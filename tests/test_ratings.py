@@ -187,7 +187,7 @@ def test_the_published_lists():
     assert len(read_phrases(SHARED / "lists" / "farahmand.tsv")) == 1042
     idioms = SHARED / "lists" / "wiktionary-idioms.txt"
     lines = idioms.read_text("utf-8").splitlines()[1:]
-    assert list(read_phrases(idioms)) == [line for line in lines if len(line.split()) <= 12]
+    assert list(read_phrases(idioms)) == lines
 
 
 def test_csv_cells():
