@@ -132,7 +132,9 @@ def test_a_use_gets_one_score_from_every_command(english):
 
 
 def test_listed_phrases_that_overlap_share_a_cell(english):
-    shown = fastajl.tag(write("a.conllu", PARSE), english, phrases=["give up", "give it up"])
+    own = write("own.csv", "pattern,literal\ngive it up,never\n")  # a literal use would hide none
+    listed = ["give up", "give it up"]
+    shown = fastajl.tag(write("a.conllu", PARSE), english, phrases=listed, dictionary=own)
     assert found(shown[-1]) == [["gave it up"]]
     fastajl.tag(
         write("a.conllu", PARSE), english, "a.cupt", phrases=["give up", "give it up"], all=True
