@@ -136,9 +136,7 @@ def test_listed_phrases_that_overlap_share_a_cell(english):
     listed = ["give up", "give it up"]
     shown = fastajl.tag(write("a.conllu", PARSE), english, phrases=listed, dictionary=own)
     assert found(shown[-1]) == [["gave it up"]]
-    fastajl.tag(
-        write("a.conllu", PARSE), english, "a.cupt", phrases=["give up", "give it up"], all=True
-    )
+    fastajl.tag("a.conllu", english, "a.cupt", phrases=listed, dictionary=own, all=True)
     assert [re.sub(r":[^;]+", "", cell) for cell in last_cells("a.cupt")[-3:]] in (
         ["1;2", "1", "1;2"],
         ["1;2", "2", "1;2"],
