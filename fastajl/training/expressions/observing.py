@@ -28,7 +28,7 @@ from fastajl.training.expressions.spelling import Spelling
 
 MIN_COUNT = 5  # of a word that gets a vector
 MAX_TOKENS = 2_000_000_000
-BYTES_A_TOKEN = 20
+BYTES_A_TOKEN = 35  # as benchmarks/growth.py measures
 LONGEST_DOCUMENT, PASSAGE = 2000, 100  # sentences; a text with no divisions is cut into passages
 CELLS = FRAMES + 1  # of a pair: one for each frame, and a last one for its uses with a modifier
 TOKENS = g.MODIFIER + 1 - g.HEAD  # that describe a wording, as in an occurrence
