@@ -21,13 +21,13 @@ from fastajl.io.sentences import Lexicon
 from fastajl.kernels.jit import Kernel
 from fastajl.kernels.simd.instructions import LANES
 from fastajl.kernels.simd.vectors import Table, add_to, load, padded, prefetch, spread, store
-from fastajl.kernels.skipgram import END, TARGETS, WINDOW
+from fastajl.kernels.skipgram import CERTAIN, DRAWN, END, WINDOW
 from fastajl.kernels.tuples.batch import MATRICES, PRODUCTS, VECTORS
 from fastajl.lang import grammar as g
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.machine import thread_count
 from fastajl.support.parallel import Threads
-from fastajl.training.expressions.word_vectors import DIM, ContextTraining
+from fastajl.training.expressions.word_vectors import DIM, EPOCHS, SETTLING, ContextTraining
 from fastajl.training.loop import CHUNK
 from fastajl.training.settings import choose
 from fastajl.training.tuple_task import TupleTask, step_of
@@ -109,21 +109,31 @@ def text_of(words, size):
 
 
 def skip_gram_kernel(text, threads):
-    """The seconds of an epoch, and its limit: three products for each near word and target."""
+    """The seconds of an epoch, and its two limits on one core.
+
+    A word that learns takes three products for each near word and negative. It updates its two
+    vectors and one negative's, and the rest are then in the cache.
+    """
     with Threads(threads) as pool:
         ContextTraining(text_of(text.words[:100], len(text.counts)), 1, pool, 1).advance(bool)
-        training, began = ContextTraining(text, 1, pool, 1), time.perf_counter()
+        training, began = ContextTraining(text, 1, pool, EPOCHS), time.perf_counter()
         training.advance(bool)
-        measured = time.perf_counter() - began
-    words = text.words
-    drawn = np.random.default_rng(0).integers(2**31, size=len(words))
-    kept = words[(words == END) | (drawn < training.embedding.keep[words])]
-    sentences = np.cumsum(kept == END)[kept != END]
+        measured = (time.perf_counter() - began) / EPOCHS
+    words, chances, random = text.words, training.embedding.chances, np.random.default_rng(0)
+    kept = words[(words == END) | (random.integers(CERTAIN, size=len(words)) < chances[words, 0])]
+    sentences, kept = np.cumsum(kept == END)[kept != END], kept[kept != END]
     pairs = sum(
         2 * np.count_nonzero(sentences[gap:] == sentences[:-gap]) * (WINDOW + 1 - gap) / WINDOW
         for gap in range(1, WINDOW + 1)
     )
-    return measured, {"arithmetic": pairs * TARGETS * 3 * 2 * DIM / flops()}
+    learners = text.counts @ chances @ [SETTLING, 1 - SETTLING] / CERTAIN
+    some, size, noise = kept[: 10**6], len(text.counts), text.counts**0.75
+    negatives = random.choice(size, len(some), p=noise / noise.sum())
+    rows = np.column_stack([some, some + size, negatives + size]).ravel()
+    return measured, {
+        "arithmetic": learners * (pairs / len(kept) + DRAWN) * 3 * 2 * DIM / flops(),
+        "scattered updates": learners / len(some) * seconds(rewrite, Table(2 * size, 1, DIM), rows),
+    }
 
 
 def main():
@@ -135,9 +145,9 @@ def main():
     kernels = {"tuples": tuple_kernel, "word vectors": partial(skip_gram_kernel, text_of(words, 1))}
     for (name, kernel), threads in itertools.product(kernels.items(), sorted({1, thread_count()})):
         measured, limits = kernel(threads)
-        least = limits[which := max(limits, key=limits.get)] / threads
-        rows.append([name, threads, measured, which, least, f"{measured / least:.1f}"])
-    header = "threads", "seconds an epoch", "limit", "seconds", "times the limit"
+        least = [one / threads for one in limits.values()]
+        rows.append([name, threads, measured, *least, f"{measured / max(least):.1f}"])
+    header = "threads", "seconds an epoch", *limits, "times the longer"
     common.table([common.machine(), *header], rows)
 
 

@@ -25,7 +25,7 @@ from benchmarks import common, peer
 from benchmarks.limits import content_words, text_of
 from fastajl.corpus.stored_sentences import StoredSentences
 from fastajl.io.sentences import Lexicon
-from fastajl.kernels.skipgram import END, NEGATIVES, WINDOW
+from fastajl.kernels.skipgram import CERTAIN, END, NEGATIVES, WINDOW
 from fastajl.lang import grammar as g
 from fastajl.support.machine import thread_count
 from fastajl.support.parallel import Threads
@@ -76,7 +76,7 @@ def whole_runs(files, size):
 def held_out_pairs(words, counts, keep):
     """Rows of a word, a near one and its negatives, drawn as training draws them."""
     random = np.random.default_rng(0)
-    is_kept = (random.integers(2**31, size=len(words)) < keep[words]) & (counts[words] >= 5)
+    is_kept = (random.integers(CERTAIN, size=len(words)) < keep[words]) & (counts[words] >= 5)
     words = words[(words == END) | is_kept]
     sentences, first = np.cumsum(words == END), random.integers(len(words) - WINDOW, size=PAIRS)
     second = first + random.integers(1, random.integers(1, WINDOW + 1, PAIRS) + 1)
@@ -104,7 +104,7 @@ def kernels(size):
     model, theirs = skip_gram(TEXT, 1)
     tables = np.zeros((2, len(text.counts), ours.DIM), np.float32)
     tables[:, [*map(int, model.wv.index_to_key)]] = model.wv.vectors, model.syn1neg
-    pairs = held_out_pairs(whole[cut:], text.counts, training.embedding.keep)
+    pairs = held_out_pairs(whole[cut:], text.counts, training.embedding.chances[:, 0])
     own = loss(*training.arrays().values(), pairs)
     name = f"word vectors from {text.counts.sum():,} words, loss {own:.3f}"
     return name, seconds, f"gensim's skip-gram, loss {loss(*tables, pairs):.3f}", theirs

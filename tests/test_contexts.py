@@ -9,7 +9,7 @@ import pytest
 import fastajl
 from fastajl.kernels import contexts, skipgram
 from fastajl.kernels.jit import signature_of
-from fastajl.kernels.skipgram import END, WINDOW
+from fastajl.kernels.skipgram import CERTAIN, DRAWN, END, GROUP, NEGATIVES, WINDOW
 from fastajl.support.parallel import Threads
 from fastajl.training.expressions import context_phase, measuring, word_vectors
 from fastajl.training.expressions import contexts as sums_of
@@ -35,44 +35,60 @@ def random_bits(key, counter):
     return x ^ x >> 31
 
 
-def plain_skip_gram(inputs, outputs, keep, text, negatives, key, rate):
-    """Each window's step uses the vectors as they were before it. Returns the tokens kept."""
-    draws = (random_bits(key, at) % 2**31 for at in itertools.count())
-    kept = [
-        word for word, draw in zip(text, draws, strict=False) if word == END or draw < keep[word]
-    ]
-    ends = [-1, *(at for at, word in enumerate(kept) if word == END), len(kept)]
-    for before, after in itertools.pairwise(ends):
-        for middle in range(before + 1, after):
-            reach = 1 + ((random_bits(key, 2**40 + middle) >> 32) * WINDOW >> 32)
-            near = [kept[at] for at in range(before + 1, after) if 0 < abs(at - middle) <= reach]
-            targets = [kept[middle], *negatives[middle]]
-            x, y = inputs[near], outputs[targets]
-            errors = rate * ((np.arange(len(targets)) == 0) - 1 / (1 + np.exp(-x @ y.T)))
-            np.add.at(outputs, targets, errors.T @ x)
-            np.add.at(inputs, near, errors @ y)
-    return kept
+def plain_skip_gram(model, inputs, outputs, text, negatives, key, rate, quick):
+    """Returns the words that were kept, and how often a near word was at each distance."""
+    tosses = [(random_bits(key, at) >> 32) * CERTAIN >> 32 for at in range(len(text))]
+    is_kept, learns = ((text != END) & (tosses < model.chances[text, at]) for at in (0, quick))
+    words, sentences = text[is_kept], np.cumsum(text == END)[is_kept]
+    learners, distances = np.flatnonzero(learns[is_kept]), np.zeros(WINDOW + 1)
+    groups = -(-len(learners) // GROUP)
+    for group, drawn in zip(range(groups), negatives, strict=False):
+        lessons = []
+        for middle in learners[group::groups].tolist():
+            fifth = (random_bits(key, 2**40 + WINDOW + middle) >> 32) * 5 >> 32
+            aways = 1, [2, 2, 2, 2, 3][fifth], [3, 3, 4, 4, 5][fifth]
+            places = [middle + away * side for away in aways for side in (-1, 1)]
+            near = [x for x in places if 0 <= x < len(words) and sentences[x] == sentences[middle]]
+            np.add.at(distances, [abs(at - middle) for at in near], 1)
+            x, targets = inputs[words[middle]].copy(), [*words[near], *drawn]
+            is_near = np.arange(len(targets)) < len(near)
+            errors = is_near - 1 / (1 + np.exp(-outputs[targets] @ x))
+            errors *= rate * np.where(is_near, 1, NEGATIVES * len(near) / len(drawn))
+            lessons.append((words[middle], x, words[near], *np.split(errors, [len(near)])))
+        for word, x, near, own, others in lessons:
+            step = others @ outputs[drawn]
+            for target, error in zip(near, own, strict=True):
+                step += error * outputs[target]
+                outputs[target] += error * model.rates[target] * x
+            inputs[word] += model.rates[word] * step
+        for _, x, _, _, others in lessons:
+            np.add.at(outputs, drawn, np.outer(others * model.rates[drawn], x))
+    return words, distances
 
 
-def test_the_skip_gram_kernel_agrees_with_its_twin():
+@pytest.mark.parametrize("quick", [0, 1])
+def test_the_skip_gram_kernel_agrees_with_its_twin(quick):
     random = np.random.default_rng(0)
-    text = np.where(random.random(400) < 0.1, END, random.integers(30, size=400)).astype(np.int32)
+    text = np.where(random.random(900) < 0.02, END, random.integers(30, size=900)).astype(np.int32)
     model, window = embedding_for(np.arange(30) ** 2, 1), new_window()
-    model.keep[:] = random.uniform(0.5, 1, 30) * 2**31
+    model.chances[:] = np.sort(random.uniform(0.4, 1, (30, 2)))[:, ::-1] * CERTAIN
+    model.rates[:] = random.uniform(0.3, 1, 30)
     tables = model.inputs.unpadded[:, 0], model.outputs.unpadded[:, 0]
     for table in tables:
-        table[:] = random.normal(0, 0.2, table.shape)
+        table[:] = random.normal(0, 0.1, table.shape)
     twins, before = [table.astype(float) for table in tables], tables[0].copy()
-    skipgram.train_contexts(model, window, text, 77, 0.05)
-    kept = plain_skip_gram(*twins, model.keep, text.tolist(), window.tokens[:, 1:], 77, 0.05)
-    assert 250 < len(kept) < 380 and window.tokens[: len(kept), 0].tolist() == kept
+    skipgram.train_contexts(model, window, text, 77, 0.03, quick)
+    alone = window.sentences.argmin()  # the word that fills the last group up
+    negatives = window.words[alone + WINDOW + 1 :][: 100 * DRAWN].reshape(-1, DRAWN)
+    kept, distances = plain_skip_gram(model, *twins, text, negatives, 77, 0.03, quick)
+    assert 600 < len(kept) < 800 and window.words[WINDOW : alone - WINDOW].tolist() == kept.tolist()
     assert np.abs(tables[0] - before).max() > 0.1
     np.testing.assert_allclose(tables, twins, atol=1e-4)
+    assert distances[1:] / distances[1] == pytest.approx([1, 0.8, 0.6, 0.4, 0.2], abs=0.08)
     # Negatives come by count^0.75, which here is a word's number^1.5.
-    negatives = window.tokens[: len(kept), 1:]
-    assert negatives.min() > 0
-    assert negatives.mean() == pytest.approx(
-        np.average(range(30), weights=np.arange(30) ** 1.5), abs=0.6
+    assert negatives[:50].min() > 0
+    assert negatives[:50].mean() == pytest.approx(
+        np.average(range(30), weights=np.arange(30) ** 1.5), abs=0.9
     )
 
 

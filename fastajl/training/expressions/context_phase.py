@@ -38,7 +38,7 @@ def start_compiling(learns_vectors: bool) -> None:
     """In the background, while the tuples train."""
     embedding, words = embedding_for(np.ones(1, np.int64), 0), np.zeros(0, np.int32)
     table, mentions = embedding.inputs, np.zeros((0, 6), np.int32)
-    learning = [(train_contexts, (embedding, new_window(), words, 0, 0.0))] * learns_vectors
+    learning = [(train_contexts, (embedding, new_window(), words, 0, 0.0, 0))] * learns_vectors
     compile_ahead(
         *learning,
         (add_contexts, (table, words, mentions, table, words)),

@@ -10,7 +10,7 @@ import numpy as np
 from fastajl.kernels import skipgram
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import Table
-from fastajl.kernels.skipgram import END, Embedding, Window
+from fastajl.kernels.skipgram import CERTAIN, END, Embedding, Window
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.parallel import Threads, in_order
@@ -25,6 +25,11 @@ MAX_WORDS = 500_000
 CHUNK = 1 << 14  # tokens in a kernel call
 # A small corpus is read more often, up to about this many content words in all.
 EPOCHS, MOST_EPOCHS, ENOUGH = 4, 20, 40_000_000
+# A word's own rate falls with its turns, as AdaGrad's would: by this power, and is RATE at so many.
+# Each word is taken to have some more in an epoch, or a small corpus would be learned by heart.
+SLOWING, FULL_RATE, MORE_TURNS = 0.3, 700, 20
+# A word with more turns than this misses some, until only this share of the training is left.
+AMPLE, SETTLING = 4000, 0.3
 
 
 class ContentText(NamedTuple):
@@ -55,20 +60,28 @@ def content_text(observed: Observed, size: int | None = None, threads: int = 1) 
     return ContentText(words, np.append(0, np.cumsum(sizes, dtype=np.int64)), counts)
 
 
-def embedding_for(counts: np.ndarray, seed: int, dim: int = DIM) -> Embedding:
-    inputs, outputs = Table(len(counts), 1, dim), Table(len(counts), 1, dim)
+def embedding_for(counts: np.ndarray, seed: int, epochs: int = EPOCHS) -> Embedding:
+    inputs, outputs = Table(len(counts), 1, DIM), Table(len(counts), 1, DIM)
     random = np.random.default_rng([seed, len(counts)])
     for start in range(0, len(counts), 1024):  # in pieces that stay in the cache
         some = inputs.unpadded[start : start + 1024, 0]
-        some[:] = (random.random(some.shape, np.float32) - 0.5) / dim
-    ratios = SAMPLE * max(counts.sum(), 1) / np.maximum(counts, 1)
-    keep = (np.minimum(np.sqrt(ratios) + ratios, 1) * 2**31).astype(np.int64)
+        some[:] = (random.random(some.shape, np.float32) - 0.5) / DIM
+    ratios = max(SAMPLE * counts.sum(), MORE_TURNS / 2) / np.maximum(counts, 1)
+    keep = np.minimum(np.sqrt(ratios) + ratios, 1)
+    turns = (counts * keep + MORE_TURNS) * epochs
+    chances = np.column_stack([keep, keep * np.minimum(np.sqrt(AMPLE / turns), 1)])
     seen = np.flatnonzero(counts) if counts.any() else np.zeros(1, int)
-    return Embedding(inputs, outputs, keep, noise_tables([(seen, np.maximum(counts[seen], 1))]))
+    return Embedding(
+        inputs,
+        outputs,
+        np.ceil(chances * CERTAIN).astype(np.uint16),
+        ((FULL_RATE / turns) ** SLOWING).astype(np.float32),
+        noise_tables([(seen, np.maximum(counts[seen], 1))]),
+    )
 
 
-def new_window(dim: int = DIM) -> Window:
-    return skipgram.window_for(dim, CHUNK)
+def new_window() -> Window:
+    return skipgram.window_for(DIM, CHUNK)
 
 
 class ContextTraining:
@@ -78,8 +91,8 @@ class ContextTraining:
         self, text: ContentText, seed: int, threads: Threads, epochs: int | None = None
     ) -> None:
         self.text, self.seed, self.threads, self.position = text, seed, threads, 0
-        self.embedding = embedding_for(text.counts, seed)
         self.epochs = epochs or int(np.clip(ENOUGH // len(text.words), EPOCHS, MOST_EPOCHS))
+        self.embedding = embedding_for(text.counts, seed, self.epochs)
         self.chunks = -(-len(text.words) // CHUNK)
         self.size = self.epochs * self.chunks
 
@@ -94,7 +107,7 @@ class ContextTraining:
         """Train to the end, or until a pause is due. So many threads are left `spare`."""
         words, first, began = self.text.words, self.position, time.perf_counter()
         windows = [new_window() for _ in range(self.threads.count)]
-        kernel = skipgram.train_contexts.compiled_for(self.embedding, windows[0], words, 0, 0.0)
+        kernel = skipgram.train_contexts.compiled_for(self.embedding, windows[0], words, 0, 0.0, 0)
         keys = [epoch_key(self.seed, -~epoch << 16) >> 1 for epoch in range(self.epochs)]
         # Chunks come in a random order, or the last documents would have the last word.
         order = (
@@ -104,9 +117,9 @@ class ContextTraining:
         meter = Meter("word vectors", self.size, first)
 
         def work(thread: int, at: int) -> None:
-            start, rate = int(order[at]), RATE * max(1 - at / self.size, 1e-3)
-            key = keys[at // self.chunks] + start * 7919
-            kernel(self.embedding, windows[thread], words[start : start + CHUNK], key, rate)
+            start, left = int(order[at]), max(1 - at / self.size, 1e-3)
+            key, some = keys[at // self.chunks] + start * 7919, words[start : start + CHUNK]
+            kernel(self.embedding, windows[thread], some, key, RATE * left, int(left > SETTLING))
 
         def watch(done: list[None]) -> bool:
             speed = len(done) * CHUNK / (time.perf_counter() - began)
