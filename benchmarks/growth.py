@@ -65,7 +65,7 @@ def write_parse(path, stored, types):
 
 def copies(corpus, folder, count):
     stored = StoredSentences(corpus, lexicon := Lexicon())
-    types, counts = lexicon.types.strings, stored.type_counts(1)
+    types, counts = lexicon.types.strings.tolist(), stored.type_counts(1)
     in_half = stored.words(slice(0, len(stored.lengths) // 2))
     power = np.log(len(types) / (in_half.max() + 1)) / np.log(counts.sum() / len(in_half))
     by_count = np.argsort(-counts, kind="stable")

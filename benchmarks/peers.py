@@ -61,7 +61,7 @@ def whole_runs(files, size):
     stored = StoredSentences(CORPUS, lexicon := Lexicon())
     starts = stored.starts[stored.starts <= size]
     lemmas = lexicon.traits[stored.words(slice(0, len(starts) - 1)), g.LEMMA]
-    spelled = np.insert(np.array(lexicon.lemmas.strings, object)[lemmas], starts[1:], "\n")
+    spelled = np.insert(np.array(lexicon.lemmas.strings.tolist(), object)[lemmas], starts[1:], "\n")
     TEXT.write_text(" ".join(spelled), "utf-8")
     began, joined = time.perf_counter(), TEXT.with_suffix(".phrases")
     phrases = Phrases(LineSentence(TEXT), connector_words=ENGLISH_CONNECTOR_WORDS).freeze()

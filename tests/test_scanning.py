@@ -30,7 +30,12 @@ def read(file, threads):
         np.concatenate([getattr(parse.sentences, name) for parse in parses]).tolist()
         for name in TOKEN_COLUMNS | SENTENCE_COLUMNS
     ]
-    return columns, lexicon.types.strings, bad, b"".join(parse.block.data for parse in parses)
+    return (
+        columns,
+        lexicon.types.strings.tolist(),
+        bad,
+        b"".join(parse.block.data for parse in parses),
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A corpus, the phrases of it that will be scored, and their HDF5 form."""
 
 import hashlib
+import itertools
 import json
 import logging
 from dataclasses import dataclass
@@ -63,21 +64,21 @@ def choose_candidates(
     if listed:
         named, pairs, others = _listed_keys(lexicon, type_counts, counts, listed)
         keys = np.unique(np.vstack([keys, named]), axis=0)
-    seen, spelled = counts.of(keys), lexicon.lemmas.strings
-    used = sorted(np.unique(keys[:, kinds.HEAD :]).tolist(), key=lambda at: spelled[at] * (at >= 0))
-    used = [lemma for lemma in used if lemma >= 0]
-    numbers = np.full(len(spelled) + 1, -1, np.int32)
-    numbers[used] = np.arange(len(used))
+    seen, numbers = counts.of(keys), np.full(len(lexicon.lemmas) + 1, -1, np.int32)
+    numbers[keys[:, kinds.HEAD :]] = 0
+    used = np.flatnonzero(numbers[:-1] == 0)
+    used = used[lexicon.lemmas.strings[used].alphabetical()]
+    numbers[used], numbers[-1] = np.arange(len(used)), -1
     keys[:, kinds.HEAD :] = numbers[keys[:, kinds.HEAD :]]
-    order = np.lexsort([*keys.T, -seen])
-    return Candidates([spelled[lemma] for lemma in used], keys[order], seen[order], others), pairs
+    order, lemmas = np.lexsort([*keys.T, -seen]), lexicon.lemmas.strings[used].tolist()
+    return Candidates(lemmas, keys[order], seen[order], others), pairs
 
 
 def _listed_keys(
     lexicon: Lexicon, type_counts: np.ndarray, counts: "PhraseCounts", listed: list[str]
 ) -> tuple[np.ndarray, list[str], list[str]]:
     """Their keys; those that are a verb and its object; and those that have no key."""
-    numbers = lexicon.lemmas.numbers
+    numbers = dict(zip(lexicon.lemmas.strings, itertools.count()))
 
     def seen_keys(words: tuple[str, ...]) -> dict[tuple[int, ...], int]:
         known = all(word in numbers for word in words)

@@ -179,7 +179,7 @@ class Gathered:
             self._tally_ids = np.insert(self._tally_ids, known, np.full(len(spelled), _UNSEEN))
         new = np.flatnonzero((numbers := self._tally_ids.take(lemmas).ravel()) == _UNSEEN)
         fresh, which = np.unique(lemmas.take(new), return_inverse=True)
-        self._tally_ids[fresh] = own = self.tally.ids(map(spelled.__getitem__, fresh.tolist()))
+        self._tally_ids[fresh] = own = self.tally.ids(spelled[fresh])
         numbers[new] = own[which]
         columns = list(numbers.reshape(lemmas.shape).T.copy())
         counts = np.ones(len(columns[0]), np.uint32)
@@ -188,7 +188,7 @@ class Gathered:
     def _keep(self, sentences: Sentences) -> None:
         if not (self.writer and len(sentences.words)):
             return
-        self.writer.add(sentences, self.lexicon)
+        self.writer.add(sentences)
         sources, counts = np.unique(sentences.sources, return_counts=True)
         self._by_source.update(dict(zip(sources.tolist(), counts.tolist(), strict=True)))
         self.sizes["tokens"] += len(sentences.words)

@@ -12,11 +12,11 @@ from fastajl.io import hdf5
 from fastajl.io.long_columns import Column, ColumnWriter
 from fastajl.io.outputs import Location
 from fastajl.io.sentences import SENTENCE_COLUMNS, TOKEN_COLUMNS, Lexicon, Sentences
+from fastajl.io.strings import Strings
 from fastajl.kernels.plain import PlainKernel
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.support.parallel import in_order
 
-STRINGS_HELD = 10_000
 BLOCK = 1 << 18  # tokens that are read at a time
 _COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
 Result = TypeVar("Result")
@@ -26,27 +26,20 @@ _STRINGS = ("types", "labels", "sources")
 class SentenceWriter:
     def __init__(self, writer: hdf5.Writer, threads: int) -> None:
         self.columns, self.checksum = ColumnWriter(writer, threads), 0
-        self.written = dict.fromkeys(_STRINGS, 0)
 
-    def add(self, sentences: Sentences, lexicon: Lexicon) -> None:
+    def add(self, sentences: Sentences) -> None:
         self.checksum = isal_zlib.crc32(sentences.words.data, self.checksum)
         for name in _COLUMNS:
             self.columns.append(f"sentences/{name}", getattr(sentences, name))
-        self._add_strings(lexicon)
 
     def finish(self, lexicon: Lexicon) -> None:
-        self._add_strings(lexicon, to_the_end=True)
+        for name in _STRINGS:
+            text = getattr(lexicon, name).strings.gathered()
+            if name == "sources":  # a file's name need not be Unicode
+                mended = str(text.data, "utf-8", "surrogatepass").encode(errors="replace")
+                text = np.frombuffer(mended, np.uint8)
+            self.columns.append(f"lexicon/{name}", text)
         self.columns.finish()
-
-    def _add_strings(self, lexicon: Lexicon, to_the_end: bool = False) -> None:
-        """Write the lexicon as it grows, while its strings are still in the processor's cache."""
-        for name, start in self.written.items():
-            strings = getattr(lexicon, name).strings
-            while len(strings) - start >= (1 if to_the_end else STRINGS_HELD):
-                some = strings[start : start + STRINGS_HELD]
-                text = "\0".join([*some, ""]).encode(errors="replace")
-                self.columns.append(f"lexicon/{name}", np.frombuffer(text, np.uint8))
-                self.written[name] = start = start + len(some)
 
 
 class StoredSentences:
@@ -55,17 +48,16 @@ class StoredSentences:
     They are read in blocks, which depend on the corpus alone and never on the threads.
     """
 
-    def __init__(self, location: Location, lexicon: Lexicon) -> None:
+    def __init__(self, location: Location, lexicon: Lexicon, threads: int = 1) -> None:
         self.location, self.lexicon = location, lexicon
         with hdf5.read(location, "corpus") as stored:
             types, labels, sources = (
-                Column(stored, f"lexicon/{name}", np.uint8)[:].tobytes().decode().split("\0")
-                for name in _STRINGS
+                Strings.parted(Column(stored, f"lexicon/{name}", np.uint8)[:]) for name in _STRINGS
             )
             self._numbers = {
-                "words": lexicon.add_types(types[:-1], are_new=not lexicon.types),
-                "labels": lexicon.add_labels(labels[:-1]).astype(np.int16),
-                "sources": lexicon.sources.add(sources[:-1]),
+                "words": lexicon.add_types(types, not lexicon.types, threads),
+                "labels": lexicon.add_labels(labels.tolist()).astype(np.int16),
+                "sources": lexicon.sources.add(sources),
             }
             self._columns = {
                 name: Column(stored, f"sentences/{name}", dtype) for name, dtype in _COLUMNS.items()

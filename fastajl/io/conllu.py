@@ -21,14 +21,15 @@ from fastajl.io.conll_dialects import (
 )
 from fastajl.io.files import MAX_LINE, Block
 from fastajl.io.outputs import Location
-from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.io.strings import Numbering, Strings
 from fastajl.kernels import scanning
-from fastajl.kernels.interning import WIDE, Strings, intern, look_up, rehash
 from fastajl.kernels.jit import bound
+from fastajl.kernels.plain import WIDE
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.lang.schemes import foreign_labels
 from fastajl.support.errors import bad_line
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import Growing, in_order
 from fastajl.support.progress import Meter
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,6 @@ _FIELDS = ("FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "ID", "HEAD", "DEPREL", "MI
 _DECLARATION, _PADDING = DECLARATION.encode(), b"\n" + bytes(2 * WIDE)
 _KEYWORDS = np.array([list(word.ljust(16, b"\0")) for word in scanning.KEYWORDS], np.uint8)
 _is_plain, _find_marks, _scan = map(bound, (scanning.is_plain, scanning.find_marks, scanning.scan))
-_look_up, _intern = bound(look_up), bound(intern)
 _LATER = np.zeros(0, np.int32)
 _FAULTS = {
     scanning.TOO_LONG: f"there are over {MAX_TOKENS:,} words",
@@ -73,39 +73,26 @@ class _Found(NamedTuple):
     missed: Strings
 
 
-class _Index:
-    """Gives byte strings the numbers that `add` gives them the first time.
+def _found(numbering: Numbering, cells: scanning.Cells, count: int, usual: int) -> _Found:
+    """Any thread may find the known strings. One then numbers the rest, in the text's order."""
+    (strings := Strings(cells.text, cells.ends[:count], cells.ends[1 : count + 1])).hashes(usual)
+    places = np.flatnonzero((numbers := numbering.find(strings)) < 0)
+    return _Found(numbers, places, strings[places].packed() if len(places) else strings[:0])
 
-    Any thread may `find` the known ones. One thread then does the rest in the order of the text.
-    """
 
-    def __init__(self, add: Add) -> None:
-        self.add, self.table, self.numbers = add, np.zeros((1024, 2), np.int64), Growing()
+class _Prefixed:
+    """One file's labels or sources, which a lexicon holds with a prefix."""
 
-    def find(self, strings: Strings, count: int) -> _Found:
-        numbers, places = np.empty((2, count), np.int32)
-        missed = _look_up(self.table, self.numbers.array, strings, numbers, places)
-        text, ends, hashes = strings
-        kept = text[: ends[missed]].copy(), ends[: missed + 1].copy(), hashes[:missed].copy()
-        return _Found(numbers, places[:missed], Strings(*kept))
+    def __init__(self, add: Add, prefix: str, empty: str) -> None:
+        self.add, self.prefix, self.empty = add, prefix, empty
+        self.own, self.numbers = Numbering(), Growing()
 
     def completed(self, found: _Found) -> np.ndarray:
-        known, count = len(self.numbers.array), len(found.places)
-        if not count:
-            return found.numbers
-        if 2 * (known + count) > len(self.table):
-            larger = np.zeros((2 << (known + count).bit_length(), 2), np.int64)
-            rehash(self.table, larger)
-            self.table = larger
-        own, fresh = np.empty(count, np.int32), np.empty_like(found.missed.text)
-        if size := _intern(self.table, known, found.missed, own, fresh):
-            self.numbers.extend(self.add(str(fresh[: size - 1].data, "utf-8").split("\n")))
-        found.numbers[found.places] = self.numbers.array.take(own)
-        return found.numbers
-
-
-def _prefixing(add: Add, prefix: str, empty: str) -> Add:
-    return lambda strings: add([f"{prefix}\t{string or empty}" for string in strings])
+        if len(found.places):
+            found.numbers[found.places] = self.own.add(found.missed)
+            new = self.own.strings[len(self.numbers.array) :]
+            self.numbers.extend(self.add([f"{self.prefix}\t{one or self.empty}" for one in new]))
+        return self.numbers.array.take(found.numbers)
 
 
 def _whole_sentences(text: Iterable[Block], name: str) -> Iterator[Block]:
@@ -196,8 +183,8 @@ class _Scan(NamedTuple):
 class _Scanner:
     """Does all the work on a block that any thread can do."""
 
-    def __init__(self, *indexes: _Index) -> None:
-        self.indexes, self._threads = indexes, threading.local()
+    def __init__(self, *numberings: Numbering) -> None:
+        self.numberings, self._threads = numberings, threading.local()
 
     def of_piece(self, piece: Piece) -> _Scan:
         (_, text), dialect = piece
@@ -232,10 +219,9 @@ class _Scanner:
         marks = room("marks", np.int32, size + 2 * WIDE)
         lines = _find_marks(data, size + 1, marks)
         words, labels, sources = (
-            Strings(
+            scanning.Cells(
                 room(f"{name} text", np.uint8, size + 5 * lines + 2 * WIDE),
-                room(f"{name} ends", np.int32, lines + 1),
-                room(f"{name} hashes", np.int64, lines, 2),
+                room(f"{name} ends", np.int64, lines + 1),
             )
             for name in ("words", "labels", "sources")
         )
@@ -267,7 +253,7 @@ class _Scanner:
             data[:size],
             dialect,
             lines - 1,
-            [*map(_Index.find, self.indexes, (words, labels, sources), counts)],
+            [*map(_found, self.numberings, (words, labels, sources), counts, (40, 8, 8))],
             sentences,
             unnamed[kept],
             kept,
@@ -281,11 +267,6 @@ class ParseReader:
 
     def __init__(self, lexicon: Lexicon, threads: int) -> None:
         self.lexicon, self.threads = lexicon, threads
-        self.words: _Index = _Index(self._add_types)
-
-    def _add_types(self, types: list[str]) -> np.ndarray:
-        has_met_all = len(self.words.numbers.array) == len(self.lexicon.types)
-        return self.lexicon.add_types(types, are_new=has_met_all)
 
     def read(
         self, text: Iterable[Block], name: str, reject: Reject, file: Location | None = None
@@ -295,25 +276,26 @@ class ParseReader:
         if not (first := next(pieces, None)):
             return
         dialect = first[1]
-        labels = _Index(_prefixing(lexicon.add_labels, dialect.scheme, "_"))
-        sources = _Index(_prefixing(lexicon.sources.add, dialect.language or "", name))
-        scanner = _Scanner(self.words, labels, sources)
+        labels = _Prefixed(lexicon.add_labels, dialect.scheme, "_")
+        sources = _Prefixed(lexicon.sources.add, dialect.language or "", name)
+        scanner = _Scanner(lexicon.types, labels.own, sources.own)
         for line, scan in self._scans(scanner, first, pieces, name, file):
             for row in scan.faults:
                 reject(line + row[scanning.LINE], _problem(row, scan.dialect), "sentences")
-            some, numbers = scan.sentences, [*map(_Index.completed, scanner.indexes, scan.found)]
+            some, (words, its_labels, its_sources) = scan.sentences, scan.found
+            words.numbers[words.places] = lexicon.add_types(words.missed)
             some.new_documents[0] |= opens_document
             opens_document = some.new_documents[-1]
             some = dataclasses.replace(
                 some,
-                words=numbers[0],
-                labels=numbers[1].astype(np.int16),
-                sources=numbers[2][scan.kept],
+                words=words.numbers,
+                labels=labels.completed(its_labels).astype(np.int16),
+                sources=sources.completed(its_sources)[scan.kept],
                 lines=np.minimum(some.lines + scan.unnamed * line, 2**32 - 1).astype(np.uint32),
                 new_documents=some.new_documents[:-1],
             )
             yield Parse(some, line, scan.data, scan.token_lines, scan.dialect)
-        own = (lexicon.labels.strings[at].partition("\t")[2] for at in labels.numbers.array)
+        own = (label or "_" for label in labels.own.strings)
         if foreign := foreign_labels(dialect.scheme, own):
             log.warning(
                 f"{name} was read by the labels of {dialect.scheme}, so "

@@ -1,24 +1,25 @@
 """Parsed text as integer arrays, and the lexicon that gives the numbers their meaning."""
 
-import functools
 import itertools
 import json
 import re
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fastajl.io.files import normal
+from fastajl.io.strings import SPACE, Numbering, Strings
 from fastajl.lang import grammar as g
 from fastajl.lang import schemes
 from fastajl.lang.schemes import roles_of
 from fastajl.support.errors import FastajlError
+from fastajl.support.parallel import Growing, in_order
 
 MAX_TYPES = 60_000_000  # a lemma's number must fit in 26 bits
 MAX_LABELS = 30_000
-DESCRIBED = 4096  # types at a time, which stay in the processor's cache
+DESCRIBED = 1 << 15  # types at a time, which stay in the processor's cache
+_OPENS_PLACEHOLDER = np.isin(range(256), [ord(f"{one}\0"[0]) for one in schemes.PLACEHOLDERS])
 _ID = "\tid = "
 _WRITTEN_ID = re.compile(
     _ID + r'("(?:[ !#-[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"|-?(?:0|[1-9]\d*)(?:\.\d+)?)$'
@@ -54,59 +55,6 @@ SENTENCE_COLUMNS = {
 }
 
 
-class Numbering:
-    """Strings, numbered in the order of their first appearance."""
-
-    def __init__(self) -> None:
-        self.strings: list[str] = []
-        self._numbers: dict[str, int] = {}
-        self._adding, self._is_behind = threading.Lock(), False
-
-    @property
-    def numbers(self) -> dict[str, int]:
-        if self._is_behind:
-            self._numbers, self._is_behind = dict(zip(self.strings, itertools.count())), False
-        return self._numbers
-
-    def __len__(self) -> int:
-        return len(self.strings)
-
-    def add(self, strings: Sequence[str]) -> np.ndarray:
-        with self._adding:
-            numbers, known = self.numbers, len(self.strings)
-            following = map(len, itertools.repeat(numbers))
-            found = np.fromiter(map(numbers.setdefault, strings, following), np.int32, len(strings))
-            self.strings += list(itertools.islice(reversed(numbers), len(numbers) - known))[::-1]
-        return found
-
-    def add_new(self, strings: Sequence[str]) -> np.ndarray:
-        """`add` for distinct strings that are not here yet, which needs no look-up."""
-        self.strings += strings
-        self._is_behind = True
-        return np.arange(len(self.strings) - len(strings), len(self.strings), dtype=np.int32)
-
-
-class Growing:
-    """An array with room to spare. A view that was taken earlier stays valid."""
-
-    def __init__(self, *shape: int) -> None:
-        self._rows, self._size = np.zeros((16, *shape), np.int32), 0
-
-    @property
-    def array(self) -> np.ndarray:
-        size = self._size  # before the rows, which another thread may be replacing
-        return self._rows[:size]
-
-    def extend(self, rows: np.ndarray) -> None:
-        end = self._size + len(rows)
-        if end > len(self._rows):
-            larger = np.zeros((2 * end, *self._rows.shape[1:]), np.int32)
-            larger[: self._size] = self.array
-            self._rows = larger
-        self._rows[self._size : end] = rows
-        self._size = end
-
-
 class Lexicon:
     """One thread adds to it, while others read what was there when their sentences were."""
 
@@ -114,46 +62,40 @@ class Lexicon:
         self.types, self.lemmas = Numbering(), Numbering()  # a type is five columns, with tabs
         self.labels, self.sources = Numbering(), Numbering()  # scheme and label; language and name
         self._traits, self._roles = Growing(4), Growing(g.CLASSES)
+        self._tags, self._tag_traits, self._form_sizes = Numbering(), Growing(4), Growing()
 
     @property
     def traits(self) -> np.ndarray:
         """For each word type: a row with the columns that `grammar` names."""
         return self._traits.array
 
-    def add_types(self, types: Sequence[str], are_new: bool = False) -> np.ndarray:
-        known, numbers = len(self.types), (self.types.add_new if are_new else self.types.add)(types)
+    def add_types(
+        self, types: Iterable[str] | Strings, are_new: bool = False, threads: int = 1
+    ) -> np.ndarray:
+        known, add = len(self.types), self.types.add_new if are_new else self.types.add
+        numbers, new = add(Strings.of(types)), self.types.strings[known:]
         if len(self.types) > MAX_TYPES:
             raise FastajlError(f"the text has over {MAX_TYPES:,} different words; use a part of it")
-        for start in range(known, len(self.types), DESCRIBED):
-            self._describe(self.types.strings[start : start + DESCRIBED])
+        pieces = (new[start : start + DESCRIBED] for start in range(0, len(new), DESCRIBED))
+        for cells in in_order(_cells, pieces, threads):
+            self._describe(*cells)
         return numbers
 
-    def _describe(self, types: list[str]) -> None:
-        """No thread can help with this, so Python steps through the unusual types alone."""
-        joined = bytearray("\t".join([*types, ""]), "utf-8", "surrogatepass")
-        text = np.frombuffer(joined, np.uint8)
-        if len(tabs := np.flatnonzero(text == 9)) != 5 * len(types):
-            raise ValueError("a word type has not five columns")
-        text[tabs[2::5]] = text[tabs[3::5]] = 0  # which leaves form, lemma and tags
-        cells = str(text[:-1].data, "utf-8", "surrogatepass").split("\t")
-        forms, lemmas = cells[::3], "\t".join(cells[1::3]).lower().split("\t")
-        is_letter = (text | 32) - 97 < 26
-        spans = tabs.reshape(-1, 5)[:, :2].ravel() + np.tile([1, 0], len(types))
-        is_simple = np.logical_and.reduceat(is_letter, spans)[::2]  # a lemma of ASCII letters
-        for at in np.flatnonzero(~is_simple).tolist():
-            lemmas[at] = _lemma(forms[at], lemmas[at])
-        traits = np.empty((len(types), 4), np.int32)
-        tagged = np.fromiter(map(_class_and_flags, cells[2::3]), np.int64, len(types))
-        traits[:, g.CLASS], flags = tagged >> 32, tagged & 0xFFFFFFFF
-        traits[:, g.CLASS_NUMBER] = np.bitwise_count(traits[:, g.CLASS] - 1)
-        traits[:, g.LEMMA] = self.lemmas.add(lemmas)
-        initials = text[np.append(0, tabs[4:-1:5] + 1)]
-        is_capital = initials - 65 < 26
-        for at in np.flatnonzero(initials > 127).tolist():
-            is_capital[at] = forms[at][0].isupper()
-        for at in np.flatnonzero(flags & g.UNNUMBERED).tolist():
-            flags[at] |= g.PLURAL * (forms[at].lower() != lemmas[at])  # or inflected in some way
-        traits[:, g.FLAGS] = flags | is_capital * g.CAPITALISED
+    def _describe(self, forms: Strings, lemmas: Strings, tags: Strings) -> None:
+        known, numbers = len(self._tags), self._tags.add(tags)
+        if known < len(self._tags):
+            tagged = [schemes.class_and_flags(*x.split("\t")) for x in self._tags.strings[known:]]
+            rows = [(0, own, flags, own.bit_length() - 1) for own, flags in tagged]
+            self._tag_traits.extend(np.array(rows))
+        traits, initials = self._tag_traits.array.take(numbers, axis=0), forms.text[forms.starts]
+        traits[:, g.LEMMA], is_capital = self.lemmas.add(lemmas), initials - ord("A") < 26
+        if len(odd := np.flatnonzero(initials > 127)):
+            is_capital[odd] = [form[0].isupper() for form in forms[odd]]
+        if len(odd := np.flatnonzero(traits[:, g.FLAGS] & g.UNNUMBERED)):  # or inflected somehow
+            differs = (forms[odd].lowered(str.lower).hashes() != lemmas.hashes()[odd]).any(axis=1)
+            traits[odd, g.FLAGS] |= g.PLURAL * differs
+        traits[:, g.FLAGS] |= is_capital * g.CAPITALISED
+        self._form_sizes.extend(forms.sizes)
         self._traits.extend(traits)
 
     def add_labels(self, labels: Sequence[str]) -> np.ndarray:
@@ -171,9 +113,11 @@ class Lexicon:
     def form(self, word: int) -> str:
         return self.types.strings[word].partition("\t")[0]
 
-    def forms(self, first: int, end: int | None = None) -> list[str]:
-        """Those of a run of word types."""
-        return [one.partition("\t")[0] for one in self.types.strings[first:end]]
+    def forms(self, words: slice | np.ndarray) -> Strings:
+        """Those of some word types."""
+        sizes = self._form_sizes.array[: len(self.traits)]
+        types = self.types.strings[: len(sizes)][words]
+        return Strings(types.text, types.starts, types.starts + sizes[words] + 1)
 
     def language(self, source: int) -> str | None:
         return self.sources.strings[source].partition("\t")[0] or None
@@ -209,15 +153,24 @@ def spell(forms: Iterable[str], spaces: Iterable[int]) -> tuple[str, list[list[i
     return text, spans
 
 
+def _cells(types: Strings) -> tuple[Strings, Strings, Strings]:
+    """The forms, lemmas and tags of types that stand end to end. Any thread can find these."""
+    first, text = types.starts[0], types.text
+    tabs = np.flatnonzero(text[first : types.stops[-1]] == 9) + first + 1
+    if len(tabs) != 4 * len(types):
+        raise ValueError("a word type has not five columns")
+    bounds = types.starts, tabs[::4], tabs[1::4], types.stops
+    forms, written, tags = (Strings(text, *pair) for pair in itertools.pairwise(bounds))
+    lemmas = written.lowered(normal)
+    may_lack = _OPENS_PLACEHOLDER[lemmas.text[lemmas.starts]]
+    if len(odd := np.flatnonzero(may_lack | lemmas.holding(lambda own: own == SPACE))):
+        lemmas = lemmas.replaced(odd, map(_lemma, forms[odd], lemmas[odd]))
+    lemmas.hashes(16), tags.hashes(32)
+    return forms, lemmas, tags
+
+
 def _lemma(form: str, lemma: str) -> str:
-    if (lemma := normal(lemma)) in schemes.PLACEHOLDERS:
+    if lemma in schemes.PLACEHOLDERS:
         lemma = normal(form) or lemma or "_"
     # Where UD has two words, spaCy has one token with two lemmas: "irse" is "ir él".
     return lemma.partition(" ")[0] if " " in lemma and form.isalpha() else lemma
-
-
-@functools.lru_cache(1 << 16)
-def _class_and_flags(tags: str) -> int:
-    """The two in one number."""
-    word_class, flags = schemes.class_and_flags(*tags.split("\0", 2))
-    return word_class << 32 | flags

@@ -5,6 +5,7 @@ done without importing Numba, and a long one runs the same code compiled.
 """
 
 import functools
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -13,15 +14,25 @@ import numpy as np
 
 LITTLE = 3000  # tokens, below which plain Python is done before compiled code has loaded
 SHORT = 200  # tokens in a sentence; some rules take the square of its length
+MANY = 60_000  # items, which plain Python is through with before Numba has been imported
+WIDE = 64  # bytes that a kernel may take at once, and so the padding that a text needs at its end
 
 Function = Callable[..., Any]
 
 
 class PlainKernel:
-    """Marks the function that Python calls. Each job takes a `runner` of its own."""
+    """Marks the function that Python calls. Each job on sentences takes a `runner`."""
 
     def __init__(self, function: Function) -> None:
-        self.function = function
+        self.function, self._items = function, 0
+        self._loaded: Function | None = None
+
+    def __call__(self, items: int, *arguments: Any) -> Any:
+        """For a small loop over so many items. Every call must pass the same types."""
+        self._items += items
+        if not self._loaded and self._items > (LITTLE if "numba" in sys.modules else MANY):
+            self._loaded = self.compiled.compiled_for(*arguments)
+        return (self._loaded or self.interpreted)(*arguments)
 
     @functools.cached_property
     def compiled(self) -> Any:
@@ -30,7 +41,8 @@ class PlainKernel:
         return Kernel(_with_stages(self.function))
 
     def interpreted(self, *arguments: Any) -> Any:
-        return self.function(*map(_viewed, arguments))
+        with np.errstate(over="ignore"):  # a hash wraps around
+            return self.function(*map(_viewed, arguments))
 
     def runner(self, patience: int = 0) -> "Runner":
         return Runner(self, patience)
@@ -58,6 +70,17 @@ class Runner:
         return compiled
 
 
+# These three stand for the instructions of the same names in `simd.flat`.
+
+
+def load_eight(text: np.ndarray, at: int) -> np.uint64:
+    return np.uint64(int.from_bytes(text[at : at + 8], "little"))
+
+
+def copy_wide(source: np.ndarray, start: int, target: np.ndarray, at: int) -> None:
+    target[at : at + WIDE] = source[start : start + WIDE]
+
+
 def prefetch_row(array: np.ndarray, row: int) -> None:
     """Compiled, it starts to fetch a row from memory. The row need not exist."""
 
@@ -76,7 +99,9 @@ def _staged(function: Function) -> Function:
     from fastajl.kernels.jit import stage
     from fastajl.kernels.simd import flat
 
-    return flat.prefetch_row if function is prefetch_row else stage(_with_stages(function))
+    if function.__module__ == __name__:
+        return getattr(flat, function.__name__)
+    return stage(_with_stages(function))
 
 
 def _viewed(value: Any) -> Any:

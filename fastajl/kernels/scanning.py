@@ -5,18 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy import int64, uint64
 
-from fastajl.kernels.interning import (
-    WIDE,
-    Strings,
-    add_hashes,
-    append,
-    finish,
+from fastajl.kernels.jit import Kernel, inline, stage
+from fastajl.kernels.plain import WIDE
+from fastajl.kernels.simd.flat import (
+    bit_count,
+    copy_wide,
     less_than,
     load_eight,
+    lowest_bit,
     matching,
 )
-from fastajl.kernels.jit import Kernel, inline, stage
-from fastajl.kernels.simd.flat import bit_count, lowest_bit
 from fastajl.lang.grammar import MAX_TOKENS
 
 # The places of `Layout.columns`. The first five make a word type.
@@ -38,12 +36,29 @@ class Layout(NamedTuple):
     keywords: np.ndarray  # a row for each, ending in zeros
 
 
+class Cells(NamedTuple):
+    """Strings end to end, each followed by a tab."""
+
+    text: np.ndarray
+    ends: np.ndarray  # from a first entry of 0
+
+
 class Scanned(NamedTuple):
-    words: Strings
-    labels: Strings
-    sources: Strings  # for each sentence; empty if no comment names one
+    words: Cells
+    labels: Cells
+    sources: Cells  # for each sentence; empty if no comment names one
     tokens: np.ndarray
     sentences: np.ndarray
+
+
+@inline
+def _append(data: np.ndarray, start: int, stop: int, text: np.ndarray, at: int) -> int:
+    """Copy data[start:stop] and a tab to text[at:], and return where they end."""
+    copy_wide(data, start, text, at)
+    for offset in range(WIDE, stop - start, WIDE):
+        copy_wide(data, start + offset, text, at + offset)
+    text[at + stop - start] = 9
+    return at + stop - start + 1
 
 
 @stage
@@ -137,8 +152,8 @@ def _add_source(data: np.ndarray, start: int, out: Scanned, sentence: int) -> No
     out.sentences[sentence, SOURCE_LINE] = 0
     if start < colon < stop - 1 and data[colon] == 58:
         out.sentences[sentence, SOURCE_LINE], stop = _digits(data, colon + 1)[0], colon
-    end = append(data, start, stop, out.sources.text, out.sources.ends[sentence])
-    finish(out.sources, sentence, end)
+    end = _append(data, start, stop, out.sources.text, out.sources.ends[sentence])
+    out.sources.ends[sentence + 1] = end
 
 
 @inline
@@ -155,15 +170,15 @@ def _add_word(
     columns, text, at = layout.columns, out.words.text, out.words.ends[token]
     in_one_piece = layout.in_order and form == cell + columns[FORM]
     if in_one_piece:
-        at = append(data, marks[form] + 1, marks[form + FEATS + 1], text, at)
+        at = _append(data, marks[form] + 1, marks[form + FEATS + 1], text, at)
     for field in range(0 if in_one_piece else FEATS + 1):
         source = form if field == FORM else cell + columns[field] if columns[field] >= 0 else -1
         start = marks[max(source, 0)] + 1
-        at = append(data, start, marks[source + 1] if source >= 0 else start, text, at)
-    finish(out.words, token, at)
+        at = _append(data, start, marks[source + 1] if source >= 0 else start, text, at)
+    out.words.ends[token + 1] = at
     label = cell + columns[DEPREL]
-    at = append(data, marks[label] + 1, marks[label + 1], out.labels.text, out.labels.ends[token])
-    finish(out.labels, token, at)
+    at = _append(data, marks[label] + 1, marks[label + 1], out.labels.text, out.labels.ends[token])
+    out.labels.ends[token + 1] = at
     out.tokens[token, ITS_HEAD] = _number_in(data, marks, cell + columns[HEAD])
 
 
@@ -308,7 +323,4 @@ def scan(
             sentences[sentence, NEW_DOCUMENT] = document
             sentence, first = sentence + 1, token
             rows = fault = text = source = document = joined_to = 0
-    add_hashes(out.words, first, 32)
-    add_hashes(out.labels, first, 16)
-    add_hashes(out.sources, sentence, 8)
     return sentence

@@ -164,17 +164,18 @@ class _Naming:
     def _plainly_english(self, sentences: Sentences) -> np.ndarray:
         """In a text too short to tell: the sentences with Penn's tags or an English copula."""
         signs = self.traits[:, g.FLAGS] & g.PENN_VERB > 0
-        copulas = [self.lexicon.lemmas.numbers.get(one, -1) for one in en.LANGUAGE.copulas]
+        copulas = self.lexicon.lemmas.find(en.LANGUAGE.copulas)
         for at in np.flatnonzero(np.isin(self.traits[:, g.LEMMA], copulas)).tolist():
             signs[at] |= plain(self.lexicon.form(sentences.words[at])) in en.FORMS_OF_BE
         return np.logical_or.reduceat(signs, sentences.starts[:-1])
 
     def flag_words(self) -> None:
         """Give each token the flags that its own language has for it, and no other's."""
-        present, numbers = np.unique(self.which).tolist(), self.lexicon.lemmas.numbers
+        present = np.unique(self.which).tolist()
         for at in present:
             language = self.languages[at]
-            flags = {numbers.get(word, -1): one for word, one in _singled_out(language).items()}
+            words = _singled_out(language)
+            flags = dict(zip(self.lexicon.lemmas.find(words).tolist(), words.values(), strict=True))
             flags.pop(-1, None)
             by_lemma = np.zeros(max(flags, default=0) + 2, np.int32)  # the last is for all the rest
             by_lemma[[*flags]] = [*flags.values()]

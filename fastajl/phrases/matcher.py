@@ -8,19 +8,21 @@ import copy
 import functools
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.io.sentences import DESCRIBED, Lexicon, Sentences
+from fastajl.io.strings import Numbering
 from fastajl.lang import grammar as g
 from fastajl.lang.language import Language, plain
 from fastajl.phrases import match_loops as loops
 from fastajl.phrases import match_rules as m
 from fastajl.phrases.pattern import AFTER_PAUSE, AFTER_SLOT, IS_FILLER, MAX_WORDS, Pattern, Word
 from fastajl.phrases.vocabulary import Vocabulary
+from fastajl.support.parallel import Growing, in_order
 
 PATIENCE = 100_000  # tokens, which Python matches in less time than a first compiling takes
 JOINERS, PAUSES = "- ‐ ‑ \" ' “ ” „ « »".split(), ", ; : . ! ? ( ) [ ] — – -- ... /".split()
@@ -29,6 +31,7 @@ COMMON = 4000  # the rank of a word
 _OPENS, _CITED, _FROZEN = 1, 2, 4
 _NEEDS = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
 _UNSEEN = 1 << 30  # the rank of a word that the vocabulary lacks
+_NO_STRING = "\t"  # which no word is
 # A word's strings as typed, their lemmas, the rank of the commonest, and its marks.
 _Term = tuple[list[str], list[str], int, int]
 
@@ -57,7 +60,7 @@ class Uses:
 class Indexed(NamedTuple):
     """All that a matcher keeps of its patterns."""
 
-    strings: dict[str, int]
+    strings: Numbering
     arrays: m.Index
 
 
@@ -90,7 +93,7 @@ class Matcher:
         if isinstance(patterns, Indexed):
             self.strings, self.index = patterns
         else:
-            self.strings = dict(zip(["\0", *sorts], itertools.count()))
+            self.strings = Numbering([_NO_STRING, *sorts])
             self.index = self._indexed(patterns, apart)
         starts = self.index.term_starts, self.index.anchor_starts
         self._most = [int(np.diff(one).max()) for one in starts]  # of one string, and of one term
@@ -100,7 +103,7 @@ class Matcher:
 
     def _begin(self, lexicon: Lexicon) -> None:
         self.lexicon, self._runner = lexicon, loops.match.runner(self.patience)
-        self._types, self._lemmas, self._adding = Growing(m.ROLE), Growing(), threading.Lock()
+        self._types, self._adding = Growing(m.ROLE), threading.Lock()
 
     def for_lexicon(self, lexicon: Lexicon) -> "Matcher":
         """A matcher of another text, which shares this one's index."""
@@ -132,10 +135,9 @@ class Matcher:
         wordings = np.column_stack([owners.searchsorted(numbers, x) for x in ("left", "right")])
         own = {at: self._strings_of(*span) for at, span in zip(patterns, wordings, strict=True)}
         types: dict[tuple[int, int], int] = {}
-        known = {
-            token: [self.strings.get(one, 0) for one in (token, *self._lemmas_of(token))]
-            for token in set(itertools.chain(*sentences))
-        }
+        options = {one: (one, *self._lemmas_of(one)) for one in set(itertools.chain(*sentences))}
+        found = iter(self._numbered(itertools.chain(*options.values())).tolist())
+        known = {token: [*itertools.islice(found, len(its))] for token, its in options.items()}
         words = [  # of the lemmas that a token may have, the pattern's own is meant
             types.setdefault((one[0], next(filter(own[at].__contains__, one[1:]), 0)), len(types))
             for tokens, at in zip(sentences, patterns, strict=True)
@@ -146,9 +148,9 @@ class Matcher:
         table[:, m.SORT] = self._sorts[table[:, m.FORM]]
         starts, nothing = np.cumsum([0, *map(len, sentences)]), np.zeros(len(words), np.int16)
         text = loops.Text(starts, np.array(words, np.int32), nothing, nothing, table)
-        found = self._room(len(sentences))
-        loops.locate.interpreted(self.index, text, wordings, self._scratch(), found)
-        uses = self._uses(found, len(sentences))
+        room = self._room(len(sentences))
+        loops.locate.interpreted(self.index, text, wordings, self._scratch(), room)
+        uses = self._uses(room, len(sentences))
         return uses[uses.sentences >= 0]
 
     def _strings_of(self, first: int, end: int) -> set[int]:
@@ -185,27 +187,33 @@ class Matcher:
             *table[:, loops.MODIFIERS :].T,
         )
 
-    def learn_words(self) -> np.ndarray:
+    def learn_words(self, threads: int = 1) -> np.ndarray:
         """A row for each of the lexicon's word types. A call does this for any that are new."""
         with self._adding:
-            lexicon, known = self.lexicon, len(self._types.array)
-            if len(traits := lexicon.traits[known:]):
-                written = lexicon.forms(known, known + len(traits))
-                self._lemmas.extend(
-                    self._numbered(lexicon.lemmas.strings[len(self._lemmas.array) :])
-                )
-                forms, lemmas = self._numbered(written), self._lemmas.array[traits[:, g.LEMMA]]
-                lost = np.flatnonzero((traits[:, g.CLASS] == g.VERB) & (forms + lemmas == 0))
-                for at in lost.tolist():  # a lemmatiser makes "susse" of "sussed"
-                    guesses = self.language.dictionary_forms(plain(written[at]), "verb")[1:]
-                    rare = (x for x in guesses if x in self.strings and self._rank(x) > COMMON)
-                    lemmas[at] = self.strings.get(next(rare, ""), 0)
-                rows = forms, lemmas, self._sorts[forms], traits[:, g.CLASS]
-                self._types.extend(np.column_stack(rows))
+            known, size = len(self._types.array), len(self.lexicon.traits)
+            pieces = [slice(at, min(at + DESCRIBED, size)) for at in range(known, size, DESCRIBED)]
+            for rows in in_order(self._rows_of, pieces, threads):
+                self._types.extend(rows)
             return self._types.array
 
-    def _numbered(self, words: list[str]) -> np.ndarray:
-        return np.fromiter(map(self.strings.get, map(plain, words), itertools.repeat(0)), np.int32)
+    def _rows_of(self, types: slice) -> np.ndarray:
+        traits, written = self.lexicon.traits[types], self.lexicon.forms(types).lowered(plain)
+        forms = self._numbered(written)
+        lemmas = self._numbered(self.lexicon.lemmas.strings[traits[:, g.LEMMA]].lowered(plain))
+        lost = np.flatnonzero((traits[:, g.CLASS] == g.VERB) & (forms + lemmas == 0))
+        guesses = [  # a lemmatiser makes "susse" of "sussed"
+            (at, guess)
+            for at, form in zip(lost.tolist(), written[lost], strict=True)
+            for guess in self.language.dictionary_forms(form, "verb")[:0:-1]
+        ]
+        numbers = self._numbered(guess for _, guess in guesses)
+        for (at, guess), number in zip(guesses, numbers.tolist(), strict=True):
+            if number and self._rank(guess) > COMMON:  # the likeliest guess comes last
+                lemmas[at] = number
+        return np.column_stack([forms, lemmas, self._sorts[forms], traits[:, g.CLASS]])
+
+    def _numbered(self, words: Iterable[str]) -> np.ndarray:
+        return np.maximum(self.strings.find(words), 0)
 
     def _lemmas_of(self, word: str) -> list[str]:
         """Those that a word is a form of: by the corpus, or else by the language's rules."""
@@ -279,13 +287,14 @@ class Matcher:
             for kind in kinds.tolist()
             for choices, article, marks in [listed[kind // 8]]
         ]
-        strings, bounds, facts = list[int](), [(0, 0, 0)], [(0, 0)]
+        spelled, bounds, facts = list[str](), [(0, 0, 0)], [(0, 0)]
         read = functools.cache(self._read)
         for choices, manner in list(terms)[1:]:
             typed, loose, rank, mark = self._term(choices, manner, read(choices))
-            bounds.append(((at := len(strings)), at + len(typed), at + len(typed) + len(loose)))
-            strings += [self.strings.setdefault(one, len(self.strings)) for one in typed + loose]
+            bounds.append(((at := len(spelled)), at + len(typed), at + len(typed) + len(loose)))
+            spelled += typed + loose
             facts.append((rank, mark))
+        strings = self.strings.add(spelled)
         words = np.array(rows, np.int32).reshape(-1, 3)[places]
         ranks, marks = np.array(facts)[words[:, m.TERM]].T
         words[:, m.MARKS] |= marks
@@ -313,7 +322,7 @@ class Matcher:
         others = words[second, m.TERM], words[third, m.TERM]
         anchored = np.column_stack([np.arange(len(every)), *others, anywhere])
         arrays = (
-            [*strings, 0],
+            np.append(strings, 0),
             table,
             words,
             np.column_stack(wordings),

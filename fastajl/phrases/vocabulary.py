@@ -11,6 +11,7 @@ import numpy as np
 from fastajl.io.files import normal
 from fastajl.io.hdf5 import Stored
 from fastajl.io.sentences import Lexicon
+from fastajl.io.strings import Numbering, Strings
 from fastajl.lang import grammar as g
 
 USUAL = 0.05  # the share from which a class or a form is a lemma's own, and no parser's slip
@@ -75,34 +76,37 @@ def vocabulary_of(
     """The lemmas seen at least `least` times, and those whose numbers are `needed`."""
     traits, spelled = lexicon.traits[: len(type_counts)], lexicon.lemmas.strings
     counts = np.bincount(traits[:, g.LEMMA], type_counts, len(spelled)).astype(np.int64)
-    kept = np.union1d(np.flatnonzero(counts >= least), needed[needed >= 0]).tolist()
-    kept = np.array(sorted(kept, key=spelled.__getitem__), np.int64)
+    is_kept = np.append(counts >= least, False)
+    is_kept[needed] = True
+    kept = np.flatnonzero(is_kept[:-1])
+    kept = kept[spelled[kept].alphabetical()]
     kept = kept[np.argsort(-counts[kept], kind="stable")]
     places = np.full(len(spelled), -1, np.int32)
     places[kept] = np.arange(len(kept))
     types = np.flatnonzero(places[traits[:, g.LEMMA]] >= 0)
     owners, counts = places[traits[types, g.LEMMA]], counts[kept]
-    by_class = np.zeros((len(kept), g.CLASSES), np.int64)
-    np.add.at(by_class, (owners, traits[types, g.CLASS_NUMBER]), type_counts[types])
+    cells = owners * g.CLASSES + traits[types, g.CLASS_NUMBER]
+    by_class = np.bincount(cells, type_counts[types], len(kept) * g.CLASSES).reshape(-1, g.CLASSES)
     bits = 1 << np.arange(g.CLASSES, dtype=np.int16)
     # A lemma of several words, such as "out of", has no token of its own.
     main = np.where(counts > 0, bits[by_class.argmax(axis=1)], g.ADPOSITION | g.VERB)
     classes = (by_class > USUAL * counts[:, None]) @ bits | main
-    lemmas, seen = [spelled[lemma] for lemma in kept.tolist()], dict[tuple[str, int], int]()
-    for word, owner, count in zip(
-        *(a.tolist() for a in (types, owners, type_counts[types])), strict=True
-    ):
-        if (form := normal(lexicon.form(word))) and form != lemmas[owner]:
-            seen[form, owner] = seen.get((form, owner), 0) + count
-    pairs, best = [], dict[str, int]()
-    for (form, owner), count in sorted(seen.items(), key=lambda item: (-item[1], item[0])):
-        if count >= USUAL * best.setdefault(form, count):
-            pairs.append((form, owner))
-    return Vocabulary(
-        lemmas,
-        counts,
-        main.astype(np.int16),
-        classes.astype(np.int16),
-        [form for form, _ in pairs],
-        np.array([owner for _, owner in pairs], np.int32),
-    )
+    forms, lemmas = lexicon.forms(types).lowered(normal), spelled[kept]
+    differs = (forms.hashes(16) != lemmas.hashes(16)[owners]).any(axis=1) & (forms.sizes > 0)
+    forms, owners = _usual_forms(forms[differs], owners[differs], type_counts[types[differs]])
+    main, classes = main.astype(np.int16), classes.astype(np.int16)
+    return Vocabulary(lemmas.tolist(), counts, main, classes, forms.tolist(), owners)
+
+
+def _usual_forms(
+    forms: Strings, lemmas: np.ndarray, counts: np.ndarray
+) -> tuple[Strings, np.ndarray]:
+    """The distinct pairs of a form and a lemma, from the most frequent, less a parser's slips."""
+    numbers = (distinct := Numbering()).add(forms)
+    ranks = np.argsort(order := distinct.strings.alphabetical())
+    pairs, which = np.unique(ranks[numbers] << 32 | lemmas, return_inverse=True)
+    totals, most = np.bincount(which, counts), np.zeros(len(order))
+    np.maximum.at(most, pairs >> 32, totals)
+    usual = np.flatnonzero(totals >= USUAL * most[pairs >> 32])
+    pairs = pairs[usual[np.argsort(-totals[usual], kind="stable")]]
+    return distinct.strings[order[pairs >> 32]], (pairs & 0xFFFFFFFF).astype(np.int32)

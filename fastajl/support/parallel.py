@@ -94,6 +94,27 @@ def behind(threads: int) -> Iterator[Callable[..., None]]:
         pool.shutdown(cancel_futures=True)
 
 
+class Growing:
+    """An array that one thread extends while others read it. An earlier view stays valid."""
+
+    def __init__(self, *shape: int, dtype: Any = np.int32, spare: int = 0) -> None:
+        self.room, self._size, self._spare = np.zeros((16 + spare, *shape), dtype), 0, spare
+
+    @property
+    def array(self) -> np.ndarray:
+        size = self._size  # before the room, which another thread may be replacing
+        return self.room[:size]
+
+    def extend(self, rows: np.ndarray) -> None:
+        end = self._size + len(rows)
+        if end + self._spare > len(self.room):
+            larger = np.zeros((2 * end + self._spare, *self.room.shape[1:]), self.room.dtype)
+            larger[: self._size] = self.array
+            self.room = larger
+        self.room[self._size : end] = rows
+        self._size = end
+
+
 def in_process(work: Callable[[], Result], count: int) -> Callable[[], Result]:
     """Hand `work` to one of `count` processes, which stay for more. Gives what waits for it."""
     from joblib.externals.loky import get_reusable_executor

@@ -217,8 +217,13 @@ def _copied(
 def _composed(batch: Batch, written: Written, codes: dict[int, str], before: int) -> Iterator[str]:
     """The lines of sentences that came from no CoNLL-U. `before` is how many precede them."""
     sentences, lexicon = batch.sentences, batch.tagger.lexicon
-    types, labels = lexicon.types.strings, [one.split("\t")[1] for one in lexicon.labels.strings]
-    columns = sentences.words, sentences.heads, sentences.labels, sentences.spaces
+    labels = [one.split("\t")[1] for one in lexicon.labels.strings]
+    columns = (
+        lexicon.types.strings[sentences.words],
+        sentences.heads,
+        sentences.labels,
+        sentences.spaces,
+    )
     tokens, starts = [*zip(*(x.tolist() for x in columns), strict=True)], sentences.starts.tolist()
     for at, (first, end) in enumerate(itertools.pairwise(starts)):
         text = written.text[written.spans[first, 0] : written.spans[end - 1, 1]]
@@ -227,11 +232,11 @@ def _composed(batch: Batch, written: Written, codes: dict[int, str], before: int
         yield f"# source_sent_id = . . {before + at + 1}\n# source = {' '.join(place.split())}\n"
         if batch.written:  # whose words may be broken across lines
             text = "".join(
-                lexicon.form(word) + " " * space for word, *_, space in tokens[first:end]
+                word.partition("\t")[0] + " " * space for word, *_, space in tokens[first:end]
             )
         yield f"# text = {text.strip()}\n"
         for number, (word, head, label, space) in enumerate(tokens[first:end], 1):
-            own = "\t".join(cell or "_" for cell in types[word].split("\t"))
+            own = "\t".join(cell or "_" for cell in word.split("\t"))
             misc, code = "_" if space else "SpaceAfter=No", codes.get(first + number - 1, "*")
             relation = labels[label] if head else "root"
             yield f"{number}\t{own}\t{head}\t{relation}\t_\t{misc}\t{code}\n"

@@ -67,9 +67,7 @@ class Inventory:
                 continue
             number = marks.sentences[at]
             own = slice(starts[number], starts[number + 1])
-            text, spans = spell(
-                map(lexicon.form, sentences.words[own].tolist()), sentences.spaces[own].tolist()
-            )
+            text, spans = spell(lexicon.forms(sentences.words[own]), sentences.spaces[own].tolist())
             marked = [spans[token - own.start] for token in marks.tokens[at].tolist() if token >= 0]
             entry.forms[text[marked[0][0] : marked[-1][1]].lower()] += 1
             if len(entry.examples) < EXAMPLES:

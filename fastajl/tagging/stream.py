@@ -10,11 +10,11 @@ import numpy as np
 from fastajl.corpus.parsed import ParsedInputs, Part
 from fastajl.io.inputs import Source
 from fastajl.io.options import Reading
-from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.io.text import Written
 from fastajl.kernels.plain import PlainKernel
 from fastajl.phrases.matcher import PATIENCE
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import Growing, in_order
 from fastajl.tagging.search import Search
 from fastajl.tagging.tagger import Marks, Tagger
 
@@ -119,7 +119,7 @@ class _Forms:
         self.characters.extend(np.frombuffer(" ".join([*forms, ""]).encode(*_WIDE), np.int32))
 
     def written(self, sentences: Sentences, lexicon: Lexicon) -> Written:
-        self._add(lexicon.forms(len(self.places.array)))
+        self._add(lexicon.forms(slice(len(self.places.array), None)).tolist())
         starts, places = sentences.starts, self.places.array.take(sentences.words, axis=0)
         text = np.empty(places[:, 1].sum() + len(places), np.int32)
         spans = np.empty((len(places), 2), np.int64)

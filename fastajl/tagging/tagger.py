@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from fastajl.io.sentences import Growing, Lexicon, Sentences
+from fastajl.io.sentences import Lexicon, Sentences
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.identify import language_name
 from fastajl.lang.language import Language, language_for, plain
 from fastajl.models.expression_model import SentenceModel
 from fastajl.support.errors import FastajlError
+from fastajl.support.parallel import Growing
 from fastajl.tagging.dictionary import own_files
 from fastajl.tagging.judge import PIECES
 from fastajl.tagging.search import ALL_CLASSES, LIMITS, Expression, Search, Sought, sought_for
@@ -133,7 +134,7 @@ class Tagger:
 
     def _is_like(self, model: SentenceModel, sentences: Sentences) -> bool:
         """For a text that is too short for its language to be told."""
-        forms = map(self.lexicon.form, sentences.words[:SAMPLE].tolist())
+        forms = self.lexicon.forms(sentences.words[:SAMPLE])
         lemmas = [model.vocabulary.lemmas_of(plain(one)) for one in forms if one.isalpha()]
         return 2 * sum(min(one, default=COMMON) < COMMON for one in lemmas) >= len(lemmas)
 
@@ -182,7 +183,7 @@ class _Marker:
         """Each word type, as the judge sees it."""
         assert self.meanings
         with self._lock:
-            forms = self.lexicon.forms(len(self._words.array), len(self.lexicon.traits))
+            forms = self.lexicon.forms(slice(len(self._words.array), None)).tolist()
             self._words.extend(self.meanings.read(forms))
             return self._words.array
 

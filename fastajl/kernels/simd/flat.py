@@ -22,6 +22,8 @@ from numba.extending import (
     unbox,
 )
 
+from fastajl.kernels.plain import WIDE
+
 # Its stubs count the typing context as an argument of every call.
 intrinsic: Any = numba.extending.intrinsic
 I32, I64 = ir.IntType(32), ir.IntType(64)
@@ -166,3 +168,50 @@ def lowest_bit(_typing: Any, _bits: Any) -> Any:
 @intrinsic
 def bit_count(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, values: builder.ctpop(values[0])
+
+
+_BYTES = ir.VectorType(ir.IntType(8), WIDE)
+
+
+def _bytes_at(context: Any, builder: Any, place: Any, kind: Any, size: int) -> Any:
+    flat, at = place
+    if context.enable_boundscheck:
+        last = builder.sub(builder.extract_value(flat, 1), at.type(size))
+        with builder.if_then(builder.icmp_unsigned(">", at, last), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, ("outside the bytes",))
+    return builder.bitcast(builder.gep(builder.extract_value(flat, 0), [at]), kind.as_pointer())
+
+
+@intrinsic
+def load_eight(_typing: Any, flat: Any, _at: Any) -> Any:
+    def emit(context: Any, builder: Any, _call: Any, values: Any) -> Any:
+        return builder.load(_bytes_at(context, builder, values[:2], I64, 8), align=1)
+
+    return types.uint64(flat, types.int64), emit
+
+
+@intrinsic
+def copy_wide(_typing: Any, source: Any, _start: Any, target: Any, _at: Any) -> Any:
+    def emit(context: Any, builder: Any, _call: Any, values: Any) -> None:
+        some = builder.load(_bytes_at(context, builder, values[:2], _BYTES, WIDE), align=1)
+        builder.store(some, _bytes_at(context, builder, values[2:], _BYTES, WIDE), align=1)
+
+    return types.void(source, types.int64, target, types.int64), emit
+
+
+def _comparing(sign: str) -> Any:
+    """Gives f(flat, at, byte), whose bit n compares flat[at + n], as a signed byte, with `byte`."""
+
+    def compare(_typing: Any, flat: Any, _at: Any, _byte: Any) -> Any:
+        def emit(context: Any, builder: Any, _call: Any, values: Any) -> Any:
+            some = builder.load(_bytes_at(context, builder, values[:2], _BYTES, WIDE), align=1)
+            one = builder.insert_element(_BYTES(None), values[2], I64(0))
+            wanted = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), WIDE)(None))
+            return builder.bitcast(builder.icmp_signed(sign, some, wanted), I64)
+
+        return types.int64(flat, types.int64, types.uint8), emit
+
+    return intrinsic(compare)
+
+
+matching, less_than = _comparing("=="), _comparing("<")

@@ -63,7 +63,7 @@ def counted_rows(
         log.info(f"counting the uses of {len(rows):,} phrases")
         matcher = Matcher(patterns, language, observed.text.lexicon, observed.vocabulary)
         del patterns
-        matcher.learn_words()
+        matcher.learn_words(threads)
     begin_phase("counting uses")
     counted = counting.count_uses(observed, rows, matcher, threads)
     proposed = _proposed(observed, rows)

@@ -19,7 +19,6 @@ from fastajl.support.progress import Meter
 from fastajl.training.expressions import use_signs as u
 from fastajl.training.expressions.headwords import Headwords
 from fastajl.training.expressions.observing import NOUNS, Observed
-from fastajl.training.expressions.spelling import joined
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +70,7 @@ class Counted:
 
     def forms(self, observed: Observed, headwords: list[str]) -> list[str]:
         """Each row's commonest wording, or its headword if its words never stand together."""
-        forms = joined(observed.spelling.cited[self.types], self.spaces)
+        forms = observed.spelling.joined(observed.spelling.cited(self.types), self.spaces)
         return [form or headword for form, headword in zip(forms, headwords, strict=True)]
 
     def examples(self) -> Examples:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastajl.io.strings import Numbering, Strings
 from fastajl.kernels import counters
 from fastajl.kernels import runs as r
+from fastajl.kernels.strings import JOINED
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.language import FILLER, OWNER, SELF, plain
@@ -18,7 +20,7 @@ from fastajl.phrases.pattern import MAX_WORDS, pattern_of
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.training.expressions import observing, runs
 from fastajl.training.expressions.observing import Observed
-from fastajl.training.expressions.spelling import joined
+from fastajl.training.expressions.spelling import NOTHING, Spelling
 
 FROZEN, MOSTLY = 0.85, 0.6  # the shares of its uses from which a form, or a word, is a headword's
 OFTEN_ENOUGH, ODD = 0.15, 0.2  # an article's share in a pair that it splits, and at most elsewhere
@@ -47,15 +49,6 @@ def merged(observed: Observed, parts: Sequence[Headwords]) -> Headwords:
 
     Only two wordings of one pair stay apart, as "make way" and "make the way" do.
     """
-    spelling, language = observed.spelling, observed.spelling.language
-    usual, lemmas = spelling.commonest_types(), observed.vocabulary.lemmas
-    nouns = (usual == np.arange(len(usual))) & (spelling.classes == g.NOUN) & (spelling.lemmas >= 0)
-    stems = {
-        spelling.plain.strings[form]: lemmas[lemma]
-        for form, lemma in np.column_stack([spelling.forms, spelling.lemmas])[nouns].tolist()
-    }
-    slots = (word for word, slot in language.slots.items() if slot == FILLER)
-    stems |= dict.fromkeys([*language.articles, *slots, "…"], "")
     every = Headwords(
         [*chain.from_iterable(part.texts for part in parts)],
         np.vstack([part.keys for part in parts]),
@@ -63,16 +56,34 @@ def merged(observed: Observed, parts: Sequence[Headwords]) -> Headwords:
         np.concatenate([part.counts for part in parts]),
         np.concatenate([part.pairs for part in parts]),
     )
-    lines = plain("\n".join(every.texts)).replace("-", " ").replace(",", "").split("\n")
-    firsts, pairs, kept = dict[str, int](), every.pairs.tolist(), []
-    counts = every.counts.tolist()
-    for row, words in enumerate(map(str.split, lines[: len(every)])):
-        first = firsts.setdefault("".join(map(stems.get, words, words)), row)
-        if first == row or (pairs[first] == pairs[row] >= 0 and lines[first] != lines[row]):
-            kept.append(row)
-        elif language.someone in words and pairs[first] >= 0 and 2 * counts[row] > counts[first]:
-            every.texts[first] = every.texts[row]  # "give someone the slip"
-    return every[np.array(kept, int)]
+    lines = Strings.of(every.texts).lowered(plain).gathered()
+    lines[lines == ord("-")] = ord(" ")
+    lines = Strings.parted(lines[lines != ord(",")])
+    stems, has_someone = _stems(observed.spelling, lines)
+    numbers, pairs, counts = Numbering().add(stems), every.pairs, every.counts
+    is_first = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
+    firsts, hashes = np.flatnonzero(is_first)[numbers], lines.hashes(16)
+    is_kept = is_first | (pairs[firsts] == pairs) & (pairs >= 0) & (hashes[firsts] != hashes).any(1)
+    is_fuller = ~is_kept & has_someone & (pairs[firsts] >= 0) & (2 * counts > counts[firsts])
+    for row in np.flatnonzero(is_fuller).tolist():
+        every.texts[firsts[row]] = every.texts[row]  # "give someone the slip"
+    return every[np.flatnonzero(is_kept)]
+
+
+def _stems(spelling: Spelling, lines: Strings) -> tuple[Strings, np.ndarray]:
+    """Each line with its nouns' lemmas, and no article, slot or space. Also which had a person."""
+    language, (words, owners) = spelling.language, lines.words()
+    which = (distinct := Numbering()).add(words)
+    types = np.append(spelling.commonest_types, -1)[spelling.forms_of(distinct.strings)]
+    nouns = np.flatnonzero((spelling.classes[types] == g.NOUN) & (spelling.lemmas[types] >= 0))
+    lemmas = map(spelling.vocabulary.lemmas.__getitem__, spelling.lemmas[types[nouns]].tolist())
+    slots = (word for word, slot in language.slots.items() if slot == FILLER)
+    is_stem = ~np.isin(which, distinct.find([*language.articles, *slots, "…"]))
+    stems = distinct.strings.replaced(nouns, lemmas)[which[is_stem]]
+    ends = np.append(0, np.cumsum(np.bincount(owners[is_stem], stems.sizes, len(lines)), dtype=int))
+    text = Strings.parted(stems.gathered(np.full(len(stems), JOINED))).text
+    persons = owners[which == distinct.find([language.someone])]
+    return Strings(text, ends[:-1], ends[1:] + 1), np.bincount(persons, minlength=len(lines)) > 0
 
 
 def usual_frames(observed: Observed) -> np.ndarray:
@@ -120,6 +131,29 @@ def _wordings(observed: Observed, threshold: int) -> tuple[np.ndarray, np.ndarra
     return pairs[order], which[order]
 
 
+def _with_verbs(
+    spelling: Spelling,
+    words: np.ndarray,
+    spaces: np.ndarray,
+    verbs: np.ndarray,
+    is_reflexive: np.ndarray,
+) -> list[str]:
+    """Each row of words as a text, with its verb where the language cites one."""
+    language, spaced = spelling.language, np.ones((len(words), 1), bool)
+    is_reflexive = is_reflexive & bool(language.reflexive_citation)
+    columns = [np.where(is_reflexive, NOTHING, verbs), words]
+    gaps = [spaced, spaces]
+    if language.citation.endswith("{verb}"):
+        columns, gaps = columns[::-1], [spaces[:, :-1], spaced, spaced]
+    texts, rows = (
+        spelling.joined(np.column_stack(columns), np.hstack(gaps)),
+        np.flatnonzero(is_reflexive),
+    )
+    for row, verb in zip(rows.tolist(), spelling.strings.strings[verbs[rows]], strict=True):
+        texts[row] = language.cite(verb, texts[row], reflexive=True)
+    return texts
+
+
 def of_pairs(observed: Observed, threshold: int) -> Headwords:
     """The words that a verb takes are cited as most uses write them, in the text's order."""
     spelling, language = observed.spelling, observed.spelling.language
@@ -129,8 +163,7 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     kind, tokens = keys[:, kinds.KEY_KIND], cells[:, counters.DESCRIPTION : counters.LEAD].copy()
     head, particle, marker, dependent, _, modifier = tokens.T
     is_verbal, verbs = observing.IS_VERBAL[kind], observed.words[head]
-    spelled = np.array([*observed.vocabulary.lemmas, ""], object)
-    own = np.array([language.cited_slots.get(SELF)], object) == spelled[keys]
+    own = keys == observed.vocabulary.numbers.get(language.cited_slots.get(SELF, ""), -2)
     is_reflexive = is_verbal & (own[:, kinds.PARTICLE] | own[:, kinds.DEPENDENT])
     head[is_verbal | (keys[:, kinds.HEAD] < 0)] = -1
     particle[(keys[:, kinds.PARTICLE] < 0) | own[:, kinds.PARTICLE]] = -1
@@ -141,20 +174,21 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     marker[is_clitic & ~np.isin(kind, [*map(kinds.NAMES.index, kinds.COMPOUNDS)])] = -1
 
     types = np.where(tokens < 0, -1, observed.words[tokens])
-    words, spaces = spelling.cited[types], np.ones(tokens.shape, bool)
+    words, spaces = spelling.cited(types), np.ones(tokens.shape, bool)
     spaces[:, 3] = ~is_clitic | (marker != dependent + 1) | (observed.shapes[dependent] & r.SPACED)
-    markers = spelled[keys[:, kinds.MARKER]]
-    is_long = np.array([" " in one for one in markers.tolist()], bool)
-    words[is_long, 2] = markers[is_long]
+    markers, which = np.unique(keys[:, kinds.MARKER], return_inverse=True)
+    spelled = [observed.vocabulary.lemmas[at] * (at >= 0) for at in markers.tolist()]
+    is_long = np.array([" " in one for one in spelled], bool)[which]
+    words[is_long, 2] = spelling.strings.add(spelled)[which[is_long]]
     if owner := language.cited_slots.get(OWNER):
-        words[spelling.articles[types[:, 4]] == OWNED, 4] = owner
+        words[spelling.articles[types[:, 4]] == OWNED, 4] = spelling.number(owner)
     if (self := language.cited_slots.get(SELF)) and not language.reflexive_citation:
-        words[spelling.among(language.reflexives - language.persons)[types]] = self
+        words[spelling.among(language.reflexives - language.persons)[types]] = spelling.number(self)
     if language.fixed_order:  # a stranded preposition goes back before its noun
         nouns = np.where(tokens[:, 3:] < 0, marker[:, None], tokens[:, 3:]).min(axis=1)
         marker[:] = np.where((marker > dependent) & ~is_clitic, nouns, marker)
     order = np.argsort(tokens, axis=1, kind="stable")
-    texts = joined(*(np.take_along_axis(one, order, axis=1) for one in (words, spaces)))
+    words, spaces = (np.take_along_axis(one, order, axis=1) for one in (words, spaces))
 
     participles, objects, persons = (observed.pairs.signs[pairs] / totals[:, None]).T
     is_object = np.isin(kind, [kinds.NAMES.index(x) for x in (kinds.VERB_OBJECT, "verb-particle")])
@@ -162,19 +196,19 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     is_frozen = (participles >= FROZEN) & (totals > threshold) & language.fixed_order
     is_frozen &= kind != kinds.NAMES.index(kinds.VERB_OBJECT)
     is_frozen &= spelling.flags[verbs] & (g.NONFINITE | g.BASE_FORM) == g.NONFINITE
-    cited = np.where(is_frozen, spelling.cited[verbs], "")
+    cited = np.where(is_frozen & is_verbal, spelling.cited(verbs), NOTHING)
     plain_verb = is_verbal & ~is_frozen
     cited[plain_verb] = spelling.cited_verbs(keys[plain_verb, kinds.HEAD], verbs[plain_verb])
-    slots = np.where(persons > objects / 2, language.someone, language.cited_slots.get(FILLER, ""))
-    slots[is_object | is_frozen | (objects < FROZEN) | (keys[:, kinds.PARTICLE] >= 0)] = ""
-    columns = (
-        one[is_verbal].tolist() for one in (np.arange(len(keys)), cited, slots, is_reflexive)
-    )
-    for row, verb, slot, reflexive in zip(*columns, strict=True):
-        if language.separable_verbs and kinds.NAMES[kind[row]] == "verb-particle":
-            texts[row] += verb  # "ablehnen"
-        else:
-            texts[row] = language.cite(verb, f"{slot} {texts[row]}".strip(), reflexive)
+    person, thing = spelling.strings.add([language.someone, language.cited_slots.get(FILLER, "")])
+    slots = np.where(persons > objects / 2, person, thing) * is_verbal
+    slots[is_object | is_frozen | (objects < FROZEN) | (keys[:, kinds.PARTICLE] >= 0)] = NOTHING
+    words, spaces = np.column_stack([slots, words]), np.column_stack([slots, spaces])
+    is_prefixed = (kind == kinds.NAMES.index("verb-particle")) & language.separable_verbs
+    texts = _with_verbs(spelling, words, spaces, cited * ~is_prefixed, is_reflexive & ~is_prefixed)
+    for row, verb in zip(
+        np.flatnonzero(is_prefixed), spelling.strings.strings[cited[is_prefixed]], strict=True
+    ):
+        texts[row] += verb  # "ablehnen"
 
     is_word = spelling.articles[types[:, 4]] == OTHER_ARTICLE
     is_word &= ~spelling.among(language.articles)[types[:, 4]]
@@ -224,12 +258,13 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     """Each is cited as most of its samples write it, with slots where its pronouns vary."""
     spelling, language, every = observed.spelling, observed.spelling.language, np.arange(len(found))
     types, spaces, is_fixed, is_participle, is_sound = _usual_samples(observed, symbols, found)
-    own, words, classes = symbols.of_types[types], spelling.cited[types], spelling.classes[types]
+    own, words, classes = symbols.of_types[types], spelling.cited(types), spelling.classes[types]
     lemmas, counts = np.where(own >= runs.WORDS, spelling.lemmas[types], -1), found[:, r.COUNT]
     slots = language.cited_slots.get(OWNER), language.cited_slots.get(SELF), language.someone
     for symbol, slot in zip((runs.OWNER, runs.SELF, runs.PERSON), slots, strict=True):
         is_word = (own == symbol) & (is_fixed & (symbol == runs.PERSON) | (not slot))
-        words[(own == symbol) & ~is_word], lemmas[is_word] = slot, spelling.lemmas[types[is_word]]
+        words[(own == symbol) & ~is_word] = spelling.number(slot or "")
+        lemmas[is_word] = spelling.lemmas[types[is_word]]
 
     lasts = (types >= 0).sum(axis=1) - 1
     opens = (classes[:, 0] == g.VERB) | np.isin(
@@ -238,9 +273,10 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     # Where the verb comes last in a citation, it may do so in the text as well.
     closes = (classes[every, lasts] == g.VERB) & ~opens & language.citation.endswith("{verb}")
     verb = every, np.where(closes, lasts, 0)
+    # "Fuß zu fassen" is cited with no marker.
     marked = closes & spelling.among(language.infinitive_markers)[types[every, lasts - 1]]
     marked &= spelling.classes[types[every, lasts - 1]] == g.OTHER
-    words[marked, lasts[marked] - 1], lemmas[marked, lasts[marked] - 1] = "", -1  # "Fuß zu fassen"
+    words[marked, lasts[marked] - 1], lemmas[marked, lasts[marked] - 1] = NOTHING, -1
     verb_first = np.column_stack([lemmas[verb], lemmas])
     verb_first[every, verb[1] + 1] = -1
     keys = keys_of(observed, ordered := packed(verb_first), counts)
@@ -259,16 +295,11 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     if language.separable_verbs:  # "fing schon an" is a use of the pair "anfangen"
         is_sound &= ~(opens & (spelling.flags[types] & g.VERB_PREFIX > 0).any(axis=1))
         endings = tuple(language.clitics)  # and "geht's" is two words that the parser left as one
-        unparted = spelling.among(one for one in spelling.plain.strings if one.endswith(endings))
-        is_sound &= ~unparted[types].any(axis=1)
+        is_sound &= ~spelling.test(lambda form: form.endswith(endings), types).any(axis=1)
     rows = np.flatnonzero(is_verbal)
-    words[rows, verb[1][rows]] = ""
-    texts, verbs = (
-        joined(words, spaces),
-        spelling.cited_verbs(lemmas[verb][rows], types[verb][rows]),
-    )
-    for row, cited in zip(rows.tolist(), verbs.tolist(), strict=True):
-        texts[row] = language.cite(cited, texts[row])
+    words[rows, verb[1][rows]], verbs = NOTHING, np.full(len(found), NOTHING)
+    verbs[rows] = spelling.cited_verbs(lemmas[verb][rows], types[verb][rows])
+    texts = _with_verbs(spelling, words, spaces, verbs, np.zeros(len(found), bool))
     return Headwords(texts, keys, ordered, counts, np.full(len(found), -1))[
         np.flatnonzero(is_sound)
     ]

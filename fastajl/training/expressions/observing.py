@@ -93,7 +93,7 @@ def observe(
     if (size := summary["tokens"]) > MAX_TOKENS:
         raise FastajlError(f"{source} has over {MAX_TOKENS:,} tokens; train on a part of it")
     require_memory(BYTES_A_TOKEN * size, "train on a part of the corpus")
-    text, keys = StoredSentences(source, lexicon), candidates.keys.copy()
+    text, keys = StoredSentences(source, lexicon, threads), candidates.keys.copy()
     needed = lexicon.lemmas.add(candidates.lemmas)
     keys[:, kinds.HEAD :] = np.append(needed, -1)[keys[:, kinds.HEAD :]]
     if base is not None:
@@ -111,6 +111,7 @@ def observe(
         vocabulary,
         np.append(type_counts, 0),
         numbers[np.append(lexicon.traits[:, g.LEMMA], -1)],
+        threads,
     )
     rules = {name: summary["preprocessing"][name] for name in ("pronouns", "proper_nouns")}
     index, extractor = KeyIndex(keys.copy()), Extractor(lexicon, Reading(**rules))

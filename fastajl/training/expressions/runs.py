@@ -35,15 +35,17 @@ class Symbols:
 
     def __init__(self, spelling: Spelling) -> None:
         language, classes, counts = spelling.language, spelling.classes, spelling.counts
-        usual = spelling.commonest_types()
+        usual = spelling.commonest_types[spelling.forms]
         lemmas = np.where(classes & CONTENT, spelling.lemmas[usual], spelling.lemmas)
         totals = np.bincount(lemmas + 1, counts, len(spelling.vocabulary.lemmas) + 1)[1:]
         order = np.argsort(-totals, kind="stable")
         symbols = np.append(np.argsort(order) + WORDS, r.BREAK)[lemmas]
-        is_word = np.array([one.replace("'", "").isalpha() for one in spelling.plain.strings])
-        is_word |= np.array([one.replace("-", "").isalpha() for one in spelling.plain.strings])
+        is_word, known = np.ones(len(lemmas), bool), np.flatnonzero(lemmas >= 0)
+        forms = spelling.strings.strings[spelling.forms[known]]
+        odd = known[forms.holding(lambda text: text - ord("a") >= 26) | (forms.sizes == 0)]
+        is_word[odd] = spelling.test(_is_word, odd)
         is_name = (classes == g.NAME) & (classes[usual] == g.NAME)
-        symbols[is_name | ~is_word[spelling.forms] | (classes == g.PUNCTUATION)] = r.BREAK
+        symbols[is_name | ~is_word | (classes == g.PUNCTUATION)] = r.BREAK
         for symbol, types in (
             (r.BREAK, spelling.among(language.slots)),  # a pattern would take it for a slot
             (SELF, spelling.among(language.reflexives)),
@@ -76,6 +78,10 @@ class Symbols:
         flags[[OWNER, PERSON, SELF]] = r.NO_LAST | r.WEAK | r.NO_FIRST, r.NO_FIRST | r.WEAK, 0
         flags[COMMA] = r.NO_FIRST | r.NO_LAST | r.WEAK | r.UNATTACHED
         return flags.astype(np.uint8)
+
+
+def _is_word(form: str) -> bool:
+    return form.replace("'", "").isalpha() or form.replace("-", "").isalpha()
 
 
 def repeated_runs(observed: Observed, symbols: Symbols, threshold: int, threads: int) -> np.ndarray:

@@ -1,63 +1,110 @@
 """How a corpus's words are written in a headword, and what each is as an article."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from fastajl.io.sentences import Lexicon, Numbering
+from fastajl.io.sentences import DESCRIBED, Lexicon
+from fastajl.io.strings import SPACE, Numbering, Strings, is_unusual
+from fastajl.kernels.strings import JOINED
 from fastajl.lang import grammar as g
 from fastajl.lang.language import Language, plain
 from fastajl.models import evidence
 from fastajl.phrases.vocabulary import Vocabulary
+from fastajl.support.parallel import in_order
 
+NOTHING, _UNSEEN = 0, -1  # the first is the empty string's number
 CAPITAL = 0.95  # the share of capitals from which a word is cited with one
 
 
 @dataclass
 class Spelling:
-    """Each array has a last entry for no word at all, and the others are for word types."""
+    """Each array has a last entry for no word at all, and the others are for word types.
+
+    Forms, and the words of a headword, are numbers among the `strings`.
+    """
 
     lexicon: Lexicon
     language: Language
     vocabulary: Vocabulary
     counts: np.ndarray
     lemmas: np.ndarray  # in the vocabulary, or -1
+    threads: int = 1
 
     def __post_init__(self) -> None:
-        traits = np.vstack([self.lexicon.traits, np.zeros(4, np.int32)])
-        self.classes, self.flags = traits[:, g.CLASS].copy(), traits[:, g.FLAGS].copy()
-        written = [*self.lexicon.forms(0), ""]
-        self.plain = Numbering()
-        self.forms = self.plain.add([*map(plain, written)])
-        capitals = self.flags & g.CAPITALISED > 0
-        shares = np.bincount(self.forms, self.counts * capitals) / np.maximum(self.form_counts, 1)
+        self.classes, self.flags = (
+            np.append(self.lexicon.traits[:, x], np.int32(0)) for x in (g.CLASS, g.FLAGS)
+        )
+        self.strings = Numbering([""])
+
+        def lowered(start: int) -> Strings:
+            (forms := self.lexicon.forms(slice(start, start + DESCRIBED)).lowered(plain)).hashes(16)
+            return forms
+
+        pieces = in_order(lowered, range(0, len(self.lexicon.types), DESCRIBED), self.threads)
+        self.forms = np.concatenate([*map(self.strings.add, pieces), [NOTHING]], dtype=np.int32)
+        capitals, self._forms = self.flags & g.CAPITALISED > 0, len(self.strings)
+        totals = np.bincount(self.forms, self.counts)
+        shares = np.bincount(self.forms, self.counts * capitals) / np.maximum(totals, 1)
         keeps = self.classes & (g.NAME | g.NOUN * self.language.capital_nouns) > 0
-        keeps |= (shares[self.forms] >= CAPITAL) & (self.classes & (g.PERSONAL | g.ADJECTIVE) > 0)
-        self.cited = np.array(self.plain.strings, object)[self.forms]
-        for at in np.flatnonzero(keeps & capitals).tolist():
-            self.cited[at] = written[at]
+        keeps |= (shares >= CAPITAL)[self.forms] & (self.classes & (g.PERSONAL | g.ADJECTIVE) > 0)
+        self._cited = np.where(keeps & capitals, _UNSEEN, self.forms)
         self.owners = (self.flags & g.POSSESSIVE > 0) & (self.classes & ~g.ADJECTIVE > 0)
         # What shows a name, which a noun's capital does not where every noun has one.
         self.named = capitals & (self.classes & g.NOUN * self.language.capital_nouns == 0)
         self.named = (self.named & (self.classes != g.PERSONAL)) | (self.classes == g.NAME)
         self.articles = self._articles()
 
-    @property
-    def form_counts(self) -> np.ndarray:
-        return np.bincount(self.forms, self.counts)
+    def number(self, word: str) -> int:
+        return int(self.strings.add([word])[0])
+
+    def cited(self, types: np.ndarray) -> np.ndarray:
+        """Their forms, with a capital where a headword keeps one."""
+        if len(new := np.unique(types[self._cited[types] == _UNSEEN])):
+            self._cited[new] = self.strings.add(self.lexicon.forms(new))
+        return self._cited[types]
+
+    def forms_of(self, words: Iterable[str] | Strings) -> np.ndarray:
+        """Their numbers, or -1 for those that no type is written as."""
+        found = self.strings.find(words)
+        return np.where(found < self._forms, found, -1)
 
     def among(self, words: Iterable[str]) -> np.ndarray:
         """Which types are written as one of these words."""
-        chosen, numbers = np.zeros(len(self.plain), bool), self.plain.numbers
-        chosen[[numbers[word] for word in words if word in numbers]] = True
-        return chosen[self.forms]
+        chosen = np.zeros(self._forms + 1, bool)
+        chosen[self.forms_of(words)] = True
+        return chosen.take(self.forms)
 
+    def test(self, holds: Callable[[str], bool], types: np.ndarray) -> np.ndarray:
+        """Whether something holds for the form of each of these types."""
+        forms, which = np.unique(self.forms[types], return_inverse=True)
+        return np.fromiter(map(holds, self.strings.strings[forms]), bool)[
+            which.reshape(types.shape)
+        ]
+
+    @cached_property
     def commonest_types(self) -> np.ndarray:
-        """For each type, the commonest of those that are written like it."""
-        order, best = np.argsort(self.counts, kind="stable"), np.zeros(len(self.plain), np.int32)
-        best[self.forms[order]] = order
-        return best[self.forms]
+        """For each form, the commonest type that is written so; the last of equals."""
+        best = np.full(self._forms, -1)
+        np.maximum.at(best, self.forms, self.counts << 32 | np.arange(len(self.forms)))
+        return (best & 0xFFFFFFFF).astype(np.int32)
+
+    def joined(self, words: np.ndarray, spaces: np.ndarray) -> list[str]:
+        """Each row of words as a text. NOTHING is no word, but a space may follow it."""
+        is_word = words != NOTHING
+        is_word[:, 0] |= ~is_word.any(axis=1)
+        rows, _ = np.nonzero(is_word)
+        before = (np.cumsum(spaces > 0, axis=1, dtype=np.int8) - (spaces > 0))[is_word]
+        endings = np.where(np.diff(before, append=0) > 0, SPACE, JOINED)
+        endings[np.diff(rows, append=-1) != 0] = 0
+        pieces = self.strings.strings[words[is_word]]
+        texts = Strings.parted(pieces.gathered(endings)).tolist()
+        for row in np.unique(rows[pieces.holding(is_unusual)]).tolist():
+            texts[row] = " ".join(texts[row].split())
+        return texts
 
     def cited_verbs(self, lemmas: np.ndarray, types: np.ndarray) -> np.ndarray:
         """The dictionary form of verbs that have these lemmas, and are used as these types.
@@ -67,16 +114,19 @@ class Spelling:
         """
         pairs, places = np.unique(lemmas.astype(np.int64) << 32 | types, return_inverse=True)
         is_base = self.flags & (g.BASE_FORM | g.INFINITIVE) > 0
-        counts = np.append(np.bincount(self.forms, self.counts * (is_base + 1e-6)), 0).tolist()
-        numbers, cited = self.plain.numbers, []
-        for lemma, word in zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True):
-            own, form = self.vocabulary.lemmas[lemma], self.plain.strings[self.forms[word]]
-            guesses = self.language.dictionary_forms(form, "verb") + self.language.infinitives(form)
-            if counts[numbers.get(own, -1)] < 1:
-                best = max([own, *guesses[1:]], key=lambda x: counts[numbers.get(x, -1)])
-                own = best if own in (best, form) else form
-            cited.append(own)
-        return np.array(cited, object)[places]
+        counts = np.append(np.bincount(self.forms, self.counts * (is_base + 1e-6)), 0)
+        cited = [self.vocabulary.lemmas[lemma] for lemma in (pairs >> 32).tolist()]
+        rare, language = np.flatnonzero(counts[self.forms_of(cited)] < 1), self.language
+        forms = self.strings.strings[self.forms[pairs[rare] & 0xFFFFFFFF]].tolist()
+        guesses = [
+            (language.dictionary_forms(x, "verb") + language.infinitives(x))[1:] for x in forms
+        ]
+        every = [*{*cited, *itertools.chain(*guesses)}]
+        seen = dict(zip(every, counts[self.forms_of(every)].tolist(), strict=True))
+        for at, form, others in zip(rare.tolist(), forms, guesses, strict=True):
+            best = max([cited[at], *others], key=seen.__getitem__)
+            cited[at] = best if cited[at] in (best, form) else form
+        return self.strings.add(cited)[places]
 
     def _articles(self) -> np.ndarray:
         """What each type is where it determines a noun."""
@@ -91,10 +141,3 @@ class Spelling:
         found[self.owners | (self.classes & (g.NOUN | g.NAME | g.PERSONAL) > 0)] = evidence.OWNED
         found[-1] = evidence.BARE
         return found
-
-
-def joined(words: np.ndarray, spaces: np.ndarray) -> list[str]:
-    """Each row of strings as a text. An empty string is no word, but may end one."""
-    pieces = np.empty((len(words), 2 * words.shape[1]), object)
-    pieces[:, ::2], pieces[:, 1::2] = words, np.array(["", " "], object)[spaces.astype(np.int8)]
-    return [" ".join("".join(row).split()) for row in pieces.tolist()]

@@ -125,7 +125,7 @@ def _parsed(sources: list[inputs.Opened], reading: Reading, threads: int) -> _Pa
         links += _links(found, batches[-1][1])
         content.append(lemmas[classes & CONTENT > 0])
         size += len(tokens[-1])
-    words = parsed.lexicon.lemmas.strings
+    words = parsed.lexicon.lemmas.strings.tolist()
     return _Part(
         words,
         np.concatenate(tokens, dtype=np.int32),
