@@ -81,7 +81,7 @@ storey/story; speciality/specialty; spilt/spilled; burnt/burned; learnt/learned;
 """)
 # British, then American. Each may be followed by an ending.
 _RULES = [
-    (re.compile(f"{stem}{one}(?={ending}$)"), other)
+    (one, re.compile(f"{stem}{one}(?={ending}$)"), other)
     for stem, british, american, ending in (
         (r"(?:(?<=\w{3})|(?<=^od))", "our", "or", "(?:s|ed|ing|ites?|abl[ey]|ful|less|hoods?|ly)?"),
         (r"(?<=\w\w[tbg])", "re", "er", "s?"),
@@ -101,7 +101,7 @@ def spellings(word: str) -> list[str]:
     """The word, and how the other side of the Atlantic may write it. Some guesses are no word."""
     found = [word, *_SPELLED_OTHERWISE.get(word, ())]
     if len(word) > 4 and _MAY_DIFFER.search(word):
-        found += [rule.sub(other, word) for rule, other in _RULES]
+        found += [rule.sub(other, word) for one, rule, other in _RULES if one in word]
     return list(dict.fromkeys(found))
 
 

@@ -96,6 +96,11 @@ class Language:
         """Every word that is no content word."""
         return self.function_words | self.articles | self.possessives | self.reflexives
 
+    @functools.cached_property
+    def endings(self) -> tuple[str, ...]:
+        """Those of the `clitics`."""
+        return tuple(self.clitics)
+
     def cite(self, verb: str, rest: str, reflexive: bool = False) -> str:
         """A verbal expression in a dictionary's order.
 

@@ -11,10 +11,12 @@ import numpy as np
 from fastajl.kernels.plain import PlainKernel, prefetch_row
 from fastajl.lang import grammar as g
 from fastajl.phrases.match_rules import (
+    AFTER,
     ANCHOR,
     ANYWHERE,
     ARTICLE,
     AS_WRITTEN,
+    BEFORE,
     BELOW,
     BITS,
     CANDIDATE,
@@ -27,6 +29,8 @@ from fastajl.phrases.match_rules import (
     IS_NOUN,
     ITS_ARTICLE,
     JOINER,
+    LEMMA,
+    LINKED,
     LONGEST_FILLER,
     LOOSE,
     MARKS,
@@ -35,6 +39,7 @@ from fastajl.phrases.match_rules import (
     OBJECT,
     PATTERN,
     PAUSE,
+    PLACES,
     POSSESSIVE,
     REACH,
     ROLE,
@@ -45,6 +50,7 @@ from fastajl.phrases.match_rules import (
     START,
     TERM,
     THIRD,
+    USUAL,
     VERBAL,
     Index,
     Scratch,
@@ -56,15 +62,15 @@ from fastajl.phrases.match_rules import (
     is_among,
     is_phrase,
     link_tokens,
+    note_places,
     same_verbs,
-    within_reach,
 )
 from fastajl.phrases.pattern import AFTER_OWNER, AFTER_SLOT, IS_FILLER
 
 # The columns of a use. From MODIFIERS on they say how it departs from its wording: words before
 # a content word, words before any other, changed articles, changed nouns, and a changed order.
 WORDING, SENTENCE, AT, WORDS, COST, MODIFIERS, GAP, REWORDED, INFLECTED, MOVED, LACKS = range(11)
-LIKELY = 64  # wordings that are gathered before they are tried
+LIKELY = 128  # wordings that are gathered before they are tried
 
 
 class Text(NamedTuple):
@@ -201,30 +207,35 @@ def _load(index: Index, text: Text, sentence: int, scratch: Scratch) -> int:
 
 def _note_terms(index: Index, scratch: Scratch, length: int) -> int:
     """Fill `present` and `accepted` for a sentence. Returns the rows of the latter."""
-    accepted, count = scratch.accepted, 0
+    accepted, count, distinct = scratch.accepted, 0, 0
     for at in range(length):
-        for column in range(SORT):
-            string = scratch.tokens[at, column]
-            for k in range(index.term_starts[string], index.term_starts[string + 1]):
-                accepted[count, 0], accepted[count, 1] = at, index.terms_of[k]
-                count += scratch.latest[index.terms_of[k]] != at + 1
-                scratch.latest[index.terms_of[k]] = at + 1
+        form, lemma = scratch.tokens[at, FORM], scratch.tokens[at, LEMMA]
+        for string in (lemma, form * (form != lemma)):
+            first = index.term_starts[string]
+            size = index.term_starts[string + 1] - first
+            for k in range(USUAL):  # too many cost less than a branch
+                accepted[count + k, 0], accepted[count + k, 1] = at, index.terms_of[first + k]
+            for k in range(USUAL, size):
+                accepted[count + k, 0], accepted[count + k, 1] = at, index.terms_of[first + k]
+            count += size
     for row in range(count):
-        term = accepted[row, 1]
-        scratch.present[term] |= 1 << (accepted[row, 0] & BITS - 1)
-        prefetch_row(index.anchored, index.anchor_starts[term])
+        at, term = accepted[row, 0], accepted[row, 1]
+        accepted[distinct, 0], accepted[distinct, 1] = at, term
+        distinct += scratch.latest[term] != at + 1
+        scratch.latest[term] = at + 1
+        scratch.present[term] |= 1 << (at & BITS - 1)
+        prefetch_row(index.seconds, index.anchor_starts[term])
+        prefetch_row(index.seconds, index.anchor_starts[term + 1])
         prefetch_row(index.terms, term)
-    return count
+    return distinct
 
 
-def _add_likely(index: Index, scratch: Scratch, term: int, at: int, near: int, count: int) -> int:
+def _add_likely(index: Index, scratch: Scratch, term: int, at: int, count: int) -> int:
     """Most wordings end here, so there is no branch for the processor to guess."""
-    anchored, present, likely = index.anchored, scratch.present, scratch.likely
     for row in range(index.anchor_starts[term], index.anchor_starts[term + 1]):
-        second, third = present[anchored[row, SECOND]], present[anchored[row, THIRD]]
-        likely[count, 0], likely[count, 1] = at, anchored[row, CANDIDATE]
-        is_near = (second | third) & (near | anchored[row, ANYWHERE]) > 0
-        count += (second > 0) & (third > 0) & is_near
+        second = index.seconds[row]
+        scratch.likely[count, 0], scratch.likely[count, 1] = at, row
+        count += scratch.present[second >> 3] & scratch.places[at, second & PLACES - 1] > 0
     return count
 
 
@@ -268,10 +279,18 @@ def _try(
 def _try_likely(
     index: Index, scratch: Scratch, length: int, count: int, before: int, found: Found
 ) -> None:
-    """Write the uses, as long as there is room. The first two loops let cache misses overlap."""
-    likely = scratch.likely
+    """Write the uses, as long as there is room. The first three loops let cache misses overlap."""
+    anchored, present, likely, kept = index.anchored, scratch.present, scratch.likely, 0
     for row in range(count):
-        prefetch_row(index.wordings, likely[row, 1])
+        prefetch_row(anchored, likely[row, 1])
+    for row in range(count):
+        at, own = likely[row, 0], likely[row, 1]
+        second, third = present[anchored[own, SECOND]], present[anchored[own, THIRD]]
+        near = scratch.places[at, BEFORE + LINKED] | scratch.places[at, AFTER]
+        likely[kept, 0], likely[kept, 1] = at, anchored[own, CANDIDATE]
+        prefetch_row(index.wordings, likely[kept, 1] * (third > 0))
+        kept += (third > 0) & ((second | third) & (near | anchored[own, ANYWHERE]) > 0)
+    count = kept
     for row in range(count):
         prefetch_row(index.words, index.wordings[likely[row, 1], START])
         prefetch_row(index.words, index.wordings[likely[row, 1], START] + 2)
@@ -292,15 +311,13 @@ def match(index: Index, text: Text, first: int, scratch: Scratch, found: Found) 
     """Work from sentence `first` until `found` is full, and return the next sentence."""
     for sentence in range(first, len(text.starts) - 1):
         begun, length = found.filled[0], _load(index, text, sentence, scratch)
-        before, count, reached, near = text.starts[sentence], 0, -1, 0
+        before, count = text.starts[sentence], 0
         accepted = _note_terms(index, scratch, length)
         link_tokens(index, scratch, length)
+        note_places(index, scratch, length)
         for row in range(accepted):
             at, term = scratch.accepted[row, 0], scratch.accepted[row, 1]
-            if index.anchor_starts[term] < index.anchor_starts[term + 1]:
-                if at != reached:
-                    reached, near = at, within_reach(scratch, length, at)
-                count = _add_likely(index, scratch, term, at, near, count)
+            count = _add_likely(index, scratch, term, at, count)
             if count >= LIKELY or row == accepted - 1:
                 _try_likely(index, scratch, length, count, before, found)
                 count = 0

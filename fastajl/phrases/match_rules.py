@@ -22,6 +22,9 @@ IS_CONTENT, IS_NOUN = 16, 32  # more marks of a word
 START, SIZE, PATTERN, ANCHOR, NEEDS = range(5)  # the columns of a wording
 # The columns of `anchored`: a wording, its next two rarest terms, and -1 if neither need be near.
 CANDIDATE, SECOND, THIRD, ANYWHERE = range(4)
+# Where a wording's second rarest word may be from its rarest, as the low bits of `seconds`: in
+# order before or after it, either of those or LINKED in the tree, or in ANY_PLACE.
+BEFORE, AFTER, LINKED, ANY_PLACE, PLACES = 0, 1, 2, 4, 8
 # What a wording needs. A SHORT one has one content word, and opens with another word: "at sea".
 # FILLED is for its slots: "walked through" is no "walk someone through".
 PARTICLE, OBJECT, VERB_FIRST, SHORT, AS_WRITTEN, CLOSED, FILLED = (1 << n for n in range(7))
@@ -30,6 +33,7 @@ REACH = 30  # tokens from the rarest word
 NEAR = 4  # tokens between a determiner and its noun, or between two words where no verb joins them
 LONGEST_FILLER = 8
 BITS = 32
+USUAL = 3  # terms that accept one string; `terms_of` ends in as many to spare
 _MODIFYING = g.AS_DETERMINER | g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_ADVERB | g.AS_NUMBER
 _MOVABLE = g.AS_PASSIVE_SUBJECT | g.AS_OBJECT | g.AS_PREPOSITION | g.AS_OBLIQUE | g.AS_PARTICLE
 _QUALIFYING = g.ADJECTIVE | g.ADVERB
@@ -46,6 +50,7 @@ class Index(NamedTuple):
     terms_of: np.ndarray
     anchor_starts: np.ndarray  # for each term, where the wordings whose rarest word it is start
     anchored: np.ndarray  # each such wording, with what rules most of them out at a glance
+    seconds: np.ndarray  # for each of those, that term and its place, in far less memory
     fixed_order: int
     width: int  # tokens of a use
     apart: int  # the wordings from this one on are no rivals of those before it
@@ -57,9 +62,10 @@ class Scratch(NamedTuple):
     # Sets of the sentence's tokens, with a bit for each. Tokens that are BITS apart share one.
     present: np.ndarray  # for each term, those that it accepts
     links: np.ndarray  # for each token, all that the tree could join it to
+    places: np.ndarray  # for each token, those in each of the PLACES from it
     accepted: np.ndarray  # rows of a token and a term that accepts it
     latest: np.ndarray  # for each term, the last token that it accepted, counted from 1
-    likely: np.ndarray  # rows of a token and a wording that may be used there
+    likely: np.ndarray  # rows of a token and a row of `anchored` that may be used there
 
 
 def is_among(index: Index, start: int, stop: int, form: int, lemma: int) -> bool:
@@ -88,18 +94,17 @@ def link_tokens(index: Index, scratch: Scratch, length: int) -> None:
             links[other] |= 1 << (at & BITS - 1)
 
 
-def within_reach(scratch: Scratch, length: int, at: int) -> int:
-    """All tokens that a word at `at` could be joined to, with no slot or pause between."""
-    tokens, found = scratch.tokens, scratch.links[at]
-    for step in range(-1, 2, 2):
-        token = at + step
-        while 0 <= token < length and abs(token - at) <= LONGEST_FILLER:
-            found |= 1 << (token & BITS - 1)
-            may_stand = tokens[token, SORT] & ~PAUSE or tokens[token, ROLE] & _MODIFYING
-            if not (may_stand or tokens[token, CLASS] == g.ADVERB):
-                break
-            token += step
-    return found
+def note_places(index: Index, scratch: Scratch, length: int) -> None:
+    """All tokens that each could be joined to, with no slot or pause between."""
+    tokens, places = scratch.tokens, scratch.places
+    for side in (BEFORE, AFTER):
+        found = index.fixed_order - 1
+        for step in range(length):
+            at = length - 1 - step if side == AFTER else step
+            places[at, side], places[at, side + LINKED] = found, found | scratch.links[at]
+            may_stand = (tokens[at, SORT] & ~PAUSE) | (tokens[at, ROLE] & _MODIFYING)
+            may_stand |= (tokens[at, CLASS] == g.ADVERB) | 1 - index.fixed_order
+            found = found * (may_stand > 0) | 1 << (at & BITS - 1)
 
 
 def _place(chosen: np.ndarray, size: int, token: int) -> int:

@@ -112,8 +112,16 @@ def _simple_wording(written: str, language: Language) -> Wording | None:
 def _simple_word(typed: str, article: str, language: Language) -> Word | None:
     if article and (_cuts(article, language) != ((article,),) or _read(article, language)[1]):
         return None
-    is_whole = typed.isalnum() and _cuts(typed, language) == ((typed,),)
-    return Word((typed,), article) if is_whole and not any(_read(typed, language)[1:]) else None
+    return Word((typed,), article) if is_bare(typed, language) else None
+
+
+def is_bare(word: str, language: Language) -> bool:
+    """Whether a pattern takes this word just as it is, wherever it stands."""
+    if not word.isalnum() or word in language.slots or word == language.dative_marker:
+        return False
+    is_parted = _pieces(word, language) != (word,) or word in language.contractions
+    is_parted = is_parted or bool(language.prefixes and language.prefixes(word))
+    return not (is_parted or word in language.articles or word in language.possessives)
 
 
 def _separated(wording: Wording, language: Language) -> list[Wording]:
@@ -174,11 +182,11 @@ def _cuts(typed: str, language: Language) -> tuple[tuple[str, ...], ...]:
 def _pieces(word: str, language: Language) -> tuple[str, ...]:
     if word in language.contractions:
         return language.contractions[word]
-    for ending, meant in language.clitics.items():
+    for ending, meant in language.clitics.items() if word.endswith(language.endings) else ():
         if word.endswith(ending) and len(word) > len(ending):
             rest, _, meant = meant.rpartition(" ")  # "darse" is "dar" and "se"
             return word.removesuffix(ending) + rest, meant
-    elided = _ELIDED.fullmatch(word)
+    elided = "'" in word and _ELIDED.fullmatch(word)
     return elided.groups() if elided else (word,)
 
 

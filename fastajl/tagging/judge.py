@@ -19,7 +19,8 @@ from fastajl.lang.language import Language, plain
 from fastajl.models.scorer import unit
 from fastajl.models.stored import sigmoid
 from fastajl.models.words import Words
-from fastajl.phrases.matcher import PAUSES, Uses
+from fastajl.phrases.match_index import PAUSES
+from fastajl.phrases.matcher import Uses
 from fastajl.phrases.vocabulary import CONTENT
 
 REACH = 10  # content words on each side of a use that are its context

@@ -21,7 +21,8 @@ from fastajl.lang.language import Language
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import UNKNOWN
 from fastajl.models.verdicts import CLASSES, COLLOCATION, IDIOM
-from fastajl.phrases.matcher import PATIENCE, Indexed, Matcher, Uses
+from fastajl.phrases.match_index import Indexed
+from fastajl.phrases.matcher import PATIENCE, Matcher, Uses
 from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
 from fastajl.support.errors import FastajlError
 from fastajl.support.remembering import remembered
@@ -145,7 +146,7 @@ class Sought:
                     learned[row] = self._pattern_of_row(row)
             patterns = [*map(self.dictionary.pattern, self.entries), *learned.values()]
             own = Matcher(patterns, self.language, Lexicon(), vocabulary, apart=len(self.entries))
-            return list(learned), Indexed(own.strings, own.index)
+            return list(learned), own.indexed
 
         if not (self.model and vocabulary and self.entries) or own_files(self.search.dictionaries):
             return make()

@@ -11,8 +11,8 @@ from fastajl.kernels.jit import bound
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.models.examples import Examples
+from fastajl.phrases.match_index import Patterns
 from fastajl.phrases.matcher import Matcher, Uses
-from fastajl.phrases.pattern import BadPattern, Pattern, pattern_of
 from fastajl.phrases.phrase_counts import PhraseCounts
 from fastajl.support.parallel import behind
 from fastajl.support.progress import Meter
@@ -86,21 +86,13 @@ class Counted:
         return Examples.at(rows, offers[:, _SENTENCE], np.column_stack(places))
 
 
-def with_patterns(observed: Observed, proposed: Headwords) -> tuple[Headwords, list[Pattern]]:
+def with_patterns(observed: Observed, proposed: Headwords) -> tuple[Headwords, Patterns]:
     """Those that can be matched, with the patterns that marking will make of them too."""
-    language, rows, patterns = observed.spelling.language, [], []
-    names = map(kinds.NAMES.__getitem__, proposed.keys[:, kinds.KEY_KIND].tolist())
-    for row, (text, kind) in enumerate(zip(proposed.texts, names, strict=True)):
-        try:
-            pattern = pattern_of(text, language, kind)
-        except BadPattern:
-            continue
-        if len(pattern.wordings[-1 if language.prefixes else 0]) > 1:  # "ablehnen" is two words
-            rows.append(row)
-            patterns.append(pattern)
+    language, numbers = observed.spelling.language, proposed.keys[:, kinds.KEY_KIND]
+    patterns, rows = Patterns.read(proposed.texts, numbers, language)
     if left := len(proposed) - len(rows):
         log.info(f"left out {left:,} phrase(s) of a symbol and at most one word")
-    return proposed[np.array(rows, int)], patterns
+    return proposed[rows], patterns
 
 
 def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: int) -> Counted:

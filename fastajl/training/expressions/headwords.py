@@ -294,7 +294,7 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     is_verbal = (opens & ~is_frozen & ~is_compound & spaces[:, 0] | closes) & (lemmas[verb] >= 0)
     if language.separable_verbs:  # "fing schon an" is a use of the pair "anfangen"
         is_sound &= ~(opens & (spelling.flags[types] & g.VERB_PREFIX > 0).any(axis=1))
-        endings = tuple(language.clitics)  # and "geht's" is two words that the parser left as one
+        endings = language.endings  # and "geht's" is two words that the parser left as one
         is_sound &= ~spelling.test(lambda form: form.endswith(endings), types).any(axis=1)
     rows = np.flatnonzero(is_verbal)
     words[rows, verb[1][rows]], verbs = NOTHING, np.full(len(found), NOTHING)
