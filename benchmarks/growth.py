@@ -22,6 +22,7 @@ from fastajl.io.sentences import Lexicon
 from fastajl.lang import grammar as g
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.machine import thread_count
+from fastajl.support.parallel import in_order
 
 COMMONEST, ALIKE = 1000, 20  # word types that stay, and that trade places with each other
 
@@ -50,7 +51,8 @@ def write_parse(path, stored, types):
     text, starts = np.frombuffer(b"".join(spelled), np.uint8), np.cumsum([0, *map(len, spelled)])
     word, label, end = np.cumsum([*map(len, groups[:3])])
 
-    def lines(some, _first):
+    def lines(rows):
+        some = stored.sentences(rows)
         firsts = some.starts[:-1]
         ids = np.arange(len(some.words)) - np.repeat(firsts, some.lengths) + 2
         ids[firsts[some.new_documents > 0]] = 0
@@ -60,12 +62,12 @@ def write_parse(path, stored, types):
         return joined(text, starts, np.column_stack(cells).ravel())
 
     with open(path, "wb") as file:
-        file.writelines(stored.map(lines, thread_count()))
+        file.writelines(in_order(lines, stored.blocks, thread_count()))
 
 
 def copies(corpus, folder, count):
     stored = StoredSentences(corpus, lexicon := Lexicon())
-    types, counts = lexicon.types.strings.tolist(), stored.type_counts(1)
+    types, counts = lexicon.types.strings.tolist(), stored.hold_words(1)[1]
     in_half = stored.words(slice(0, len(stored.lengths) // 2))
     power = np.log(len(types) / (in_half.max() + 1)) / np.log(counts.sum() / len(in_half))
     by_count = np.argsort(-counts, kind="stable")

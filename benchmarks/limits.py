@@ -96,7 +96,7 @@ def content_words(corpus):
     """Content lemmas seen five times, numbered from the commonest, with END after a sentence."""
     stored = StoredSentences(corpus, lexicon := Lexicon())
     lemmas, is_content = lexicon.traits[:, g.LEMMA], lexicon.traits[:, g.CLASS] & CONTENT > 0
-    counts = np.bincount(lemmas, stored.type_counts(1) * is_content)
+    counts = np.bincount(lemmas, stored.hold_words(1)[1] * is_content)
     ranks = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
     numbers = np.where(is_content & (counts[lemmas] >= 5), ranks[lemmas], END - 1)
     words = np.insert(numbers[stored.words(slice(0, len(stored.lengths)))], stored.starts[1:], END)

@@ -126,7 +126,7 @@ def test_a_kind_in_both_schemes(kind, phrases, ud, spacy):
     [
         (
             "verb-object",
-            ("the", "long", "for", "peace", 0),
+            ("the", "long", 0),
             "pave/VBD/0/root the/DT/5/det hard/JJ/5/amod long/JJ/5/amod way/NN/1/obj "
             "for/IN/7/case peace/NN/1/obl",
             "pave/VBD/0/ROOT the/DT/5/det hard/JJ/5/amod long/JJ/5/amod way/NN/1/dobj "
@@ -134,13 +134,13 @@ def test_a_kind_in_both_schemes(kind, phrases, ud, spacy):
         ),
         (
             "verb-object",
-            ("her", "two", "", "", 1),
+            ("her", "two", 1),
             "her/PRP$/3/nmod:poss two/CD/3/nummod leg/NNS/4/nsubj:pass pull/VBN/0/root",
             "her/PRP$/3/poss two/CD/3/nummod leg/NNS/4/nsubjpass pull/VBN/0/ROOT",
         ),
         (
             "adjective-noun",
-            ("a", "", "", "", 0),
+            ("a", "", 0),
             "a/DT/3/det red/JJ/3/amod herring/NN/4/obj see/VB/0/root",
             "a/DT/3/det red/JJ/3/amod herring/NN/4/dobj see/VB/0/ROOT",
         ),
@@ -149,10 +149,10 @@ def test_a_kind_in_both_schemes(kind, phrases, ud, spacy):
 def test_wording(kind, wording, ud, spacy):
     for sentence in (ud, spacy):
         (sentences,), lexicon = sentences_in(write("input", parse(sentence)))
-        rows = Extractor(lexicon, Reading())(sentences).occurrences
+        rows = Extractor(lexicon, Reading(), with_wordings=True)(sentences).occurrences
         (row,) = rows[rows[:, g.KIND] == kinds.NAMES.index(kind)]
         forms = [*map(lexicon.form, sentences.words), ""]
-        words = (forms[row[at]] for at in (g.ARTICLE, g.MODIFIER, g.NEXT, g.NEXT_NOUN))
+        words = (forms[row[at]] for at in (g.ARTICLE, g.MODIFIER))
         assert (*words, row[g.PASSIVE]) == wording
 
 

@@ -83,8 +83,8 @@ def test_random_trees_give_what_the_plain_rules_give(labels, interpreted, count,
             [*lexicon.lemmas.strings, ""],
             found.sentences.starts,
         )
-        lemmas, classes, flags, _ = found.traits.T.tolist()
-        roles = lexicon.roles(some.labels, found.traits).tolist()
+        lemmas, classes, flags, roles = found.traits.T.tolist()
+        assert roles == lexicon.roles(some.labels, some.words).tolist()
         lemmas = [spelled[lemma] for lemma in lemmas]
         rows = list(zip(lemmas, classes, flags, roles, some.heads.tolist(), strict=True))
         phrases, tuples = Counter(), Counter()

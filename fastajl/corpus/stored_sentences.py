@@ -2,8 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
 import numpy as np
 from isal import isal_zlib
@@ -19,7 +18,6 @@ from fastajl.support.parallel import in_order
 
 BLOCK = 1 << 18  # tokens that are read at a time
 _COLUMNS = TOKEN_COLUMNS | SENTENCE_COLUMNS
-Result = TypeVar("Result")
 _STRINGS = ("types", "labels", "sources")
 
 
@@ -43,7 +41,7 @@ class SentenceWriter:
 
 
 class StoredSentences:
-    """A corpus file's sentences, numbered by `lexicon`. The tokens stay on disk.
+    """A corpus file's sentences, numbered by `lexicon`. The trees stay on disk.
 
     They are read in blocks, which depend on the corpus alone and never on the threads.
     """
@@ -74,19 +72,18 @@ class StoredSentences:
         self.blocks = [
             slice(*pair) for pair in itertools.pairwise(sorted({*cuts.tolist(), len(self.lengths)}))
         ]
+        self.held: np.ndarray | None = None
         self._checking, self._checked = _are_trees.runner(), np.zeros(len(self.lengths), bool)
 
-    def sentences(self, rows: slice, trees: bool = True) -> Sentences:
-        """Some sentences, on any thread. Without `trees`, their heads and labels are empty."""
+    def sentences(self, rows: slice) -> Sentences:
+        """Some sentences, on any thread."""
         tokens = slice(self.starts[rows.start], self.starts[rows.stop])
         some = Sentences(
-            *(
-                self._read(name, tokens if trees or name in ("words", "spaces") else slice(0))
-                for name in TOKEN_COLUMNS
-            ),
+            self.words(rows),
+            *(self._read(name, tokens) for name in list(TOKEN_COLUMNS)[1:]),
             *(getattr(self, name)[rows] for name in SENTENCE_COLUMNS),
         )
-        if trees and not self._checked[rows].all():
+        if not self._checked[rows].all():
             starts = some.starts
             arguments = some.heads, starts, np.empty(MAX_TOKENS + 1, np.int32)
             if not self._checking.for_text(starts, *arguments)(*arguments):
@@ -96,24 +93,22 @@ class StoredSentences:
 
     def words(self, rows: slice) -> np.ndarray:
         """Only the word types of some sentences, which is quicker."""
-        return self._read("words", slice(self.starts[rows.start], self.starts[rows.stop]))
+        tokens = slice(self.starts[rows.start], self.starts[rows.stop])
+        return self._read("words", tokens) if self.held is None else self.held[tokens]
 
-    def map(
-        self, work: Callable[[Sentences, int], Result], threads: int, trees: bool = True
-    ) -> Iterator[Result]:
-        """work(a block, the number of its first sentence) on the threads, with results in order."""
-        return in_order(
-            lambda rows: work(self.sentences(rows, trees), rows.start), self.blocks, threads
-        )
-
-    def type_counts(self, threads: int) -> np.ndarray:
-        """How often each of the lexicon's word types occurs."""
+    def hold_words(self, threads: int) -> tuple[np.ndarray, np.ndarray]:
+        """Read each token's word type, for as long as `held` is kept. Also each type's count."""
         from fastajl.phrases.phrase_counts import ValueCounts
 
-        counts = ValueCounts()
-        for _ in in_order(lambda rows: counts.add(self.words(rows)), self.blocks, threads):
-            pass
-        return counts.first(len(self.lexicon.types))
+        words, counts = np.empty(self.starts[-1], np.int32), ValueCounts(len(self.lexicon.types))
+
+        def read(rows: slice) -> None:
+            words[self.starts[rows.start] : self.starts[rows.stop]] = some = self.words(rows)
+            counts.add(some)
+
+        list(in_order(read, self.blocks, threads))
+        self.held = words
+        return words, counts.first(len(self.lexicon.types))
 
     def _read(self, name: str, rows: slice) -> np.ndarray:
         values = self._columns[name][rows]

@@ -62,6 +62,7 @@ class Lexicon:
         self.types, self.lemmas = Numbering(), Numbering()  # a type is five columns, with tabs
         self.labels, self.sources = Numbering(), Numbering()  # scheme and label; language and name
         self._traits, self._roles = Growing(4), Growing(g.CLASSES)
+        self._classes = Growing(dtype=np.uint8)  # their numbers again, which so stay in the cache
         self._tags, self._tag_traits, self._form_sizes = Numbering(), Growing(4), Growing()
 
     @property
@@ -96,6 +97,7 @@ class Lexicon:
             traits[odd, g.FLAGS] |= g.PLURAL * differs
         traits[:, g.FLAGS] |= is_capital * g.CAPITALISED
         self._form_sizes.extend(forms.sizes)
+        self._classes.extend(traits[:, g.CLASS_NUMBER])
         self._traits.extend(traits)
 
     def add_labels(self, labels: Sequence[str]) -> np.ndarray:
@@ -106,9 +108,14 @@ class Lexicon:
             self._roles.extend(np.array([roles_of(*label.split("\t")) or [0] * g.CLASSES]))
         return numbers
 
-    def roles(self, labels: np.ndarray, traits: np.ndarray) -> np.ndarray:
-        """The role of each token, from its label and its row of `traits`."""
-        return self._roles.array.take(labels * np.intp(g.CLASSES) + traits[:, g.CLASS_NUMBER])
+    @property
+    def label_roles(self) -> np.ndarray:
+        """[label, class number]"""
+        return self._roles.array
+
+    def roles(self, labels: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """The role of each token, from its label and its word type."""
+        return self.label_roles.take(labels * np.intp(g.CLASSES) + self._classes.array.take(words))
 
     def form(self, word: int) -> str:
         return self.types.strings[word].partition("\t")[0]

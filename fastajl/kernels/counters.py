@@ -5,6 +5,7 @@ memory that does not grow with the number of uses.
 """
 
 import numpy as np
+from numpy import int64, uint64
 
 from fastajl.kernels.jit import Kernel, inline, stage
 from fastajl.kernels.simd.flat import columns, prefetch_row
@@ -85,8 +86,46 @@ def tally_keys(table: np.ndarray, keys: np.ndarray, adding: bool) -> int:
 
 
 @Kernel
+def hash_keys(keys: np.ndarray, numbers: np.ndarray, hashes: np.ndarray) -> None:
+    """63 bits for each key, by its words' `numbers`; -1 if one has none. The last is for the rest."""
+    for at in range(len(keys)):
+        prefetch_row(numbers, keys[min(at + AHEAD, len(keys) - 1), 1])
+        prefetch_row(numbers, keys[min(at + AHEAD, len(keys) - 1), 4])
+        mixed, lacking = uint64(keys[at, 0] + 1), 0
+        for slot in range(1, 5):
+            word = keys[at, slot]
+            number = (numbers[min(max(word, 0), len(numbers) - 1)] + 1) * (word >= 0)
+            lacking |= (word >= 0) & (number == 0)
+            mixed = (mixed ^ mixed >> uint64(32)) * uint64(0x9E3779B97F4A7C15) + uint64(number)
+        mixed = (mixed ^ mixed >> uint64(32)) * uint64(0xBF58476D1CE4E5B9)
+        hashes[at] = int64(mixed >> uint64(1)) | -lacking
+
+
+@Kernel
+def find_hashes(
+    known: np.ndarray, starts: np.ndarray, shift: int, hashes: np.ndarray, found: np.ndarray
+) -> None:
+    """Where each first is among the `known`, which are sorted, and how many times.
+
+    Those with the same top bits, from `shift` on, run from starts[bits] to starts[bits + 1].
+    """
+    for at in range(len(hashes)):
+        prefetch_row(starts, hashes[min(at + 2 * AHEAD, len(hashes) - 1)] >> shift)
+        ahead = max(hashes[min(at + AHEAD, len(hashes) - 1)], 0) >> shift
+        prefetch_row(known, starts[ahead])
+        prefetch_row(known, starts[ahead + 1] - 1)
+        bucket = max(hashes[at], 0) >> shift
+        first, count = starts[bucket], 0
+        for place in range(first, starts[bucket + 1]):
+            first += known[place] < hashes[at]
+            count += known[place] == hashes[at]
+        found[at, 0], found[at, 1] = first, count
+
+
+@Kernel
 def tally_values(counts: np.ndarray, values: np.ndarray) -> None:
     for at in range(len(values)):
+        prefetch_row(counts, values[min(at + 2 * AHEAD, len(values) - 1)])
         counts[values[at]] += 1
 
 
@@ -126,15 +165,6 @@ def tally_bits(tallies: np.ndarray, rows: np.ndarray, bits: np.ndarray) -> None:
         prefetch_row(tallies, rows[min(at + AHEAD, len(rows) - 1)])
         for column in range(columns(tallies)):
             tallies[rows[at], column] += bits[at] >> column & 1
-
-
-@Kernel
-def note_changes(
-    latest: np.ndarray, rows: np.ndarray, values: np.ndarray, changed: np.ndarray
-) -> None:
-    """Whether each value differs from the one that its row had before."""
-    for at in range(len(rows)):
-        changed[at], latest[rows[at]] = latest[rows[at]] != values[at], values[at]
 
 
 @Kernel

@@ -70,7 +70,7 @@ class Runner:
         return compiled
 
 
-# These three stand for the instructions of the same names in `simd.flat`.
+# These stand for the instructions of the same names in `simd.flat`.
 
 
 def load_eight(text: np.ndarray, at: int) -> np.uint64:
@@ -79,6 +79,10 @@ def load_eight(text: np.ndarray, at: int) -> np.uint64:
 
 def copy_wide(source: np.ndarray, start: int, target: np.ndarray, at: int) -> None:
     target[at : at + WIDE] = source[start : start + WIDE]
+
+
+def lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
 
 
 def prefetch_row(array: np.ndarray, row: int) -> None:

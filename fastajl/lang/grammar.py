@@ -32,14 +32,14 @@ COMPLETES = 1 << 11  # a verb's reflexive pronoun, or its noun in an oblique cas
 
 # The columns of a word type's traits. CLASS_NUMBER is the place of its class's bit.
 LEMMA, CLASS, FLAGS, CLASS_NUMBER = range(4)
+ROLE = CLASS_NUMBER  # in its place, among the traits of a token
 
 MAX_TOKENS = 5000  # in a sentence
 MAX_FOUND = 10_000  # links, phrases or tuples from one sentence; conjuncts multiply
 
-# The columns of an occurrence. From HEAD to NEXT_NOUN they are tokens, or -1. NEXT is a
-# preposition that follows the phrase. Bit n of MORE is set if the token n + 1 places after MARKER
-# belongs to the marker too, as in "out of". REFLEXIVE_TOKEN is the verb's own pronoun, or -1;
-# in "darse" that is the verb itself.
+# The columns of an occurrence. From HEAD to MODIFIER they are tokens, or -1. Bit n of MORE is set
+# if the token n + 1 places after MARKER belongs to the marker too, as in "out of". REFLEXIVE_TOKEN
+# is the verb's own pronoun, or -1; in "darse" that is the verb itself.
 (KIND, SENTENCE, HEAD, PARTICLE, MARKER, DEPENDENT) = range(6)
-(ARTICLE, MODIFIER, NEXT, NEXT_NOUN, MORE, PASSIVE, REFLEXIVE_TOKEN) = range(6, 13)
-OCCURRENCE_COLUMNS = 13
+(ARTICLE, MODIFIER, MORE, PASSIVE, REFLEXIVE_TOKEN) = range(6, 11)
+OCCURRENCE_COLUMNS = 11

@@ -199,7 +199,7 @@ class Scorer(Embedder):
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Zero vectors stay zero."""
-    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    norms = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     return vectors / np.where(norms > 0, norms, 1)
 
 

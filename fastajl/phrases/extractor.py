@@ -11,6 +11,7 @@ import numpy as np
 
 from fastajl.io.options import Reading
 from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.io.strings import SPACE, Strings
 from fastajl.lang import en, kinds
 from fastajl.lang import grammar as g
 from fastajl.lang.language import SELF, Language, language_for, plain
@@ -30,7 +31,7 @@ _SKIPPED = {
 @dataclass
 class Extracted:
     sentences: Sentences
-    traits: np.ndarray  # for each token
+    traits: np.ndarray  # for each token, with its role
     occurrences: np.ndarray  # with the columns that `grammar` names
     keys: np.ndarray  # for each occurrence
     tuples: np.ndarray  # subject, verb, object, preposition and noun, as lemmas or -1
@@ -56,43 +57,42 @@ def marked(token: int, more: int) -> list[int]:
 class Extractor:
     """Any number of threads may call one at once."""
 
-    def __init__(self, lexicon: Lexicon, reading: Reading, with_tuples: bool = False) -> None:
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        reading: Reading,
+        with_tuples: bool = False,
+        with_wordings: bool = False,
+    ) -> None:
         self.lexicon, self.reading, self.kernel = lexicon, reading, x.extract.runner()
         self._threads = threading.local()
         barred = g.NAME * (not reading.proper_nouns) | g.PERSONAL * (not reading.pronouns)
-        table = [
-            (
-                kind.relations,
-                kind.heads & ~barred,
-                kind.dependents & ~barred,
-                kind.markers,
-                kind.noun == kinds.HEAD,
-                *(slot in kind.slots for slot in range(kinds.HEAD, kinds.DEPENDENT + 1)),
-            )
-            for kind in kinds.TABLE
-        ]
+        allowed = np.array(
+            [
+                (one.relations, one.heads & ~barred, one.dependents & ~barred, one.markers)
+                for one in kinds.TABLE
+            ]
+        )
+        slots, bits = range(kinds.HEAD, kinds.DEPENDENT + 1), 1 << np.arange(len(kinds.TABLE))
+        shapes = [(one.noun == kinds.HEAD, *(x in one.slots for x in slots)) for one in kinds.TABLE]
         self.rules = x.Rules(
-            np.array(table, np.int64),
+            bits @ (allowed >> np.arange(g.CLASSES)[:, None, None] & 1),
+            np.array(shapes, np.int64),
+            int(bits @ [kind.heads == g.VERB for kind in kinds.TABLE]),
+            int(with_wordings),
             (g.NOUN | g.NAME | g.PERSONAL) & ~barred if with_tuples else 0,
             reading.particles == "skip",
             reading.ditransitives == "skip",
             g.OBJECT_OF | g.INDIRECT_OF * (reading.ditransitives == "both"),
         )
-        self._has_verb = np.array([kind.heads == g.VERB for kind in kinds.TABLE])
 
     def __call__(self, sentences: Sentences) -> Extracted:
-        traits = self.lexicon.traits.take(sentences.words, axis=0)
-        roles = self.lexicon.roles(sentences.labels, traits)
-        naming = _Naming(self.lexicon, sentences, traits)
-        naming.flag_words()
-        occurrences, keys, tuples, counts = self._run(
-            x.Parsed(sentences.starts, traits, sentences.heads, roles)
-        )
+        lexicon, naming = self.lexicon, _Naming(self.lexicon, sentences)
+        columns = sentences.starts, sentences.words, sentences.heads, sentences.labels
+        parsed = x.Parsed(*columns, lexicon.traits, lexicon.label_roles, *naming.flags())
+        occurrences, keys, tuples, counts, traits = self._run(parsed)
         skipped = +Counter({reason: int(counts[at]) for at, reason in _SKIPPED.items()})
-        be = traits[occurrences[:, g.HEAD], g.FLAGS] & g.COPULA > 0
-        be[be] = self._has_verb[keys[be, kinds.KEY_KIND]]
-        if be.any():
-            occurrences, keys = occurrences.compress(~be, axis=0), keys.compress(~be, axis=0)
+        naming.traits = traits
         naming.join_markers(keys[:, kinds.MARKER], occurrences[:, g.MARKER], occurrences[:, g.MORE])
         naming.join_particles(
             keys[:, kinds.HEAD], keys[:, kinds.PARTICLE], occurrences[:, g.SENTENCE]
@@ -116,22 +116,24 @@ class Extractor:
         if not hasattr(own, "scratch"):
             shapes = (g.MAX_TOKENS + 2, 8), STACK, (g.MAX_FOUND + 1, 5)
             own.scratch = x.Scratch(*(np.zeros(shape, np.int32) for shape in shapes))
-        room = len(parsed.heads) + g.MAX_FOUND  # ample, unless the text is all conjuncts
+        room = 2 * len(parsed.heads) // 3 + g.MAX_FOUND  # ample, unless it is all conjuncts
         tables = [np.empty((room, width), np.int32) for width in (g.OCCURRENCE_COLUMNS, 5, 8)]
         counts, done = np.zeros(6, np.int64), 0
-        found = x.Found._make([*tables, counts])
+        found = x.Found._make([*tables, counts, np.empty((len(parsed.heads), 4), np.int32)])
         kernel = self.kernel.for_text(parsed.starts, parsed, done, self.rules, own.scratch, found)
         while (done := kernel(parsed, done, self.rules, own.scratch, found)) < len(
             parsed.starts
         ) - 1:
-            found = x.Found._make([*(np.vstack([table, table]) for table in found[:3]), counts])
+            found = x.Found._make([*(np.vstack([table, table]) for table in found[:3]), *found[3:]])
         rows, tuples = counts[x.OCCURRENCES], counts[x.TUPLES]
-        return x.Found(found.occurrences[:rows], found.keys[:rows], found.tuples[:tuples], counts)
+        return x.Found(
+            found.occurrences[:rows], found.keys[:rows], found.tuples[:tuples], *found[3:]
+        )
 
 
 @functools.cache
-def _singled_out(language: Language) -> dict[str, int]:
-    """The flags of the lemmas that the rules treat apart."""
+def _singled_out(language: Language) -> tuple[Strings, list[int]]:
+    """The lemmas that the rules treat apart, and their flags."""
     found = dict[str, int]()
     for flag, lemmas in (
         (g.COPULA, language.copulas),
@@ -144,14 +146,16 @@ def _singled_out(language: Language) -> dict[str, int]:
         (g.REFLEXIVE, [word for word, slot in language.slots.items() if slot == SELF]),
     ):
         found |= {lemma: found.get(lemma, 0) | flag for lemma in lemmas}
-    return found
+    return Strings.of(found), list(found.values())
 
 
 class _Naming:
     """What depends on a sentence's language, and where a word is more than one token's lemma."""
 
-    def __init__(self, lexicon: Lexicon, sentences: Sentences, traits: np.ndarray) -> None:
-        self.lexicon, self.traits, self.lengths = lexicon, traits, sentences.lengths
+    traits: np.ndarray  # of the tokens, once the extractor has read them
+
+    def __init__(self, lexicon: Lexicon, sentences: Sentences) -> None:
+        self.lexicon = lexicon
         sources, which = np.unique(sentences.sources, return_inverse=True)
         named = [*map(lexicon.language, sources.tolist())]
         codes = [*dict.fromkeys([*named, "en"])]
@@ -163,34 +167,34 @@ class _Naming:
 
     def _plainly_english(self, sentences: Sentences) -> np.ndarray:
         """In a text too short to tell: the sentences with Penn's tags or an English copula."""
-        signs = self.traits[:, g.FLAGS] & g.PENN_VERB > 0
+        traits = self.lexicon.traits.take(sentences.words, axis=0)
+        signs = traits[:, g.FLAGS] & g.PENN_VERB > 0
         copulas = self.lexicon.lemmas.find(en.LANGUAGE.copulas)
-        for at in np.flatnonzero(np.isin(self.traits[:, g.LEMMA], copulas)).tolist():
+        for at in np.flatnonzero(np.isin(traits[:, g.LEMMA], copulas)).tolist():
             signs[at] |= plain(self.lexicon.form(sentences.words[at])) in en.FORMS_OF_BE
         return np.logical_or.reduceat(signs, sentences.starts[:-1])
 
-    def flag_words(self) -> None:
-        """Give each token the flags that its own language has for it, and no other's."""
-        present = np.unique(self.which).tolist()
-        for at in present:
-            language = self.languages[at]
-            words = _singled_out(language)
-            flags = dict(zip(self.lexicon.lemmas.find(words).tolist(), words.values(), strict=True))
-            flags.pop(-1, None)
-            by_lemma = np.zeros(max(flags, default=0) + 2, np.int32)  # the last is for all the rest
-            by_lemma[[*flags]] = [*flags.values()]
-            own = np.repeat(self.which == at, self.lengths) if len(present) > 1 else slice(None)
-            # An English reflexive is an object like any other, and Penn's tags bring English rules.
-            foreign = g.REFLEXIVE if language.code == "en" else g.PENN_VERB
-            found = by_lemma.take(self.traits[own, g.LEMMA], mode="clip")
-            self.traits[own, g.FLAGS] = (found | self.traits[own, g.FLAGS]) & ~foreign
+    def flags(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """What gives each token the flags that its own language has for it, and no other's."""
+        lemmas = [self.lexicon.lemmas.find(_singled_out(one)[0]) for one in self.languages]
+        size = 256
+        while any(len(set(own[own >= 0] % size)) < np.count_nonzero(own >= 0) for own in lemmas):
+            size *= 2
+        table = np.zeros((len(lemmas), size, 2), np.int32)
+        for rows, own, language in zip(table, lemmas, self.languages, strict=True):
+            rows[own[own >= 0] % size] = np.column_stack([own, _singled_out(language)[1]])[own >= 0]
+        # An English reflexive is an object like any other, and Penn's tags bring English rules.
+        foreign = [g.REFLEXIVE if one.code == "en" else g.PENN_VERB for one in self.languages]
+        languages = np.column_stack([np.arange(len(lemmas)) * size, foreign])
+        return languages.take(self.which, axis=0), table.reshape(-1, 2), size - 1
 
     def lemmas_of(self, tokens: np.ndarray) -> np.ndarray:
-        return np.where(tokens < 0, -1, self.traits[tokens, g.LEMMA])
+        return self.traits.take(4 * tokens + g.LEMMA, mode="clip") | tokens >> 31
 
     def add_reflexives(self, keys: np.ndarray, occurrences: np.ndarray) -> None:
         """Keep "se rendre compte" apart from "rendre compte", in whatever person it stands."""
-        rows = np.flatnonzero(occurrences[:, g.REFLEXIVE_TOKEN] >= 0)
+        if not len(rows := np.flatnonzero(occurrences[:, g.REFLEXIVE_TOKEN] >= 0)):
+            return
         rows = rows[_TAKES_PARTICLE[keys[rows, kinds.KEY_KIND]]]
         tokens, which = occurrences[rows, g.REFLEXIVE_TOKEN], occurrences[rows, g.SENTENCE]
         lemmas = np.where(tokens == occurrences[rows, g.HEAD], -1, self.lemmas_of(tokens))
@@ -206,27 +210,30 @@ class _Naming:
         """Write "out of" in place of "out"."""
         rows = np.flatnonzero(more)
         if len(rows := rows[lemmas[rows] >= 0]):
-            # Python holds the interpreter's lock, so it spells only the distinct ones.
             steps = np.arange(int(more[rows].max()).bit_length() + 1)
             belongs = (2 * more[rows, None].astype(np.int64) + 1) >> steps & 1 > 0
             words = self.lemmas_of(np.where(belongs, markers[rows, None] + steps, -1))
-            whole = words.view(f"V{words[0].nbytes}")[:, 0]
-            _, firsts, which = np.unique(whole, return_index=True, return_inverse=True)
-            spelled, distinct = self.lexicon.lemmas.strings, words[firsts].tolist()
-            joined = [" ".join([spelled[word] for word in one if word >= 0]) for one in distinct]
-            lemmas[rows] = self.lexicon.lemmas.add(joined)[which]
+            endings = np.full(np.count_nonzero(words >= 0), SPACE)
+            endings[np.cumsum((words >= 0).sum(axis=1)) - 1] = 0
+            joined = self.lexicon.lemmas.strings[words[words >= 0]].gathered(endings)
+            lemmas[rows] = self.lexicon.lemmas.add(Strings.parted(joined))
 
     def join_particles(
         self, verbs: np.ndarray, particles: np.ndarray, sentences: np.ndarray, spaced: bool = False
     ) -> None:
         """Make "einstellen" of "stellen" and "ein", and if `spaced`, "give up" of its two words."""
+        if (
+            not (joining := np.array([one.separable_verbs for one in self.languages])).any()
+            | spaced
+        ):
+            return
         rows, spelled = np.flatnonzero(particles >= 0), self.lexicon.lemmas.strings
-        joining = np.array([one.separable_verbs for one in self.languages])
         joining = joining[self.which[sentences[rows]]]
         rows, joining = rows[joining | spaced], joining[joining | spaced]
         words = []
-        for row, joins in zip(rows.tolist(), joining.tolist(), strict=True):
-            verb, particle = spelled[verbs[row]], spelled[particles[row]]
+        for verb, particle, joins in zip(
+            spelled[verbs[rows]], spelled[particles[rows]], joining.tolist(), strict=True
+        ):
             whole = verb if verb.startswith((f"{particle}_", f"{particle}|")) else particle + verb
             words.append(whole if joins else f"{verb} {particle}")
         verbs[rows], particles[rows] = self.lexicon.lemmas.add(words), -1

@@ -91,16 +91,23 @@ class Matcher:
 
     def __call__(self, sentences: Sentences) -> Uses:
         """Every use, by sentence. Uses of different patterns may share words."""
+        found = self.found(sentences, self.lexicon.roles(sentences.labels, sentences.words))
+        return self._uses(found)
+
+    def found(self, sentences: Sentences, roles: np.ndarray) -> loops.Found:
+        """The same, for another kernel to read. `roles` are the lexicon's for these tokens."""
         types = self.learn_words()
-        roles = self.lexicon.roles(sentences.labels, self.lexicon.traits.take(sentences.words, 0))
         text = loops.Text(sentences.starts, sentences.words, sentences.heads, roles, types)
         scratch = self._scratch(int(sentences.lengths.max(initial=0)))
-        found, done = self._room(len(roles) // 4 + 64), 0
+        found, done = self._room(len(roles) // 3 + 64), 0
         kernel = self._runner.for_text(text.starts, self.index, text, done, scratch, found)
         while (done := kernel(self.index, text, done, scratch, found)) < len(sentences.lengths):
             uses, tokens = (np.concatenate([one, one]) for one in found[:2])
             found = loops.Found(uses, tokens, found.filled)
-        return self._uses(found, found.filled[0])
+        count = found.filled[0]
+        return loops.Found(
+            found.uses[:count], found.tokens[: count * self.index.width], found.filled
+        )
 
     def locate(self, sentences: Sequence[Sequence[str]], patterns: Sequence[int]) -> Uses:
         """Where each pattern comes closest to standing in its sentence, which has no parse.
@@ -130,7 +137,7 @@ class Matcher:
         text = loops.Text(starts, np.array(words, np.int32), nothing, nothing, table)
         room = self._room(len(sentences))
         loops.locate.interpreted(self.index, text, wordings, self._scratch(), room)
-        uses = self._uses(room, len(sentences))
+        uses = self._uses(room)
         return uses[uses.sentences >= 0]
 
     def _strings_of(self, first: int, end: int) -> set[int]:
@@ -158,8 +165,8 @@ class Matcher:
             np.zeros((uses, loops.LACKS + 1), np.int32), tokens, np.zeros(1, np.int64)
         )
 
-    def _uses(self, found: loops.Found, count: int) -> Uses:
-        table, tokens = found.uses[:count], found.tokens.reshape(-1, self.index.width)[:count]
+    def _uses(self, found: loops.Found) -> Uses:
+        table, tokens = found.uses, found.tokens.reshape(-1, self.index.width)
         width = max(1, np.count_nonzero(tokens.max(axis=0, initial=-1) >= 0))
         return Uses(
             self.index.wordings[table[:, loops.WORDING], m.PATTERN],

@@ -10,20 +10,19 @@ from fastajl.kernels import counters
 from fastajl.kernels.counters import COUNT, KIND_BITS, SHARDS
 from fastajl.kernels.jit import bound
 from fastajl.lang.kinds import HEAD, KEY_KIND, PARTICLE
-from fastajl.phrases.keys import KeyIndex
 from fastajl.support.parallel import in_order
 
 EMPTIEST, FULLEST = 0.42, 0.75  # of a table
 _shard, _tally, _tally_values = map(
     bound, (counters.shard_keys, counters.tally_keys, counters.tally_values)
 )
+_hash_keys, _find_hashes = bound(counters.hash_keys), bound(counters.find_hashes)
 
 
 class _Shard:
     def __init__(self) -> None:
         self.table, self.size = np.zeros((64, COUNT + 1), np.int32), 0
         self.lock = threading.Lock()
-        self.hashes: np.ndarray | None = None
 
     def add(self, rows: np.ndarray) -> None:
         with self.lock:
@@ -34,23 +33,6 @@ class _Shard:
                 )
                 _tally(self.table, old, True)
             self.size += _tally(self.table, rows, True)
-
-    def read(self, rows: np.ndarray) -> None:
-        """Fill in their counts."""
-        if self.hashes is None:
-            _tally(self.table, rows, False)
-            return
-        order = np.argsort(wanted := KeyIndex.hashes_of(rows[:, :COUNT]))  # which spares the cache
-        places = self.hashes[:-1].searchsorted(wanted := wanted[order])
-        rows[order, COUNT] = self.counts[places] * (self.hashes[places] == wanted)
-
-    def close(self) -> None:
-        rows, self.table = (
-            self.table.compress(self.table[:, COUNT] > 0, axis=0),
-            self.table[:0].copy(),
-        )
-        order = np.argsort(hashes := KeyIndex.hashes_of(rows[:, :COUNT]))
-        self.hashes, self.counts = (np.pad(x[order], (0, 1)) for x in (hashes, rows[:, COUNT]))
 
 
 class PhraseCounts:
@@ -67,12 +49,8 @@ class PhraseCounts:
     def of(self, keys: np.ndarray) -> np.ndarray:
         rows, places, ends = _sharded(keys)
         for shard, own in self._dealt(rows, ends):
-            shard.read(own)
+            _tally(shard.table, own, False)
         return rows[places, COUNT]
-
-    def close(self, threads: int) -> None:
-        """Keep only what `of` needs, which is a hash for each key, in a third of the memory."""
-        list(in_order(_Shard.close, self._shards, threads))
 
     def above(self, threshold: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The keys that were seen more often than this, in no fixed order, and their counts."""
@@ -100,11 +78,36 @@ def _sharded(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[int]]:
     return rows, places, ends.tolist()
 
 
+def hashes_of(keys: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """By the `numbers` of their words, which end in a -1. A key with such a word gets -1 too."""
+    _hash_keys(
+        np.ascontiguousarray(keys, np.int32), numbers, hashes := np.empty(len(keys), np.int64)
+    )
+    return hashes
+
+
+class SortedHashes:
+    """Takes 8 bytes for each, where a table of keys would take 35."""
+
+    def __init__(self, hashes: np.ndarray, bucket: int) -> None:
+        """Sorts them in place. A search reads about `bucket` of them."""
+        hashes.sort()
+        self.hashes, self.shift = hashes, 63 - (len(hashes) // bucket + 1).bit_length()
+        firsts = hashes.searchsorted(np.arange(1 << 63 - self.shift) << self.shift)
+        self.starts = np.append(firsts, len(hashes)).astype(np.uint32)
+
+    def find(self, hashes: np.ndarray) -> np.ndarray:
+        """Two rows: the first place of each, and how many times it is there."""
+        found = np.empty((len(hashes), 2), np.int64)
+        _find_hashes(self.hashes, self.starts, self.shift, hashes, found)
+        return found.T
+
+
 class ValueCounts:
     """`np.bincount` of many arrays of int32, at a cost that goes by their length alone."""
 
-    def __init__(self) -> None:
-        self._counts, self._lock = np.zeros(0, np.int64), threading.Lock()
+    def __init__(self, room: int = 0) -> None:
+        self._counts, self._lock = np.zeros(room, np.int64), threading.Lock()
 
     def add(self, values: np.ndarray) -> None:
         size = int(values.max(initial=0)) + 1
@@ -115,4 +118,5 @@ class ValueCounts:
 
     def first(self, size: int) -> np.ndarray:
         """The counts of the values below `size`."""
-        return np.pad(self._counts[:size], (0, max(size - len(self._counts), 0)))
+        lacking = size - len(self._counts)
+        return np.pad(self._counts, (0, lacking)) if lacking > 0 else self._counts[:size]

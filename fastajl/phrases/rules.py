@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels.plain import PlainKernel
+from fastajl.kernels.plain import PlainKernel, lowest_bit, prefetch_row
 from fastajl.lang import grammar as g
 from fastajl.phrases.links import FROM, MARKER, MORE, RELATION, TO, find_links
 from fastajl.phrases.trees import (
@@ -20,9 +20,12 @@ from fastajl.phrases.trees import (
     reflexive,
 )
 
-# The columns of the table of kinds: a link's relations and word classes, whether the phrase's noun
-# is the link's head, and whether its head, particle, marker and dependent are words of the phrase.
-RELATIONS, HEADS, DEPENDENTS, MARKERS, NOUN_IS_HEAD, TAKES_HEAD, TAKES_PARTICLE = range(7)
+# A kind is a bit. `Rules.kinds` says which allow each relation of a link, and each class of its
+# head, its dependent and its marker.
+RELATIONS, HEADS, DEPENDENTS, MARKERS = range(4)
+# The columns of `Rules.shapes`: whether a kind's noun is the link's head, and whether its head,
+# particle, marker and dependent are words of the phrase.
+NOUN_IS_HEAD, TAKES_HEAD, TAKES_PARTICLE = range(3)
 # The columns of a tuple: tokens, or -1, then MORE as in an occurrence.
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN, PARTICLE, PREPOSITION_MORE, IN_SENTENCE = range(8)
 # The places of `Found.counts`.
@@ -32,13 +35,21 @@ MODIFIER_ROLES = g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_NUMBER
 
 class Parsed(NamedTuple):
     starts: np.ndarray
-    traits: np.ndarray  # for each token
+    words: np.ndarray
     heads: np.ndarray
-    roles: np.ndarray
+    labels: np.ndarray
+    traits: np.ndarray  # for each word type
+    roles: np.ndarray  # for each label and class
+    languages: np.ndarray  # for each sentence: its first row of `flags`, and flags that it bars
+    flags: np.ndarray  # a lemma and its flags in one language, at that lemma's last bits
+    mask: int  # those bits
 
 
 class Rules(NamedTuple):
     kinds: np.ndarray
+    shapes: np.ndarray
+    verbal: int  # the kinds that a copula cannot head
+    wordings: int  # whether to find articles, modifiers and passives
     arguments: int  # the classes that a tuple's nouns may have; 0 for no tuples
     skip_particles: bool
     skip_ditransitives: bool
@@ -56,60 +67,77 @@ class Found(NamedTuple):
     keys: np.ndarray  # for each occurrence: its kind and four lemmas
     tuples: np.ndarray
     counts: np.ndarray
+    traits: np.ndarray  # for each token, with its language's flags and its role
 
 
-def _next_phrase(tree: np.ndarray, size: int, last: int, head: int) -> tuple[int, int]:
-    """A preposition that follows the word `last` and belongs to it or to `head`, and its noun."""
-    word = last + 1
-    if word > size or tree[word, CLASS] != g.ADPOSITION:
-        return 0, 0
-    noun, owner = child(tree, word, g.AS_ITS_NOUN, 0), tree[word, HEAD]
-    if tree[word, ROLE] == g.AS_FIXED and tree[last, ROLE] == g.AS_FIXED:  # "in spite of"
-        return word, 0
-    if tree[word, ROLE] == g.AS_CASE:
-        noun, owner = owner, tree[owner, HEAD]
-    return (word, noun) if owner in (last, head) else (0, 0)
+def _load(parsed: Parsed, sentence: int, tree: np.ndarray, traits: np.ndarray) -> int:
+    """Returns its number of words."""
+    start, stop = parsed.starts[sentence], parsed.starts[sentence + 1]
+    own, barred = parsed.languages[sentence, 0], parsed.languages[sentence, 1]
+    for token in range(start, stop):
+        prefetch_row(parsed.traits, parsed.words[min(token + 32, len(parsed.words) - 1)])
+        word, at = parsed.words[token], token - start + 1
+        lemma, flags = parsed.traits[word, g.LEMMA], parsed.traits[word, g.FLAGS]
+        row = own + (lemma & parsed.mask)
+        flags |= parsed.flags[row, 1] * (parsed.flags[row, 0] == lemma)
+        role = parsed.roles[parsed.labels[token], parsed.traits[word, g.CLASS_NUMBER]]
+        tree[at, HEAD] = parsed.heads[token]
+        tree[at, LEMMA] = traits[token, g.LEMMA] = lemma
+        tree[at, CLASS] = traits[token, g.CLASS] = parsed.traits[word, g.CLASS]
+        tree[at, FLAGS] = traits[token, g.FLAGS] = flags & ~barred
+        tree[at, ROLE] = traits[token, g.ROLE] = role
+    tree[stop - start + 1, CLASS] = tree[stop - start + 1, BELOW] = 0
+    return stop - start
 
 
-def _add_occurrences(
-    scratch: Scratch, size: int, links: int, kinds: np.ndarray, before: int, found: Found
-) -> None:
+def _wording(tree: np.ndarray, noun: int, dependent: int) -> tuple[int, int]:
+    """The noun's article and its nearest modifier, other than the phrase's dependent."""
+    modifier, other = 0, child(tree, noun, MODIFIER_ROLES, 0)
+    while other:
+        if other != dependent and (not modifier or abs(other - noun) < abs(modifier - noun)):
+            modifier = other
+        other = child(tree, noun, MODIFIER_ROLES, other)
+    article = child(tree, noun, g.AS_DETERMINER, 0)
+    if article == dependent:  # a possessor
+        article = child(tree, dependent, g.AS_DETERMINER, 0)
+    return article, modifier
+
+
+def _add_occurrences(scratch: Scratch, links: int, rules: Rules, before: int, found: Found) -> None:
     """`before` is the token before the sentence's first."""
-    tree, rows, at = scratch.tree, found.occurrences, found.counts[OCCURRENCES]
+    tree, rows, at, shapes = (
+        scratch.tree,
+        found.occurrences,
+        found.counts[OCCURRENCES],
+        rules.shapes,
+    )
     end = at + g.MAX_FOUND
     for link in range(links):
         head, word = scratch.links[link, FROM], scratch.links[link, TO]
-        marker = scratch.links[link, MARKER]
-        for kind in range(len(kinds)):
-            if not (
-                kinds[kind, RELATIONS] & scratch.links[link, RELATION]
-                and kinds[kind, HEADS] & tree[head, CLASS]
-                and kinds[kind, DEPENDENTS] & tree[word, CLASS]
-                and kinds[kind, MARKERS] & tree[marker, CLASS]
-                and (head != word or scratch.links[link, RELATION] == g.CASE_MARKED)
-                and at < end
-            ):
-                continue
-            noun = head if kinds[kind, NOUN_IS_HEAD] else word
-            particle = child(tree, head, g.AS_PARTICLE * kinds[kind, TAKES_PARTICLE], 0)
-            modifier, other = 0, child(tree, noun, MODIFIER_ROLES, 0)
-            while other:
-                if other != word and (not modifier or abs(other - noun) < abs(modifier - noun)):
-                    modifier = other
-                other = child(tree, noun, MODIFIER_ROLES, other)
-            following, its_noun = _next_phrase(tree, size, max(word, noun, particle), head)
-            article = child(tree, noun, g.AS_DETERMINER, 0)
-            if article == word:  # a possessor
-                article = child(tree, word, g.AS_DETERMINER, 0)
-            words = head, particle, marker, word, article, modifier, following, its_noun
+        marker, relation = scratch.links[link, MARKER], scratch.links[link, RELATION]
+        kinds = rules.kinds[lowest_bit(relation), RELATIONS]
+        kinds &= rules.kinds[lowest_bit(tree[head, CLASS]), HEADS]
+        kinds &= rules.kinds[lowest_bit(tree[word, CLASS]), DEPENDENTS]
+        kinds &= rules.kinds[lowest_bit(tree[marker, CLASS]), MARKERS]
+        kinds &= ~(rules.verbal * (tree[head, FLAGS] & g.COPULA > 0))
+        kinds *= (head != word) | (relation == g.CASE_MARKED)
+        while kinds and at < end:
+            kind, kinds = lowest_bit(kinds), kinds & kinds - 1
+            particle = child(tree, head, g.AS_PARTICLE * shapes[kind, TAKES_PARTICLE], 0)
+            article = modifier = passive = 0
+            if rules.wordings:
+                article, modifier = _wording(
+                    tree, head if shapes[kind, NOUN_IS_HEAD] else word, word
+                )
+                passive = tree[head, CLASS] == g.VERB and is_passive(tree, head)
+            words = head, particle, marker, word, article, modifier
             for column in range(len(words)):
                 rows[at, g.HEAD + column] = before + words[column] if words[column] else -1
             for slot in range(4):
-                is_own = (words[slot] > 0) & (kinds[kind, TAKES_HEAD + slot] > 0)
-                found.keys[at, 1 + slot] = tree[words[slot], LEMMA] if is_own else -1
+                is_own = (words[slot] > 0) & (shapes[kind, TAKES_HEAD + slot] > 0)
+                found.keys[at, 1 + slot] = tree[words[slot], LEMMA] | is_own - 1
             rows[at, g.KIND] = found.keys[at, 0] = kind
-            rows[at, g.MORE] = scratch.links[link, MORE]
-            rows[at, g.PASSIVE] = tree[head, CLASS] == g.VERB and is_passive(tree, head)
+            rows[at, g.MORE], rows[at, g.PASSIVE] = scratch.links[link, MORE], passive
             own = reflexive(tree, head)
             rows[at, g.REFLEXIVE_TOKEN] = before + own if own else -1
             at += 1
@@ -179,17 +207,10 @@ def extract(parsed: Parsed, first: int, rules: Rules, scratch: Scratch, found: F
         if max(occurrences, tuples) + g.MAX_FOUND > len(found.tuples):
             return sentence
         before = parsed.starts[sentence] - 1
-        size = parsed.starts[sentence + 1] - before - 1
-        for word in range(1, size + 1):
-            token = before + word
-            tree[word, HEAD], tree[word, ROLE] = parsed.heads[token], parsed.roles[token]
-            tree[word, CLASS] = parsed.traits[token, g.CLASS]
-            tree[word, FLAGS] = parsed.traits[token, g.FLAGS]
-            tree[word, LEMMA] = parsed.traits[token, g.LEMMA]
-        tree[size + 1, CLASS] = tree[size + 1, BELOW] = 0
+        size = _load(parsed, sentence, tree, found.traits)
         connect(tree, size)
         count = find_links(tree, size, scratch.stack, links)
-        _add_occurrences(scratch, size, count, rules.kinds, before, found)
+        _add_occurrences(scratch, count, rules, before, found)
         start = 0
         while rules.arguments and start < count < g.MAX_FOUND:
             end = start + 1

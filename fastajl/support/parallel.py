@@ -18,6 +18,9 @@ from fastajl.support.errors import FastajlError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 BACKLOG = 16  # items, enough to bridge a pause such as the growing of a table
+PIECE = 1 << 14  # rows
+NEIGHBOURS = 64  # owners that stay together, so that threads share few cache lines
+PER_LANE = 6  # threads whose results one more can tally
 
 
 def in_order(
@@ -94,11 +97,44 @@ def behind(threads: int) -> Iterator[Callable[..., None]]:
         pool.shutdown(cancel_futures=True)
 
 
+def in_pieces(rows: Any, size: int = PIECE) -> list[Any]:
+    """Slices for the threads, which also stay in the processor's cache. There is at least one."""
+    return [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
+
+
+def dealt(table: np.ndarray, parts: int) -> list[np.ndarray]:
+    """The rows, parted by their first column's owners. Each owner's keep their order."""
+    if parts == 1:
+        return [table]
+    own = (table[:, 0] // NEIGHBOURS % parts).astype(np.int16)
+    ends = np.cumsum(np.bincount(own, minlength=parts))
+    return np.split(table.take(np.argsort(own, kind="stable"), axis=0), ends[:-1])
+
+
+def tally_in_order(
+    tally: Callable[[np.ndarray], None],
+    work: Callable[[Item], np.ndarray],
+    items: Iterable[Item],
+    threads: int,
+) -> Iterator[None]:
+    """tally(work(item)) for each item, with a turn of the iterator for each.
+
+    The rows are `dealt` among some threads that tally. So each owner's come in the items' order.
+    """
+    count = -(-threads // PER_LANE)
+    with contextlib.ExitStack() as stack:
+        lanes = [stack.enter_context(behind(threads)) for _ in range(count)]
+        for parts in in_order(lambda item: dealt(work(item), count), items, threads):
+            for do, rows in zip(lanes, parts, strict=True):
+                do(tally, rows)
+            yield
+
+
 class Growing:
     """An array that one thread extends while others read it. An earlier view stays valid."""
 
-    def __init__(self, *shape: int, dtype: Any = np.int32, spare: int = 0) -> None:
-        self.room, self._size, self._spare = np.zeros((16 + spare, *shape), dtype), 0, spare
+    def __init__(self, *shape: int, dtype: Any = np.int32, spare: int = 0, room: int = 16) -> None:
+        self.room, self._size, self._spare = np.zeros((room + spare, *shape), dtype), 0, spare
 
     @property
     def array(self) -> np.ndarray:

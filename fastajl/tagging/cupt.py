@@ -66,7 +66,7 @@ def categories_of(
     is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
     is_top |= sentences.heads[tokens] == 0
     if are_listed:  # a verb may be tagged as anything, and still shows by what depends on it
-        roles = lexicon.roles(sentences.labels[tokens].ravel(), lexicon.traits[words.ravel()])
+        roles = lexicon.roles(sentences.labels[tokens].ravel(), words.ravel())
         roles = roles.reshape(tokens.shape) * own
         shows = (word_classes & (g.VERB | g.AUXILIARY) > 0) | is_reflexive
         shows |= (flags & (g.NONFINITE | g.PAST_PARTICIPLE) > 0) | (roles == g.AS_PARTICLE)

@@ -170,10 +170,19 @@ def bit_count(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, values: builder.ctpop(values[0])
 
 
+@intrinsic
+def add_atomically(_typing: Any, flat: Any, _at: Any, _value: Any) -> Any:
+    def emit(context: Any, builder: Any, _call: Any, values: Any) -> None:
+        pointer = element_pointer(context, builder, flat, *values[:2])
+        builder.atomic_rmw("add", pointer, values[2], "monotonic")
+
+    return types.void(flat, types.int64, types.int64), emit
+
+
 _BYTES = ir.VectorType(ir.IntType(8), WIDE)
 
 
-def _bytes_at(context: Any, builder: Any, place: Any, kind: Any, size: int) -> Any:
+def _pointer_to(context: Any, builder: Any, place: Any, kind: Any, size: int) -> Any:
     flat, at = place
     if context.enable_boundscheck:
         last = builder.sub(builder.extract_value(flat, 1), at.type(size))
@@ -185,7 +194,7 @@ def _bytes_at(context: Any, builder: Any, place: Any, kind: Any, size: int) -> A
 @intrinsic
 def load_eight(_typing: Any, flat: Any, _at: Any) -> Any:
     def emit(context: Any, builder: Any, _call: Any, values: Any) -> Any:
-        return builder.load(_bytes_at(context, builder, values[:2], I64, 8), align=1)
+        return builder.load(_pointer_to(context, builder, values[:2], I64, 8), align=1)
 
     return types.uint64(flat, types.int64), emit
 
@@ -193,23 +202,24 @@ def load_eight(_typing: Any, flat: Any, _at: Any) -> Any:
 @intrinsic
 def copy_wide(_typing: Any, source: Any, _start: Any, target: Any, _at: Any) -> Any:
     def emit(context: Any, builder: Any, _call: Any, values: Any) -> None:
-        some = builder.load(_bytes_at(context, builder, values[:2], _BYTES, WIDE), align=1)
-        builder.store(some, _bytes_at(context, builder, values[2:], _BYTES, WIDE), align=1)
+        some = builder.load(_pointer_to(context, builder, values[:2], _BYTES, WIDE), align=1)
+        builder.store(some, _pointer_to(context, builder, values[2:], _BYTES, WIDE), align=1)
 
     return types.void(source, types.int64, target, types.int64), emit
 
 
 def _comparing(sign: str) -> Any:
-    """Gives f(flat, at, byte), whose bit n compares flat[at + n], as a signed byte, with `byte`."""
+    """Gives f(flat, at, value), whose bit n compares flat[at + n], as signed, with `value`."""
 
-    def compare(_typing: Any, flat: Any, _at: Any, _byte: Any) -> Any:
+    def compare(_typing: Any, flat: Any, _at: Any, _value: Any) -> Any:
         def emit(context: Any, builder: Any, _call: Any, values: Any) -> Any:
-            some = builder.load(_bytes_at(context, builder, values[:2], _BYTES, WIDE), align=1)
-            one = builder.insert_element(_BYTES(None), values[2], I64(0))
-            wanted = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), WIDE)(None))
+            kind = ir.VectorType(values[2].type, WIDE)
+            some = builder.load(_pointer_to(context, builder, values[:2], kind, WIDE), align=1)
+            one = builder.insert_element(kind(None), values[2], I64(0))
+            wanted = builder.shuffle_vector(one, one, ir.VectorType(I32, WIDE)(None))
             return builder.bitcast(builder.icmp_signed(sign, some, wanted), I64)
 
-        return types.int64(flat, types.int64, types.uint8), emit
+        return types.int64(flat, types.int64, flat.dtype), emit
 
     return intrinsic(compare)
 

@@ -70,7 +70,7 @@ def counted_rows(
     is_mistaken = (counted.counts > MISTAKEN * (proposed + threshold)) & (proposed > 1)
     kept = np.flatnonzero((counted.counts >= rows.counts.clip(1, FEWEST)) & ~is_mistaken)
     kept = kept[np.argsort(-counted.counts[kept], kind="stable")]
-    return rows[kept], counted[kept]
+    return rows[kept], counted.selected(kept, threads)
 
 
 def _proposed(observed: Observed, rows: Headwords) -> np.ndarray:

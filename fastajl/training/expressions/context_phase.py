@@ -10,7 +10,6 @@ import numpy as np
 
 from fastajl.io.outputs import Location
 from fastajl.kernels.background import compile_ahead
-from fastajl.kernels.contexts import add_contexts, find_recurrences
 from fastajl.kernels.skipgram import train_contexts
 from fastajl.models.expression_table import Expressions
 from fastajl.models.tuple_model import Model
@@ -37,13 +36,7 @@ WHERE = "after the tuples"
 def start_compiling(learns_vectors: bool) -> None:
     """In the background, while the tuples train."""
     embedding, words = embedding_for(np.ones(1, np.int64), 0), np.zeros(0, np.int32)
-    table, mentions = embedding.inputs, np.zeros((0, 6), np.int32)
-    learning = [(train_contexts, (embedding, new_window(), words, 0, 0.0, 0))] * learns_vectors
-    compile_ahead(
-        *learning,
-        (add_contexts, (table, words, mentions, table, words)),
-        (find_recurrences, (words, mentions, np.zeros(0, np.uint8))),
-    )
+    compile_ahead(*[(train_contexts, (embedding, new_window(), words, 0, 0.0, 0))] * learns_vectors)
 
 
 def learn_expressions(

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from fastajl.io.strings import Strings
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.language import SELF
@@ -15,8 +16,9 @@ from fastajl.models.evidence import Facts, mean_of
 from fastajl.models.expression_table import OTHER, Expressions, content_words
 from fastajl.models.tuple_model import Model
 from fastajl.models.words import LONGEST, SHORTEST, Words, quantised
+from fastajl.phrases.phrase_counts import ValueCounts
 from fastajl.phrases.vocabulary import CONTENT, Vocabulary
-from fastajl.support.parallel import Threads, side_by_side
+from fastajl.support.parallel import Threads, in_order, side_by_side
 from fastajl.training.base_model import with_words_of
 from fastajl.training.expressions import contexts, joined_rows
 from fastajl.training.expressions import use_signs as u
@@ -61,16 +63,20 @@ class Measuring:
         usual = contexts.word_contexts(vectors, text, self.threads)
         least = 0 if self.base is None else ELSEWHERE
         recurring = contexts.Recurring(text, observed.documents, self.threads)
+        spread = self._spread()
         *parts, first, second = side_by_side(
             self.threads.count,
             partial(self._count_facts, vectors),
-            partial(contexts.context_facts, found, self.own, usual, vectors, least),
+            partial(
+                contexts.context_facts, found, self.own, usual, vectors, least, self.threads.count
+            ),
             self._wording_facts,
             partial(tuples.gate_facts, observed.vocabulary.lemmas, self.keys),
-            partial(recurring.of_phrases, drawn, heads, dependents),
-            partial(recurring.of_phrases, drawn, dependents, heads),
+            partial(recurring.of_phrases, drawn, spread.sum(axis=1), heads, dependents),
+            partial(recurring.of_phrases, drawn, spread.sum(axis=1), dependents, heads),
         )
         measured = {name: values for part in parts for name, values in part.items()}
+        measured["evenness"] = _evenness(spread)
         measured["recurrence"] = mean_of(first.log_rate, second.log_rate)
         measured["burstiness"] = first.burstiness
         words = words_of(observed.spelling, vectors, usual, recurring.words, self.keys, measured)
@@ -101,7 +107,9 @@ class Measuring:
         own = [language.cited_slots[SELF]] if language.reflexive_citation else []
         is_pronominal = is_object & np.isin(self.keys[:, kinds.DEPENDENT], vocabulary.numbered(own))
         verbs = vocabulary.counts[self.keys[:, kinds.HEAD]]
-        is_odd = np.array([*(not _is_word(lemma) for lemma in lemmas), False])
+        is_odd = np.zeros(len(lemmas) + 1, bool)
+        some = np.flatnonzero(Strings.of(lemmas).holding(lambda text: text - ord("a") >= 26))
+        is_odd[some] = [not _is_word(lemmas[at]) for at in some.tolist()]
         return {
             "divergence": np.where(has_frame, np.maximum(divergence, 0), np.nan),
             "modified": share(u.MODIFIED),
@@ -134,7 +142,6 @@ class Measuring:
         return {
             "count": counts,
             "documents": self.counted.documents,
-            "evenness": self._evenness(),
             "pronouns": (np.append(vocabulary.main_class, 0)[self.rows.lemmas] & _CLAUSAL).any(1),
             "stand_ins": mean_of(*ratios),
             "attraction": np.log(counts / np.maximum(self._rest_counts(rarest), counts)),
@@ -142,13 +149,18 @@ class Measuring:
             "length": sizes + (self.rows.lemmas >= 0).sum(axis=1) / 2,
         }
 
-    def _evenness(self) -> np.ndarray:
-        """The log of how many parts of the corpus each expression is spread over (Simpson 1949)."""
-        rows, sentences = self.counted.drawn.T
-        cells = rows * PARTS + sentences // (len(self.observed.documents) // PARTS + 1)
-        parts = np.bincount(cells, minlength=len(self.keys) * PARTS).reshape(-1, PARTS)
-        totals = parts.sum(axis=1)
-        return np.log((totals * (totals - 1) + PARTS / 2) / ((parts * (parts - 1)).sum(axis=1) + 1))
+    def _spread(self) -> np.ndarray:
+        """[expression, part of the corpus]: its drawn uses."""
+        counts, size = (
+            ValueCounts(len(self.keys) * PARTS),
+            len(self.observed.documents) // PARTS + 1,
+        )
+
+        def add(some: np.ndarray) -> None:
+            counts.add(some[:, 0] * PARTS + some[:, 1] // size)
+
+        list(in_order(add, self.counted.drawn, self.threads.count))
+        return counts.first(len(self.keys) * PARTS).reshape(-1, PARTS)
 
     def _rest_counts(self, rarest: np.ndarray) -> np.ndarray:
         """How often the dependent, with any preposition before it, is in a phrase of this kind."""
@@ -189,6 +201,12 @@ class Measuring:
                 nearest[asked] = _nearest(vectors, asked, among, self.threads)
                 self.threads.share(lambda _, some: count(some), np.array_split(rows, 32))
         return result
+
+
+def _evenness(parts: np.ndarray) -> np.ndarray:
+    """The log of how many parts of the corpus each expression is spread over (Simpson 1949)."""
+    totals, squares = parts.sum(axis=1), np.einsum("ij,ij->i", parts, parts)
+    return np.log((totals * (totals - 1) + PARTS / 2) / (squares - totals + 1))
 
 
 def _is_word(lemma: str) -> bool:

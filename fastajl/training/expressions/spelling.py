@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fastajl.io.sentences import DESCRIBED, Lexicon
+from fastajl.io.sentences import DESCRIBED, Lexicon, Sentences
 from fastajl.io.strings import SPACE, Numbering, Strings, is_unusual
 from fastajl.kernels.strings import JOINED
 from fastajl.lang import grammar as g
@@ -15,6 +15,7 @@ from fastajl.lang.language import Language, plain
 from fastajl.models import evidence
 from fastajl.phrases.vocabulary import Vocabulary
 from fastajl.support.parallel import in_order
+from fastajl.training.expressions import use_signs as u
 
 NOTHING, _UNSEEN = 0, -1  # the first is the empty string's number
 CAPITAL = 0.95  # the share of capitals from which a word is cited with one
@@ -91,6 +92,31 @@ class Spelling:
         best = np.full(self._forms, -1)
         np.maximum.at(best, self.forms, self.counts << 32 | np.arange(len(self.forms)))
         return (best & 0xFFFFFFFF).astype(np.int32)
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """Each type, as the kernels of `use_signs` read it."""
+        language, traits = (
+            self.language,
+            self.classes | self.articles.astype(np.int32) << u.FRAME + 1,
+        )
+        for bit, has in (
+            (u.PLURAL, self.flags & g.PLURAL > 0),
+            (u.IS_ARTICLE, self.among(language.articles | language.possessives)),
+            (u.IS_OWNER, self.articles == evidence.OWNED),
+            (u.IS_PERSON, self.among(language.persons) | (self.classes == g.NAME)),
+            (
+                u.IS_PARTICIPLE,
+                self.flags & (g.NONFINITE | g.BASE_FORM | g.INFINITIVE) == g.NONFINITE,
+            ),
+        ):
+            traits |= has * np.int32(1 << bit)
+        return np.column_stack([self.forms * 2 + self.named, self.lemmas, traits])
+
+    def text(self, sentences: Sentences, roles: np.ndarray, first: tuple[int, int]) -> u.Text:
+        """For those kernels. `first` is where the sentences start: at which token and sentence."""
+        columns = sentences.starts, sentences.words, sentences.heads, np.ascontiguousarray(roles)
+        return u.Text._make([*columns, self.table, *map(int, first)])
 
     def joined(self, words: np.ndarray, spaces: np.ndarray) -> list[str]:
         """Each row of words as a text. NOTHING is no word, but a space may follow it."""

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastajl.kernels import skipgram
+from fastajl.kernels import contexts, skipgram
+from fastajl.kernels.jit import bound
 from fastajl.kernels.sampling import noise_tables
 from fastajl.kernels.simd.vectors import Table
-from fastajl.kernels.skipgram import CERTAIN, END, Embedding, Window
+from fastajl.kernels.skipgram import CERTAIN, Embedding, Window
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import CONTENT
 from fastajl.support.parallel import Threads, in_order
@@ -30,6 +31,7 @@ EPOCHS, MOST_EPOCHS, ENOUGH = 4, 20, 40_000_000
 SLOWING, FULL_RATE, MORE_TURNS = 0.3, 700, 20
 # A word with more turns than this misses some, until only this share of the training is left.
 AMPLE, SETTLING = 4000, 0.3
+_keep_words = bound(contexts.keep_words)
 
 
 class ContentText(NamedTuple):
@@ -48,16 +50,23 @@ def content_text(observed: Observed, size: int | None = None, threads: int = 1) 
     usual = np.append(observed.vocabulary.classes & CONTENT > 0, False)[spelling.lemmas]
     kept = (spelling.classes & CONTENT > 0) & usual & (spelling.lemmas < size)
     numbers = np.where(kept, spelling.lemmas, -1).astype(np.int32)
+    counts = np.bincount(numbers[kept], spelling.counts[kept], max(size, 1)).astype(np.int64)
+    words, ends = (
+        np.empty(counts.sum() + len(starts) - 1, np.int32),
+        np.zeros(len(starts), np.int64),
+    )
 
     def piece(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        words = numbers.take(observed.words[starts[rows.start] : starts[rows.stop]])
-        sizes = np.add.reduceat(words >= 0, starts[rows] - starts[rows.start], dtype=np.int32)
-        return np.insert(words[words >= 0], np.cumsum(sizes), END), sizes + 1
+        tokens, own = observed.text.words(rows), ends[rows.start + 1 : rows.stop + 1]
+        some = np.empty(len(tokens) + len(own), np.int32)
+        _keep_words(tokens, starts[rows.start :], numbers, some, own)
+        return some[: own[-1]], own
 
-    pieces = zip(*in_order(piece, observed.text.blocks, threads), strict=True)
-    words, sizes = map(np.concatenate, pieces)
-    counts = np.bincount(numbers[kept], spelling.counts[kept], max(size, 1)).astype(np.int64)
-    return ContentText(words, np.append(0, np.cumsum(sizes, dtype=np.int64)), counts)
+    done = 0
+    for some, own in in_order(piece, observed.text.blocks, threads):
+        own += done
+        words[done : (done := done + len(some))] = some
+    return ContentText(words, ends, counts)
 
 
 def embedding_for(counts: np.ndarray, seed: int, epochs: int = EPOCHS) -> Embedding:
