@@ -253,7 +253,7 @@ class _Scanner:
             data[:size],
             dialect,
             lines - 1,
-            [*map(_found, self.numberings, (words, labels, sources), counts, (40, 8, 8))],
+            [*map(_found, self.numberings, (words, labels, sources), counts, (32, 8, 8))],
             sentences,
             unnamed[kept],
             kept,

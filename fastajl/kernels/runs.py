@@ -39,6 +39,7 @@ class Scratch(NamedTuple):
 
     windows: np.ndarray  # the symbols around it
     offsets: np.ndarray  # and how far off their tokens are
+    heads: np.ndarray  # and those tokens' heads
     sizes: np.ndarray  # by the reach to the left: the uses of the run that ended one symbol sooner
     groups: np.ndarray  # uses in four arrangements, and each group's end beside its first use
     tally: np.ndarray  # for each symbol; all zeros between uses
@@ -47,7 +48,7 @@ class Scratch(NamedTuple):
     def sized(cls, uses: int, symbols: int) -> "Scratch":
         return cls(
             np.empty((uses, 2 * MIDDLE + 1), np.int32),
-            np.empty((uses, 2 * MIDDLE + 1), np.int8),
+            *np.empty((2, uses, 2 * MIDDLE + 1), np.int8),
             np.empty((uses, LONGEST), np.int32),
             np.empty((8 * uses,), np.int32),
             np.zeros(symbols, np.int32),
@@ -58,13 +59,18 @@ class Scratch(NamedTuple):
 def list_anchors(
     text: Text, start: int, stop: int, shares: np.ndarray, cursors: np.ndarray, places: np.ndarray
 ) -> None:
-    """Draw each symbol's share, of 65,536, of its tokens. With no `places`, only count them."""
+    """Draw each symbol's share, of 65,536, of its tokens. With no `places`, only count them.
+
+    A first entry of `places` takes all others, which spares a branch.
+    """
     for token in range(start, stop):
+        prefetch_row(text.symbols, text.words[min(token + 32, stop - 1)])
         symbol = text.symbols[text.words[token]]
-        if symbol >= 0 and (token * 0x9E3779B1 >> 16) & 0xFFFF < shares[symbol]:
-            if len(places):
-                places[cursors[symbol]] = token
-            cursors[symbol] += 1
+        own = max(symbol, 0)
+        is_drawn = (symbol >= 0) & ((token * 0x9E3779B1 >> 16) & 0xFFFF < shares[own])
+        if len(places):
+            places[(cursors[own] + 1) * is_drawn] = token
+        cursors[own] += is_drawn
 
 
 @inline
@@ -72,6 +78,7 @@ def _fill_window(text: Text, token: int, anchor: int, own: Scratch, use: int) ->
     for column in range(2 * MIDDLE + 1):
         own.windows[use, column] = BREAK
     own.windows[use, MIDDLE], own.offsets[use, MIDDLE] = anchor, 0
+    own.heads[use, MIDDLE] = (text.shapes[token] >> 2) - ROOT_DISTANCE
     for step in (-1, 1):
         at, column = token, MIDDLE
         while 0 < column < 2 * MIDDLE and abs(at - token) < 3 * LONGEST:
@@ -82,6 +89,7 @@ def _fill_window(text: Text, token: int, anchor: int, own: Scratch, use: int) ->
             if symbol != SKIPPED:
                 column += step
                 own.windows[use, column], own.offsets[use, column] = symbol, at - token
+                own.heads[use, column] = at - token + (text.shapes[at] >> 2) - ROOT_DISTANCE
                 if symbol == BREAK or symbol > anchor:
                     break
 
@@ -133,13 +141,12 @@ def _runs_on(flags: np.ndarray, own: Scratch, start: int, stop: int, edge: int, 
 
 
 @inline
-def _is_connected(text: Text, first: int, last: int) -> bool:
-    """Whether these tokens are one piece of their tree."""
-    tops = 0
-    for token in range(first, last + 1):
-        symbol = text.symbols[text.words[token]]
-        if symbol >= 0 and not text.flags[symbol] & (UNATTACHED | LOOSE * (token == last)):
-            tops += not first <= token + (text.shapes[token] >> 2) - ROOT_DISTANCE <= last
+def _is_connected(flags: np.ndarray, own: Scratch, use: int, left: int, right: int) -> bool:
+    """Whether the tokens of these columns are one piece of their tree."""
+    tops, first, last = 0, own.offsets[use, left], own.offsets[use, right]
+    for column in range(left, right + 1):
+        counts = flags[own.windows[use, column]] & (UNATTACHED | LOOSE * (column == right)) == 0
+        tops += counts & ((own.heads[use, column] < first) | (own.heads[use, column] > last))
     return tops == 1
 
 
@@ -162,7 +169,7 @@ def _describe(
         one = own.groups[start + (stop - start) * sample // SAMPLES]
         first, last = places[one] + own.offsets[one, left], places[one] + own.offsets[one, right]
         runs[row, FIRSTS + sample], runs[row, LASTS + sample] = first, last
-        connected += _is_connected(text, first, last)
+        connected += _is_connected(flags, own, one, left, right)
     if 2 * connected < SAMPLES or _runs_on(flags, own, start, stop, left, -1):
         return False
     runs[row, COUNT], runs[row, OCCASIONS] = stop - start, 1
@@ -182,8 +189,12 @@ def find_runs(
     """Add the runs that `least` of one anchor's `places` have, from `row` on. Returns the end."""
     room, size = len(own.windows), len(places)
     for use in range(size):
-        prefetch_row(text.words, places[min(use + 8, size - 1)])
-        prefetch_row(text.shapes, places[min(use + 8, size - 1)])
+        far, near = places[min(use + 16, size - 1)], places[min(use + 6, size - 1)]
+        prefetch_row(text.words, far - 2)
+        prefetch_row(text.words, far + 2)
+        prefetch_row(text.shapes, far)
+        for step in (-2, -1, 1, 2):
+            prefetch_row(text.symbols, text.words[min(max(near + step, 0), len(text.words) - 1)])
         _fill_window(text, places[use], text.symbols[text.words[places[0]]], own, use)
         own.groups[use] = use
     own.groups[room] = size

@@ -12,7 +12,7 @@ from fastajl.kernels.plain import WIDE, PlainKernel, copy_wide, load_eight, pref
 
 JOINED = -1  # in place of a byte after a string
 _ONE, _OTHER = uint64(0x9E3779B97F4A7C15), uint64(0xBF58476D1CE4E5B9)
-_STEP, _HALF = uint64(0x94D049BB133111EB), uint64(32)
+_TURN, _REST, _HALF = uint64(29), uint64(35), uint64(32)
 
 
 @PlainKernel
@@ -36,18 +36,17 @@ def gather(
 def add_hashes(
     text: np.ndarray, starts: np.ndarray, stops: np.ndarray, usual: int, hashes: np.ndarray
 ) -> None:
-    """Bytes past the end add nothing. So at least `usual` are read, which spares a branch."""
+    """Each is read from its end, and zeros there change nothing. So that few strings cost a branch,
+    at least `usual` bytes are read, which is a multiple of 8."""
     for k in range(len(starts)):
         start, size = starts[k], stops[k] - starts[k] - 1
-        one, other, factor = uint64(size) * _OTHER, uint64(size) * _ONE, _STEP
-        for at in range(0, max(size, usual), 8):
+        one = other = uint64(0)
+        for at in range(max(size + 7 & -8, usual) - 8, -8, -8):
             half = uint64(4 * min(max(at + 8 - size, 0), 8))  # one shift could not drop 64 bits
             word = load_eight(text, start + at) << half << half
-            first, second = (word ^ word >> _HALF) * _ONE, word * _OTHER
-            one += (first ^ first >> _HALF) * factor
-            other += (second ^ second >> uint64(29)) * factor
-            factor *= _STEP
-        hashes[k, 0], hashes[k, 1] = one, other >> _HALF << _HALF
+            one, other = (one ^ word) * _ONE, (other + (word << _TURN | word >> _REST)) * _OTHER
+            one, other = one ^ one >> _HALF, other ^ other >> _TURN
+        hashes[k, 0], hashes[k, 1] = (one + uint64(size)) * _OTHER, other >> _HALF << _HALF
 
 
 def _row_of(table: np.ndarray, hashes: np.ndarray, k: int) -> int:

@@ -14,6 +14,7 @@ from fastajl.lang import grammar as g
 from fastajl.lang.kinds import NAMES, TABLE, Kind
 from fastajl.models.words import Words
 from fastajl.phrases.vocabulary import Vocabulary
+from fastajl.support.parallel import in_order
 
 LIMIT = 4  # standard deviations
 DOUBT = 3  # observations at which a measure counts for half
@@ -32,7 +33,15 @@ class Facts:
     others: np.ndarray | None = None  # the rarest of any further content words
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self.measured.get(name, np.full(len(self.kinds), np.nan))
+        return self.measured[name] if name in self.measured else np.full(len(self.kinds), np.nan)
+
+    def of(self, rows: slice) -> "Facts":
+        """Those of some of the phrases."""
+        measured = {name: values[rows] for name, values in self.measured.items()}
+        others = None if self.others is None else self.others[rows]
+        return Facts(
+            self.words, self.kinds[rows], self.heads[rows], self.dependents[rows], measured, others
+        )
 
     def or_else(self, name: str, usual: np.ndarray) -> np.ndarray:
         """What was measured, or what is usual for the words where nothing was."""
@@ -390,18 +399,29 @@ def measure(facts: Facts, pieces: Iterable[str]) -> np.ndarray:
 
 
 def scales_of(
-    values: np.ndarray, kinds: np.ndarray, typical: np.ndarray, pieces: Iterable[str]
+    values: np.ndarray,
+    kinds: np.ndarray,
+    typical: np.ndarray,
+    pieces: Iterable[str],
+    threads: int = 1,
 ) -> np.ndarray:
     """[mean or spread, kind, piece], over the `typical` phrases."""
     scales = np.zeros((2, len(NAMES), values.shape[1]), np.float32)
     scales[1] = 1
-    groups = [typical & (kinds == kind) for kind in range(len(NAMES))]
-    for column, one in enumerate(PIECES[name] for name in pieces):
-        known = np.isfinite(own := values[:, column].copy())
-        for kind, rows in enumerate(groups if one.is_relative and known.any() else ()):
-            options = rows & known, typical & known, known
-            some = own[next((x for x in options if np.count_nonzero(x) >= ENOUGH), known)]
+    groups = [np.flatnonzero(typical & (kinds == kind)) for kind in range(len(NAMES))]
+
+    def fill(column: int) -> None:
+        known = np.isfinite(own := values[:, column])
+        for kind, rows in enumerate(groups if known.any() else ()):
+            if len(some := own[rows[known[rows]]]) < ENOUGH:
+                some = own[
+                    typical & known if np.count_nonzero(typical & known) >= ENOUGH else known
+                ]
             scales[:, kind, column] = some.mean(), max(some.std(), 1e-3)
+
+    list(
+        in_order(fill, [at for at, name in enumerate(pieces) if PIECES[name].is_relative], threads)
+    )
     return scales
 
 

@@ -16,6 +16,7 @@ from fastajl.models.scorer import unit
 from fastajl.models.words import Words, quantised
 from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.vocabulary import CONTENT
+from fastajl.support.parallel import slices_of
 
 STEP = 1 / 30  # of stored evidence, in standard deviations
 SHARE = 100  # a stored share is a percentage
@@ -89,8 +90,13 @@ class Expressions(Lazy):
 
     @cached_property
     def verdicts(self) -> verdicts.Verdicts:
-        evidence = self.evidence * np.float32(STEP)
-        return verdicts.judge(self.weights, self.pieces, evidence, self.keys)
+        pieces = (
+            verdicts.judge(
+                self.weights, self.pieces, self.evidence[x] * np.float32(STEP), self.keys[x]
+            )
+            for x in slices_of(len(self), 1 << 16)
+        )
+        return verdicts.Verdicts(*map(np.concatenate, zip(*pieces, strict=True)))
 
     @cached_property
     def is_ordinary(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from fastajl.io.hdf5 import Lazy, Stored
 from fastajl.lang.language import Language
 from fastajl.models.scorer import unit
 from fastajl.phrases.vocabulary import Vocabulary
+from fastajl.support.parallel import in_pieces
 
 TRAITS = "usual_fit learnedness habit eventive lightness recurrence burstiness concrete".split()
 SHORTEST, LONGEST = 4, 12  # letters, beyond which a word's length says no more
@@ -61,7 +62,8 @@ class Words(Lazy):
         known = np.asarray(self.vectors.any(axis=1)) & concrete.any() & abstract.any()
         if known.sum() < 2:
             return np.full(len(known), np.nan, np.float32)
-        values = self.vectors_of(np.arange(len(known))) @ (concrete - abstract)
+        pieces = in_pieces(np.arange(len(known)), 2048)
+        values = np.concatenate([self.vectors_of(x) @ (concrete - abstract) for x in pieces])
         common = values[known][:COMMONEST]
         return np.where(known, (values - common.mean()) / (common.std() + 1e-6), np.nan)
 

@@ -97,9 +97,13 @@ def behind(threads: int) -> Iterator[Callable[..., None]]:
         pool.shutdown(cancel_futures=True)
 
 
+def slices_of(rows: int, size: int = PIECE) -> list[slice]:
+    """For the threads. They also stay in the processor's cache. There is at least one."""
+    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
 def in_pieces(rows: Any, size: int = PIECE) -> list[Any]:
-    """Slices for the threads, which also stay in the processor's cache. There is at least one."""
-    return [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
+    return [rows[some] for some in slices_of(len(rows), size)]
 
 
 def dealt(table: np.ndarray, parts: int) -> list[np.ndarray]:

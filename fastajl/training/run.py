@@ -93,7 +93,9 @@ def train_model(
         contents.summary["fingerprint"] = fingerprint
         stored, summary = contents.contents(), contents.summary
         _note_accuracy(summary)
-        if corpus.candidates:
+        del corpus
+        task.forget_tuples()
+        if task.corpus.candidates:
             begin_phase("read the lexicon")
             table = context_phase.learn_expressions(source, Model(contents, ""), run, rows)
             stored |= table.contents()

@@ -4,6 +4,7 @@ import functools
 import itertools
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -253,6 +254,13 @@ class TupleTask:
         if self._thinned:
             self.source = self._source()[1]
         self._held_out = {TEST: self._corrupted(TEST)}
+
+    def forget_tuples(self) -> None:
+        """Keep only the weights and the test tuples."""
+        table, split = self.corpus.table, self.corpus.split[:0].copy()
+        table = replace(table, rows=table.rows[:0].copy(), counts=table.counts[:0].copy())
+        self.corpus = replace(self.corpus, table=table, split=split)
+        del self.source, self.slot_counts
 
     def accuracy(self, part: int = DEVELOPMENT) -> float:
         drawn, shared = self.held_out(part), (self.weights, self.gating, self.lexicon)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from fastajl.kernels.jit import no_garbage_collection
 from fastajl.lang import kinds
 from fastajl.lang.language import SELF
 from fastajl.models import evidence, verdicts
-from fastajl.models.expression_table import LONGEST, OTHER, SHARE, STEP, Expressions, in_half_bytes
+from fastajl.models.expression_table import OTHER, SHARE, STEP, Expressions
 from fastajl.models.tuple_model import Model
 from fastajl.phrases.keys import KeyIndex
 from fastajl.phrases.matcher import Matcher
-from fastajl.support.parallel import Threads, side_by_side
+from fastajl.phrases.pattern import MAX_WORDS
+from fastajl.support.parallel import Threads, in_order, in_pieces, side_by_side, slices_of
 from fastajl.support.progress import begin_phase
 from fastajl.training.expressions import counting, headwords, joined_rows, runs
 from fastajl.training.expressions.counting import Counted
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _WORDLIKE = *kinds.COMPOUNDS, "verb-particle"
 
+RUNS = 4096  # that are cited at a time
 FEWEST = 3  # uses that the matcher must find, unless fewer were ever expected
 MISTAKEN = 8  # times as many as were proposed, from which it is finding something else
 FRAGMENT, COMPOUND_FRAGMENT = 0.6, 0.8  # of its uses inside one longer expression
@@ -51,20 +54,24 @@ def counted_rows(
     begin_phase("runs of words")
     symbols, language = runs.Symbols(observed.spelling), observed.spelling.language
     repeated = runs.repeated_runs(observed, symbols, threshold, threads)
-    begin_phase("headwords and patterns")
+    begin_phase("headwords")
+    parts = [] if base is None else [joined_rows.rows_to_count(base, observed)]
+    parts += [
+        *headwords.of_pairs(observed, threshold, threads),
+        headwords.of_list(observed, listed),
+    ]
+    del observed.pairs.cells
+    parts += in_order(
+        partial(headwords.of_runs, observed, symbols), in_pieces(repeated, RUNS), threads
+    )
+    begin_phase("patterns")
     with meanwhile, no_garbage_collection():
-        parts = [] if base is None else [joined_rows.rows_to_count(base, observed)]
-        parts += [
-            headwords.of_pairs(observed, threshold),
-            headwords.of_list(observed, listed),
-            headwords.of_runs(observed, symbols, repeated),
-        ]
         rows, patterns = counting.with_patterns(observed, headwords.merged(observed, parts))
         log.info(f"counting the uses of {len(rows):,} phrases")
         matcher = Matcher(patterns, language, observed.text.lexicon, observed.vocabulary)
-        del patterns
-        matcher.learn_words(threads)
+        del parts, repeated, patterns
     begin_phase("counting uses")
+    matcher.learn_words(threads)
     counted = counting.count_uses(observed, rows, matcher, threads)
     proposed = _proposed(observed, rows)
     is_mistaken = (counted.counts > MISTAKEN * (proposed + threshold)) & (proposed > 1)
@@ -78,6 +85,13 @@ def _proposed(observed: Observed, rows: Headwords) -> np.ndarray:
     return np.where(rows.pairs < 0, rows.counts, np.append(observed.pairs.totals, 0)[rows.pairs])
 
 
+def _has_word(texts: list[str], word: str | None) -> np.ndarray:
+    found = np.zeros(len(texts), bool)
+    if word:
+        found[[at for at, text in enumerate(texts) if word in text and word in text.split()]] = True
+    return found
+
+
 def fragments(observed: Observed, rows: Headwords, counted: Counted) -> np.ndarray:
     """Which mostly occur inside one longer expression, as "into account" does.
 
@@ -85,7 +99,7 @@ def fragments(observed: Observed, rows: Headwords, counted: Counted) -> np.ndarr
     """
     inner, outer, times = counted.nested.T
     self, proposed = observed.spelling.language.cited_slots.get(SELF), _proposed(observed, rows)
-    sizes = (rows.lemmas >= 0).sum(axis=1) + [self in text.split() for text in rows.texts]
+    sizes = (rows.lemmas >= 0).sum(axis=1) + _has_word(rows.texts, self)
     merits = np.argsort(np.lexsort([-np.arange(len(rows)), proposed, sizes]))
     # A compound stays a word of its own in "below the poverty line".
     is_compound = evidence.is_among(rows.keys[:, 0], lambda kind: kind.name in _WORDLIKE)
@@ -96,11 +110,12 @@ def fragments(observed: Observed, rows: Headwords, counted: Counted) -> np.ndarr
     held = inner[(times >= least[inner]) & (merits[outer] > merits[inner])]
     # "Get one's foot" is nearly always in one of two longer ones. Two of one size seldom overlap.
     is_part = (times >= PART * counted.counts[inner]) & (sizes[outer] > sizes[inner])
-    cells = (inner[is_part] * (LONGEST + 2) + sizes[outer[is_part]]).astype(np.int64)
-    shared = np.bincount(cells, times[is_part], len(rows) * (LONGEST + 2)).reshape(
-        len(rows), LONGEST + 2
+    cells, which = np.unique(
+        inner[is_part] * np.int64(MAX_WORDS) + sizes[outer[is_part]], return_inverse=True
     )
-    is_shared = (shared.max(axis=1) >= COMPOUND_FRAGMENT * counted.counts) & ~is_compound
+    shared = np.zeros(len(rows))
+    np.maximum.at(shared, cells // MAX_WORDS, np.bincount(which, times[is_part]))
+    is_shared = (shared >= COMPOUND_FRAGMENT * counted.counts) & ~is_compound
     return is_shared | (np.bincount(held, minlength=len(rows)) > 0)
 
 
@@ -132,6 +147,7 @@ def assemble(
     begin_phase("evidence")
     log.info(f"weighing the evidence for {len(rows):,} phrases")
     facts, contexts = Measuring(observed, rows, counted, threads, base).facts(text, vectors, tuples)
+    del counted.drawn, observed.count_of
     pause()
     begin_phase("the table")
     table = tabulated(observed, rows, counted, facts, contexts, base, threads.count)
@@ -148,27 +164,47 @@ def tabulated(
     threads: int,
 ) -> Expressions:
     pieces = evidence.CURRENT if base is None else base.pieces
-    is_fragment = fragments(observed, rows, counted)
+    slices = slices_of(len(rows))
 
-    def weighed() -> tuple[np.ndarray, np.ndarray]:
-        values, typical = evidence.measure(facts, pieces), (facts["named"] < 0.5) & ~is_fragment
-        scales = (
-            evidence.scales_of(values, facts.kinds, typical, pieces)
-            if base is None
-            else base.scales
-        )
-        steps = evidence.standardised(values, facts, scales, pieces) / STEP
-        return scales, np.rint(steps).astype(np.int8)
+    def measured() -> np.ndarray:
+        values = np.empty((len(pieces), len(rows)), np.float32).T
 
-    (scales, steps), forms, examples, named, *directions = side_by_side(
+        def measure(some: slice) -> None:
+            values[some] = evidence.measure(facts.of(some), pieces)
+
+        list(in_order(measure, slices, threads))
+        return values
+
+    def as_bytes(some: slice) -> tuple[np.ndarray, np.ndarray]:
+        steps = evidence.standardised(values[some], facts.of(some), scales, pieces) / STEP
+        shares = counted.signs[some, : evidence.FOLLOWED + 1] / counted.counts[some, None]
+        return np.rint(steps).astype(np.int8), np.rint(shares * SHARE).astype(np.uint8)
+
+    def written(some: slice) -> tuple[list[str], list[str]]:
+        """Its headwords, empty where they are the form, and its forms."""
+        texts = rows.texts[some]
+        forms = [
+            x or text for x, text in zip(counted.forms(observed.spelling, some), texts, strict=True)
+        ]
+        return [
+            text if text != form else "" for text, form in zip(texts, forms, strict=True)
+        ], forms
+
+    values, is_fragment, examples, named, *both = side_by_side(
         threads,
-        weighed,
-        partial(counted.forms, observed, rows.texts),
+        measured,
+        partial(fragments, observed, rows, counted),
         counted.examples,
         partial(_named_in_full, rows),
-        *(partial(in_half_bytes, some) for some in np.array_split(contexts, 32)),
+        *(partial(written, some) for some in slices),
     )
-    shares = counted.signs[:, : evidence.FOLLOWED + 1] / counted.counts[:, None]
+    typical = (facts["named"] < 0.5) & ~is_fragment
+    scales = (
+        evidence.scales_of(values, facts.kinds, typical, pieces, threads)
+        if base is None
+        else base.scales
+    )
+    steps, fixedness = map(np.vstack, zip(*in_order(as_bytes, slices, threads), strict=True))
     table = Expressions(
         facts.words,
         rows.keys,
@@ -178,10 +214,10 @@ def tabulated(
         is_fragment.astype(np.uint8),
         named.astype(np.uint8),
         steps,
-        np.rint(shares * SHARE).astype(np.uint8),
-        np.vstack(directions),
-        [text if text != form else "" for text, form in zip(rows.texts, forms, strict=True)],
-        forms,
+        fixedness,
+        contexts,
+        [*chain.from_iterable(own for own, _ in both)],
+        [*chain.from_iterable(forms for _, forms in both)],
         examples,
         pieces,
         scales,
@@ -196,5 +232,5 @@ def _named_in_full(rows: Headwords) -> np.ndarray:
     is_grown = sizes != (rows.keys[:, kinds.HEAD :] >= 0).sum(axis=1)
     firsts = KeyIndex(rows.lemmas).find(rows.lemmas)
     is_shared = np.bincount(firsts, minlength=len(rows))[firsts] > 1
-    is_bare = np.array([text.count(" ") for text in rows.texts], int) < sizes
+    is_bare = np.fromiter(map(str.count, rows.texts, repeat(" ")), int) < sizes
     return is_grown | (rows.keys[:, kinds.KEY_KIND] == OTHER) | (is_shared & ~is_bare)

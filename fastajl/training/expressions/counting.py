@@ -17,6 +17,7 @@ from fastajl.support.progress import Meter
 from fastajl.training.expressions import use_signs as u
 from fastajl.training.expressions.headwords import Headwords
 from fastajl.training.expressions.observing import NOUNS, Observed
+from fastajl.training.expressions.spelling import Spelling
 
 log = logging.getLogger(__name__)
 
@@ -65,20 +66,19 @@ class Counted:
         signs, types, spaces, offers = in_order(lambda one: one.take(rows, axis=0), tables, threads)
         return Counted(signs, types, spaces, offers, drawn, renumbered(self.nested, 2))
 
-    def forms(self, observed: Observed, headwords: list[str]) -> list[str]:
-        """Each row's commonest wording, or its headword if its words never stand together."""
-        forms = observed.spelling.joined(observed.spelling.cited(self.types), self.spaces)
-        return [form or headword for form, headword in zip(forms, headwords, strict=True)]
+    def forms(self, spelling: Spelling, rows: slice) -> list[str]:
+        """The commonest wording of these rows; empty where its words never stand together."""
+        return spelling.joined(spelling.cited(self.types[rows]), self.spaces[rows])
 
     def examples(self) -> Examples:
         order = np.argsort(self.offers[:, :, u.COST], axis=1)
-        offers = np.take_along_axis(self.offers, order[:, :, None], axis=1)
-        rows, ranks = np.nonzero(offers[:, :, u.COST] < _NO_EXAMPLE)
-        offers = offers[rows, ranks]
+        rows, ranks = np.nonzero(np.sort(self.offers[:, :, u.COST], axis=1) < _NO_EXAMPLE)
+        offers = self.offers[rows, order[rows, ranks]]
         masks, places = offers[:, u.MASK] & (1 << u.REACH) - 1, list[np.ndarray]()
+        first = offers[:, u.PLACE].astype(np.int16)
         while masks.any() or not places:
             lowest = masks & -masks
-            places.append(np.where(masks, offers[:, u.PLACE] + np.bitwise_count(lowest - 1), -1))
+            places.append(np.where(masks, first + np.bitwise_count(lowest - 1), -1))
             masks ^= lowest
         return Examples.at(rows, offers[:, u.SENTENCE], np.column_stack(places))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from fastajl.models.evidence import BARE, FRAMES, OTHER_ARTICLE, OWNED
 from fastajl.models.expression_table import OTHER, lemmas_of, packed
 from fastajl.phrases.pattern import MAX_WORDS, pattern_of
 from fastajl.phrases.vocabulary import CONTENT
+from fastajl.support.parallel import in_order, in_pieces
 from fastajl.training.expressions import observing, runs
 from fastajl.training.expressions.observing import Observed
 from fastajl.training.expressions.spelling import NOTHING, Spelling
@@ -41,7 +43,7 @@ class Headwords:
 
     def __getitem__(self, kept: np.ndarray) -> "Headwords":
         texts, *arrays = vars(self).values()
-        return Headwords([texts[at] for at in kept.tolist()], *(one[kept] for one in arrays))
+        return Headwords([*map(texts.__getitem__, kept.tolist())], *(one[kept] for one in arrays))
 
 
 def merged(observed: Observed, parts: Sequence[Headwords]) -> Headwords:
@@ -86,28 +88,17 @@ def _stems(spelling: Spelling, lines: Strings) -> tuple[Strings, np.ndarray]:
     return Strings(text, ends[:-1], ends[1:] + 1), np.bincount(persons, minlength=len(lines)) > 0
 
 
-def usual_frames(observed: Observed) -> np.ndarray:
-    """[noun, frame]. A phrase counts by the root of its frequency, so no idiom sets the habits."""
-    keys, size = observed.pairs.keys, len(observed.vocabulary.lemmas)
-    own = observing.TAKES_ARTICLE[keys[:, kinds.KEY_KIND]]
-    frames = observed.pairs.cells[own, :FRAMES, counters.BALLOTS]
-    weights = frames / np.sqrt(frames.sum(axis=1, keepdims=True) + 1)
-    usual = np.column_stack([np.bincount(keys[own, kinds.DEPENDENT], x, size) for x in weights.T])
-    usual = usual + 2 * (usual.sum(axis=0) + 1) / (usual.sum() + FRAMES)
-    return usual / usual.sum(axis=1, keepdims=True)
-
-
-def _wordings(observed: Observed, threshold: int) -> tuple[np.ndarray, np.ndarray]:
+def _chosen_cells(observed: Observed, threshold: int, some: np.ndarray) -> np.ndarray:
     """The pairs and cells that become rows: each pair's usual wording, and any that stands out."""
-    keys, cells = observed.pairs.keys, observed.pairs.cells
+    keys, cells = observed.pairs.keys[some], observed.pairs.cells[some]
     counts, leads = cells[:, :, counters.BALLOTS], cells[:, :, counters.LEAD]
-    totals, takes = observed.pairs.totals, observing.TAKES_ARTICLE[keys[:, kinds.KEY_KIND]]
+    totals, takes = counts.sum(axis=1), observing.TAKES_ARTICLE[keys[:, kinds.KEY_KIND]]
     merits = counts * np.append(np.tile([1, 0.7], FRAMES // 2), 1e-6)
     others = slice(2 * OTHER_ARTICLE, FRAMES)  # "this" or "some" is a word, so one must prevail
     merits[:, others] = 0.3 * leads[:, others] + 1e-3 * (counts[:, others] > 0)
     merits[~takes, 1] *= (1 - FROZEN) / FROZEN / 0.7
     chosen = (merits.argmax(axis=1)[:, None] == np.arange(FRAMES + 1)) & (counts > 0)
-    elsewhere = usual_frames(observed)[keys[:, kinds.DEPENDENT]]
+    elsewhere = observed.usual_frames[keys[:, kinds.DEPENDENT]]
     bare, owned = (
         takes & (counts[:, frame] > threshold) & (elsewhere[:, frame] < odd)
         for frame, odd in ((2 * BARE, 2 * ODD), (2 * OWNED, ODD))
@@ -127,8 +118,7 @@ def _wordings(observed: Observed, threshold: int) -> tuple[np.ndarray, np.ndarra
     # "At 5 am" is no use of "at am".
     chosen &= (counts > 2) | ((keys[:, kinds.HEAD] >= 0) | (totals <= threshold))[:, None]
     pairs, which = np.nonzero(chosen)
-    order = np.argsort(-counts[pairs, which], kind="stable")
-    return pairs[order], which[order]
+    return np.column_stack([some[pairs], which, counts[pairs, which]])
 
 
 def _with_verbs(
@@ -154,10 +144,19 @@ def _with_verbs(
     return texts
 
 
-def of_pairs(observed: Observed, threshold: int) -> Headwords:
+def of_pairs(observed: Observed, threshold: int, threads: int) -> list[Headwords]:
+    """In pieces, from the most frequent."""
+    pairs = in_pieces(np.arange(len(observed.pairs.keys)))
+    chosen = np.vstack([*in_order(partial(_chosen_cells, observed, threshold), pairs, threads)])
+    chosen = in_pieces(chosen[np.argsort(-chosen[:, 2], kind="stable"), :2])
+    return [*in_order(lambda some: _of_cells(observed, threshold, *some.T), chosen, threads)]
+
+
+def _of_cells(
+    observed: Observed, threshold: int, pairs: np.ndarray, which: np.ndarray
+) -> Headwords:
     """The words that a verb takes are cited as most uses write them, in the text's order."""
     spelling, language = observed.spelling, observed.spelling.language
-    pairs, which = _wordings(observed, threshold)
     keys, cells = observed.pairs.keys[pairs], observed.pairs.cells[pairs, which]
     totals = observed.pairs.totals[pairs]
     kind, tokens = keys[:, kinds.KEY_KIND], cells[:, counters.DESCRIPTION : counters.LEAD].copy()
@@ -183,7 +182,7 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
     if owner := language.cited_slots.get(OWNER):
         words[spelling.articles[types[:, 4]] == OWNED, 4] = spelling.number(owner)
     if (self := language.cited_slots.get(SELF)) and not language.reflexive_citation:
-        words[spelling.among(language.reflexives - language.persons)[types]] = spelling.number(self)
+        words[spelling.among(language.reflexives - language.persons, types)] = spelling.number(self)
     if language.fixed_order:  # a stranded preposition goes back before its noun
         nouns = np.where(tokens[:, 3:] < 0, marker[:, None], tokens[:, 3:]).min(axis=1)
         marker[:] = np.where((marker > dependent) & ~is_clitic, nouns, marker)
@@ -211,7 +210,7 @@ def of_pairs(observed: Observed, threshold: int) -> Headwords:
         texts[row] += verb  # "ablehnen"
 
     is_word = spelling.articles[types[:, 4]] == OTHER_ARTICLE
-    is_word &= ~spelling.among(language.articles)[types[:, 4]]
+    is_word &= ~spelling.among(language.articles, types[:, 4])
     added = np.where(is_word, spelling.lemmas[types[:, 4]], -1), spelling.lemmas[types[:, 5]]
     lemmas, counts = lemmas_of(keys, np.column_stack(added)), cells[:, counters.BALLOTS]
     return Headwords(texts, keys, lemmas, np.maximum(counts, 1), pairs)
@@ -231,7 +230,7 @@ def _usual_samples(observed: Observed, symbols: runs.Symbols, found: np.ndarray)
     spelling, language, every = observed.spelling, observed.spelling.language, np.arange(len(found))
     firsts, lasts = found[:, r.FIRSTS : r.LASTS], found[:, r.LASTS :]
     if language.citation.endswith("{verb}"):  # "den Nagel auf den Kopf treffen" opens with one
-        is_article = spelling.among(language.articles)[observed.words[firsts - 1]] & (firsts > 0)
+        is_article = spelling.among(language.articles, observed.words[firsts - 1]) & (firsts > 0)
         firsts = firsts - (is_article & (spelling.classes[observed.words[lasts]] == g.VERB))
     tokens = firsts[:, :, None] + np.arange(TOKENS, dtype=np.int32)
     types = np.where(tokens <= lasts[:, :, None], observed.words.take(tokens, mode="clip"), -1)
@@ -242,12 +241,12 @@ def _usual_samples(observed: Observed, symbols: runs.Symbols, found: np.ndarray)
     agreeing = (prints[:, :, None] == prints[:, None]).sum(axis=2) * (lasts - firsts < TOKENS)
     best = every, (4 * agreeing - np.minimum(spelling.named[types].sum(axis=2), 3)).argmax(axis=1)
     chosen, spaces = types[best], observed.shapes.take(tokens[best], mode="clip") & r.SPACED > 0
-    is_sound = (agreeing[best] >= AGREEING) & ~spelling.among(language.clitics)[chosen[:, 0]]
-    is_sound &= ~(spelling.among(runs.HYPHENS)[chosen] & spaces).any(axis=1)  # which is a dash
+    is_sound = (agreeing[best] >= AGREEING) & ~spelling.among(language.clitics, chosen[:, 0])
+    is_sound &= ~(spelling.among(runs.HYPHENS, chosen) & spaces).any(axis=1)  # which is a dash
     is_fixed = (forms == forms[best][:, None]).mean(axis=1) >= FROZEN
     # A pronoun that never varies is a word, unless it is an owner that the parser mistook.
     is_sound &= ~(
-        spelling.among(language.possessives)[chosen] & is_fixed & (own[best] == runs.PERSON)
+        spelling.among(language.possessives, chosen) & is_fixed & (own[best] == runs.PERSON)
     ).any(1)
     flags = spelling.flags[types[:, :, 0]] & (g.NONFINITE | g.BASE_FORM | g.INFINITIVE)
     is_participle = ((flags == g.NONFINITE).mean(axis=1) >= FROZEN) & is_fixed[:, 0]
@@ -274,7 +273,7 @@ def of_runs(observed: Observed, symbols: runs.Symbols, found: np.ndarray) -> Hea
     closes = (classes[every, lasts] == g.VERB) & ~opens & language.citation.endswith("{verb}")
     verb = every, np.where(closes, lasts, 0)
     # "Fuß zu fassen" is cited with no marker.
-    marked = closes & spelling.among(language.infinitive_markers)[types[every, lasts - 1]]
+    marked = closes & spelling.among(language.infinitive_markers, types[every, lasts - 1])
     marked &= spelling.classes[types[every, lasts - 1]] == g.OTHER
     words[marked, lasts[marked] - 1], lemmas[marked, lasts[marked] - 1] = NOTHING, -1
     verb_first = np.column_stack([lemmas[verb], lemmas])
@@ -322,7 +321,7 @@ def keys_of(observed: Observed, lemmas: np.ndarray, counts: np.ndarray) -> np.nd
     """The extractor's phrase that most uses of each begin with, if only a preposition's phrase
     follows that. Otherwise the kind is OTHER, and the key has the two rarest content words."""
     vocabulary = observed.vocabulary
-    classes = np.append(vocabulary.main_class, g.ADPOSITION)[lemmas]
+    classes = np.append(vocabulary.main_class, np.int16(g.ADPOSITION))[lemmas]
     is_content = classes & CONTENT > 0
     is_content &= ~np.isin(lemmas, vocabulary.numbered(observed.spelling.language.grammatical))
     rarity = np.where(is_content, -vocabulary.counts[lemmas], np.iinfo(np.int64).min)

@@ -13,18 +13,18 @@ from fastajl.lang import kinds
 from fastajl.lang.language import SELF
 from fastajl.models import evidence
 from fastajl.models.evidence import Facts, mean_of
-from fastajl.models.expression_table import OTHER, Expressions, content_words
+from fastajl.models.expression_table import OTHER, Expressions, content_words, in_half_bytes
 from fastajl.models.tuple_model import Model
 from fastajl.models.words import LONGEST, SHORTEST, Words, quantised
 from fastajl.phrases.phrase_counts import ValueCounts
 from fastajl.phrases.vocabulary import CONTENT, Vocabulary
-from fastajl.support.parallel import Threads, in_order, side_by_side
+from fastajl.support.parallel import Threads, in_order, in_pieces, side_by_side, slices_of
 from fastajl.training.base_model import with_words_of
 from fastajl.training.expressions import contexts, joined_rows
 from fastajl.training.expressions import use_signs as u
 from fastajl.training.expressions.contexts import Contexts, Recurrence
 from fastajl.training.expressions.counting import Counted
-from fastajl.training.expressions.headwords import Headwords, usual_frames
+from fastajl.training.expressions.headwords import Headwords
 from fastajl.training.expressions.observing import TAKES_ARTICLE, Observed
 from fastajl.training.expressions.spelling import Spelling
 from fastajl.training.expressions.word_vectors import ContentText
@@ -57,7 +57,7 @@ class Measuring:
     def facts(
         self, text: ContentText, vectors: np.ndarray, tuples: Model
     ) -> tuple[Facts, np.ndarray]:
-        """Also each expression's mean context."""
+        """Also the direction of each expression's mean context, in half bytes."""
         observed, drawn, (heads, dependents, _) = self.observed, self.counted.drawn, self.own.T
         found = contexts.contexts_of(drawn, self.own, vectors, text, self.threads)
         usual = contexts.word_contexts(vectors, text, self.threads)
@@ -79,26 +79,48 @@ class Measuring:
         measured["evenness"] = _evenness(spread)
         measured["recurrence"] = mean_of(first.log_rate, second.log_rate)
         measured["burstiness"] = first.burstiness
-        words = words_of(observed.spelling, vectors, usual, recurring.words, self.keys, measured)
+        words = words_of(
+            observed.spelling,
+            vectors,
+            usual,
+            recurring.words,
+            self.keys,
+            measured,
+            self.threads.count,
+        )
         if self.base is not None:
             words = with_words_of(self.base.words, words)
             del measured["habit"]
         concrete, learned = (direction_of(vectors, x) for x in (words.concrete, words.learnedness))
-        measured["setting"], measured["tone"] = found.along(concrete), found.along(learned)
         around = usual.along(concrete)
         measured["usual_setting"] = mean_of(*(Words.pick(around, one) for one in self.own.T))
-        means = found.means
-        total = np.einsum("i,ij->j", found.counts, means, dtype=float)  # with no copy as float64
-        means -= (total / max(found.counts.sum(), 1)).astype(np.float32)
-        return Facts(words, self.kinds, heads, dependents, measured, self.own[:, 2]), means
+        slices, threads = slices_of(len(self.keys), 4096), self.threads.count
+        sums = in_order(
+            lambda x: found.counts[x].astype(np.float32) @ found.means[x], slices, threads
+        )
+        centre = (sum(one.astype(float) for one in sums) / max(found.counts.sum(), 1)).astype(
+            np.float32
+        )
+
+        def last(rows: slice) -> tuple[np.ndarray, ...]:
+            own = Contexts(found.means[rows], found.counts[rows])
+            return own.along(concrete), own.along(learned), in_half_bytes(own.means - centre)
+
+        results = zip(*in_order(last, slices, threads), strict=True)
+        measured["setting"], measured["tone"], directions = map(np.concatenate, results)
+        return Facts(words, self.kinds, heads, dependents, measured, self.own[:, 2]), directions
 
     def _wording_facts(self) -> dict[str, np.ndarray]:
         share, frames = self.counted.share, self.counted.signs[:, : evidence.FRAMES]
-        usual = usual_frames(self.observed)
+        usual = self.observed.usual_frames
         usual = usual if self.base is None else joined_rows.add_frames(self.base, usual)
-        usual = usual[self.keys[:, kinds.DEPENDENT]]
-        smoothed = (frames + usual) / (self.counts + 1)[:, None]
-        divergence = (smoothed * np.log(smoothed / usual)).sum(axis=1) - 2 / self.counts
+
+        def diverging(rows: slice) -> np.ndarray:
+            own, counts = usual[self.keys[rows, kinds.DEPENDENT]], self.counts[rows]
+            smoothed = (frames[rows] + own) / (counts + 1)[:, None]
+            return (smoothed * np.log(smoothed / own)).sum(axis=1) - 2 / counts
+
+        divergence = np.concatenate([*map(diverging, slices_of(len(frames)))])
         has_frame = np.append(TAKES_ARTICLE, False)[self.kinds]
         lemmas = self.observed.vocabulary.lemmas
         owned = share(2 * evidence.OWNED) + share(2 * evidence.OWNED + 1)
@@ -199,7 +221,7 @@ class Measuring:
             if len(among) > NEIGHBOURS:
                 asked = np.unique(words[rows])
                 nearest[asked] = _nearest(vectors, asked, among, self.threads)
-                self.threads.share(lambda _, some: count(some), np.array_split(rows, 32))
+                self.threads.share(lambda _, some: count(some), in_pieces(rows, 4096))
         return result
 
 
@@ -247,6 +269,7 @@ def words_of(
     recurrence: Recurrence,
     keys: np.ndarray,
     measured: dict[str, np.ndarray],
+    threads: int,
 ) -> Words:
     """All that is known of each word. The `measured` facts gain their nouns' habits."""
     vocabulary, (heads, dependents) = spelling.vocabulary, content_words(keys)
@@ -259,13 +282,20 @@ def words_of(
     size = max(len(vocabulary.lemmas), len(vectors))  # an empty vocabulary still has one vector
     habit, measured["habit"] = habits(heads, dependents, oddness, weights, size)
     verbal = typical & (keys[:, 0] == kinds.NAMES.index(kinds.VERB_OBJECT))
+    learned, events, fits, *small = side_by_side(
+        threads,
+        partial(learnedness, vocabulary, vectors),
+        partial(eventive, vocabulary, vectors),
+        partial(np.einsum, "ij,ij->i", usual.means, vectors),
+        *(partial(quantised, some) for some in in_pieces(vectors, 4096)),
+    )
     words = Words(
         vocabulary,
-        quantised(vectors),
-        np.where(usual.counts > 0, 10 * np.einsum("ij,ij->i", usual.means, vectors), np.nan),
-        learnedness(vocabulary, vectors),
+        np.vstack(small),
+        np.where(usual.counts > 0, 10 * fits, np.nan),
+        learned,
         habit[: len(vectors)],
-        eventive(vocabulary, vectors),
+        events,
         lightness(heads[verbal], measured["gate"][verbal], len(vectors)),
         recurrence.log_rate,
         recurrence.burstiness,

@@ -61,6 +61,15 @@ class Pairs:
     def totals(self) -> np.ndarray:
         return self.cells[:, :, counters.BALLOTS].sum(axis=1)
 
+    def usual_frames(self, lemmas: int) -> np.ndarray:
+        """[noun, frame]. A phrase counts by the root of its count, so no idiom sets the habits."""
+        own = TAKES_ARTICLE[self.keys[:, kinds.KEY_KIND]]
+        frames, nouns = self.cells[own, :FRAMES, counters.BALLOTS], self.keys[own, kinds.DEPENDENT]
+        weights = frames / np.sqrt(frames.sum(axis=1, keepdims=True) + 1)
+        usual = np.column_stack([np.bincount(nouns, one, lemmas) for one in weights.T])
+        usual = usual + 2 * (usual.sum(axis=0) + 1) / (usual.sum() + FRAMES)
+        return usual / usual.sum(axis=1, keepdims=True)
+
 
 class _Counts:
     """Of all the extractor's phrases whose words are in the vocabulary, however rare."""
@@ -102,6 +111,7 @@ class Observed:
     count_of: Callable[[np.ndarray], np.ndarray]  # the extractor's keys, however rare
     dependent_counts: np.ndarray  # [lemma, kind]: how often it is the dependent
     pairs: Pairs
+    usual_frames: np.ndarray
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -109,7 +119,7 @@ class Observed:
 
     def forget_tokens(self) -> None:
         """They take five bytes each, and the evidence does not need them."""
-        del self.words, self.shapes
+        del self.words, self.shapes, self.spelling.table
         self.text.held = None
 
 
@@ -170,11 +180,14 @@ def observe(
     for done, _ in enumerate(tally_in_order(tally, work, text.blocks, threads), 1):
         meter.update(done)
     pairs = Pairs(keys, cells.reshape(len(keys), CELLS, cells.shape[1]), signs)
-    count_of, documents = side_by_side(
-        threads, lambda: counts.closed(pairs.totals), lambda: _documents(text.new_documents)
+    count_of, frames, documents = side_by_side(
+        threads,
+        lambda: counts.closed(pairs.totals),
+        lambda: pairs.usual_frames(len(vocabulary.lemmas)),
+        lambda: _documents(text.new_documents),
     )
     by_kind = dependents.first((len(vocabulary.lemmas) + 1) * width).reshape(-1, width)[1:]
-    return Observed(text, spelling, words, shapes, documents, count_of, by_kind, pairs)
+    return Observed(text, spelling, words, shapes, documents, count_of, by_kind, pairs, frames)
 
 
 def _documents(starts: np.ndarray) -> np.ndarray:

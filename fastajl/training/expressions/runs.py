@@ -18,7 +18,7 @@ from fastajl.training.expressions.spelling import Spelling
 OWNER, SELF, PERSON, COMMA, WORDS = range(5)  # symbols; from WORDS on they are lemmas
 HYPHENS = "-", "‐", "‑"
 LOOKED_AT = 30_000  # uses of one word. So a run of common words needs more uses than a rare one
-BATCH, PARTS = 150_000, 16  # uses in one thread's turn, and parts of the text
+BATCH = 150_000  # uses in one thread's turn
 OCCASIONS = 3
 # An edge of a run must be bound to the rest: by this lift, by this share of the rest's uses, or by
 # this one if it is a word that goes with anything. A run with the last lift is always measured.
@@ -122,19 +122,20 @@ def repeated_runs(observed: Observed, symbols: Symbols, threshold: int, threads:
 
 def _anchors(text: r.Text, shares: np.ndarray, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """The tokens to search from, sorted by symbol, and where each symbol's start and end."""
-    cuts = np.linspace(0, len(text.words), PARTS + 1).astype(int).tolist()
+    parts = 2 * threads
+    cuts = np.linspace(0, len(text.words), parts + 1).astype(int).tolist()
 
     def fill(cursors: np.ndarray, places: np.ndarray) -> None:
         def part(at: int) -> None:
             _list_anchors(text, cuts[at], cuts[at + 1], shares, cursors[at], places)
 
-        list(in_order(part, range(PARTS), threads))
+        list(in_order(part, range(parts), threads))
 
-    fill(sizes := np.zeros((PARTS, len(shares)), np.int32), np.zeros(0, np.int32))
+    fill(sizes := np.zeros((parts, len(shares)), np.int32), np.zeros(0, np.int32))
     ends = np.append(0, np.cumsum(sizes.sum(axis=0)))
     cursors = (np.cumsum(sizes, axis=0) - sizes + ends[:-1]).astype(np.int32)
-    fill(cursors, places := np.empty(ends[-1], np.int32))
-    return places, ends
+    fill(cursors, places := np.empty(ends[-1] + 1, np.int32))
+    return places[1:], ends
 
 
 def _promise(found: np.ndarray, symbols: Symbols, threshold: int) -> np.ndarray:
@@ -163,7 +164,7 @@ def _promise(found: np.ndarray, symbols: Symbols, threshold: int) -> np.ndarray:
     )
     is_whole[rows[is_echo]] = False
     opens, closes = (symbols.classes[edge] for edge in ends)
-    letters = np.append(symbols.letters * symbols.is_content, 0)[words].max(axis=1)
+    letters = (symbols.letters[words] * symbols.is_content[words] * (words >= 0)).max(axis=1)
     signs = (
         np.log(np.minimum(counts, 3 * threshold + 3)),
         np.log(lifts.clip(0.1, 1000)),

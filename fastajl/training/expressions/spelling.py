@@ -73,11 +73,11 @@ class Spelling:
         found = self.strings.find(words)
         return np.where(found < self._forms, found, -1)
 
-    def among(self, words: Iterable[str]) -> np.ndarray:
-        """Which types are written as one of these words."""
+    def among(self, words: Iterable[str], types: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Which of some types, or of all, are written as one of these words."""
         chosen = np.zeros(self._forms + 1, bool)
         chosen[self.forms_of(words)] = True
-        return chosen.take(self.forms)
+        return chosen.take(self.forms[types])
 
     def test(self, holds: Callable[[str], bool], types: np.ndarray) -> np.ndarray:
         """Whether something holds for the form of each of these types."""
@@ -132,6 +132,12 @@ class Spelling:
             texts[row] = " ".join(texts[row].split())
         return texts
 
+    @cached_property
+    def _base_counts(self) -> np.ndarray:
+        """How often each form is a verb's dictionary form. Any other use counts a little."""
+        is_base = self.flags & (g.BASE_FORM | g.INFINITIVE) > 0
+        return np.append(np.bincount(self.forms, self.counts * (is_base + 1e-6)), 0)
+
     def cited_verbs(self, lemmas: np.ndarray, types: np.ndarray) -> np.ndarray:
         """The dictionary form of verbs that have these lemmas, and are used as these types.
 
@@ -139,8 +145,7 @@ class Spelling:
         verb is cited as it was used, since no pattern with the right lemma would match it.
         """
         pairs, places = np.unique(lemmas.astype(np.int64) << 32 | types, return_inverse=True)
-        is_base = self.flags & (g.BASE_FORM | g.INFINITIVE) > 0
-        counts = np.append(np.bincount(self.forms, self.counts * (is_base + 1e-6)), 0)
+        counts = self._base_counts
         cited = [self.vocabulary.lemmas[lemma] for lemma in (pairs >> 32).tolist()]
         rare, language = np.flatnonzero(counts[self.forms_of(cited)] < 1), self.language
         forms = self.strings.strings[self.forms[pairs[rare] & 0xFFFFFFFF]].tolist()
