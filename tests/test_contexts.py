@@ -112,10 +112,11 @@ def test_sums_of_contexts_agree_with_their_twin(threads, monkeypatch):
         assert found.counts.tolist() == counts.tolist()
 
     owners, own = random.integers(60, size=90), random.integers(-1, 60, (60, 3))
-    monkeypatch.setattr(sums_of, "_MENTIONS", 7)
+    monkeypatch.setattr("fastajl.support.parallel.NEIGHBOURS", 4)
     monkeypatch.setattr(sums_of, "_SENTENCES", 7)
     with Threads(threads) as pool:
-        found = sums_of.contexts_of(np.column_stack([owners, range(90)]), own, vectors, text, pool)
+        pieces = np.array_split(np.column_stack([owners, range(90)]).astype(np.int32), 40)
+        found = sums_of.contexts_of(pieces, own, vectors, text, pool)
         check(found, zip(owners, sentences, own[owners], strict=True))
         found = sums_of.word_contexts(vectors, text, pool)
         check(found, [(word, one, [word]) for one in sentences for word in one])
@@ -123,22 +124,30 @@ def test_sums_of_contexts_agree_with_their_twin(threads, monkeypatch):
 
 def test_the_search_for_recurrences_agrees_with_its_twin():
     random = np.random.default_rng(3)
-    text = random.integers(END, 25, 150).astype(np.int32)
-    places = np.sort(random.integers(len(text) + 1, size=(500, 4)))
-    searches = np.column_stack([places, random.integers(25, size=(500, 2))]).astype(np.int32)
+    words, starts = random.integers(END, 200, 3000).astype(np.int32), np.arange(0, 3001, 10)
+    numbers = np.repeat(np.int32([0, 1, 2, 3]), [3, 200, 20, 77])
+    opens, shares = starts[[0, 3, 203, 223, 300]], np.full(200, 0.005, np.float32)
+    owners = np.column_stack([random.integers(200, size=(50, 2)), [-1, -1, -1, -1, 0] * 10])
+    owners[:20, 1] = words[[words.tolist().index(word) + 1 for word in owners[:20, 0]]]
+    mentions, expected = random.integers([50, 300], size=(900, 2)), np.zeros((50, 3))
 
     def stands_alone(stretch, word, partner):
-        return any(
-            partner not in stretch[max(at - 2, 0) : at + 3]
-            for at in np.flatnonzero(stretch == word)
-        )
+        places = np.flatnonzero(stretch == word)
+        return any(partner not in stretch[max(at - 2, 0) : at + 3] for at in places)
 
-    expected = [
-        stands_alone(text[first:start], *pair) or stands_alone(text[stop:last], *pair)
-        for first, start, stop, last, *pair in searches
-    ]
-    contexts.find_recurrences(text, searches, found := np.empty(500, np.uint8))
-    assert found.tolist() == expected and 100 < sum(expected) < 450
+    for owner, sentence in mentions.tolist():
+        (*pair, is_drawn), (start, stop) = owners[owner], starts[sentence : sentence + 2]
+        first, end = opens[numbers[sentence] :][:2].clip(start - 300, stop + 300)
+        sides = words[first:start], words[stop:end]
+        found, chance = any(stands_alone(x, *pair) for x in sides), 1 - 0.995 ** sum(map(len, sides))
+        expected[owner] += np.array([1, found, chance]) * bool(is_drawn)
+    text, tallies = contexts.Documents(words, starts, numbers, opens, shares), np.zeros(50, np.int64)
+    contexts.find_recurrences(text, mentions.astype(np.int32), 0, owners.astype(np.int32), tallies)
+    seen, rest = np.divmod(tallies, 1 << contexts.SEARCHED)
+    found, chances = np.divmod(rest, 1 << contexts.FOUND)
+    assert np.column_stack([seen, found]).tolist() == expected[:, :2].tolist()
+    assert 100 < found.sum() < seen.sum() - 100
+    np.testing.assert_allclose(chances / contexts.UNIT, expected[:, 2], rtol=0.005)
 
 
 def test_a_literal_phrases_words_recur_unless_the_sentences_are_shuffled(parsed_model):
@@ -211,7 +220,7 @@ def test_the_kernels_that_compile_ahead_are_those_that_run(parsed_model, monkeyp
     calls = []
     monkeypatch.setattr(context_phase, "compile_ahead", lambda *some: calls.extend(some))
     context_phase.start_compiling(learns_vectors=True)
-    kernels = skipgram.train_contexts, contexts.add_contexts, contexts.find_recurrences
+    kernels = (skipgram.train_contexts,)
     assert tuple(kernel for kernel, _ in calls) == kernels
     for kernel, arguments in calls:
         assert list(kernel.dispatchers) == [signature_of(arguments)]

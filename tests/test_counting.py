@@ -1,6 +1,6 @@
 """Counting and sorting on many threads, against plain Python."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import h5py
 import numpy as np
@@ -9,8 +9,8 @@ import pytest
 from fastajl.io import hdf5
 from fastajl.io.long_columns import Column, ColumnWriter
 from fastajl.io.tuples.table import SORT_ORDER, merge_rows
-from fastajl.phrases.phrase_counts import PhraseCounts, ValueCounts
-from fastajl.support.parallel import in_order
+from fastajl.phrases.phrase_counts import PhraseCounts, SortedHashes, ValueCounts, hashes_of
+from fastajl.support.parallel import in_order, tally_in_order
 
 
 def some_rows(count):
@@ -31,8 +31,34 @@ def test_phrases_and_values_are_counted_by_many_threads_at_once():
     asked = np.vstack([keys, keys + np.int32([0, 1, 0, 7, 0])])
     answers = [expected[key] for key in map(tuple, asked.tolist())]
     assert 0 in answers and counts.of(asked).tolist() == answers
-    counts.close(3)
-    assert counts.of(asked).tolist() == answers
+
+
+@pytest.mark.parametrize("bucket", [1, 8])
+def test_sorted_hashes_count_the_keys_whose_words_are_known(bucket):
+    keys, _ = some_rows(20_000)
+    numbers = np.int32([*range(40), -1, 40, -1])
+    is_known = ((keys[:, 1:] < 40) | (keys[:, 1:] == 41)).all(axis=1)
+    hashes, expected = hashes_of(keys, numbers), Counter(map(tuple, keys[is_known].tolist()))
+    assert (hashes >= 0).tolist() == is_known.tolist() and not is_known.all()
+    known, asked = SortedHashes(hashes[is_known], bucket), np.vstack([keys, keys[:, ::-1]])
+    places, times = known.find(hashes := hashes_of(asked, numbers))
+    assert times.tolist() == [expected[key] for key in map(tuple, asked.tolist())]
+    assert places[times > 0].tolist() == known.hashes.searchsorted(hashes[times > 0]).tolist()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 20])
+def test_each_owners_rows_are_tallied_in_order(threads):
+    owners, seen = np.random.default_rng(0).integers(500, size=6000), defaultdict(list)
+
+    def tally(rows):
+        for owner, place in rows.tolist():
+            seen[owner].append(place)
+
+    def work(some):
+        return np.column_stack([owners[some], some])
+
+    assert len([*tally_in_order(tally, work, np.array_split(np.arange(6000), 40), threads)]) == 40
+    assert seen == {owner: np.flatnonzero(owners == owner).tolist() for owner in set(owners)}
 
 
 @pytest.mark.parametrize("count", [0, 1, 5000])

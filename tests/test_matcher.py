@@ -122,3 +122,28 @@ def test_compiled_code_finds_what_plain_python_does(monkeypatch):
         uses = Matcher(patterns, ENGLISH, parsed.lexicon)(sentences)
         found.append([column.tolist() for column in vars(uses).values()])
     assert found[0] == found[1] and len(uses) > 50
+
+
+@pytest.mark.parametrize("code", ["en", "de", "es", "fr", None])
+def test_headwords_read_by_their_frames_are_the_patterns_of_each(code):
+    language, draw = language_for(code), random.Random(0)
+    words = "spill beans Face aufwerfen darse cuenta a alguien l'eau face-to-face (very well) ) x/y / ,"
+    words = [*words.split(), "wait,", "can't", "ᚠ0ᚠ", *sorted({*language.slots, *language.articles})[:9]]
+    words += sorted(language.possessives)[:3] + words[:3] * 6
+    texts = [" ".join(draw.choices(words, k=draw.randrange(6))) for _ in range(1500)]
+    numbers, expected = np.array([draw.randrange(len(NAMES)) for _ in texts]), {}
+    for row, text in enumerate(texts):
+        with contextlib.suppress(BadPattern):
+            pattern = pattern_of(text, language, NAMES[numbers[row]])
+            if len(pattern.wordings[-1 if language.prefixes else 0]) > 1:
+                expected[row] = pattern
+
+    def spelled(patterns):
+        own = [(patterns.choices[x], patterns.choices[y], z) for x, y, z in patterns.words.tolist()]
+        ends = np.cumsum([0, *patterns.sizes]).tolist()
+        wordings = (tuple(own[start:stop]) for start, stop in itertools.pairwise(ends))
+        return [{*itertools.islice(wordings, x)} for x in patterns.wordings], patterns.needs.tolist()
+
+    patterns, rows = Patterns.read(texts, numbers, language)
+    assert rows.tolist() == list(expected) and len(rows) > 500
+    assert spelled(patterns) == spelled(Patterns.of([*expected.values()]))

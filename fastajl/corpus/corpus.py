@@ -58,13 +58,15 @@ def choose_candidates(
     counts: "PhraseCounts",
     threshold: int,
     listed: list[str],
+    threads: int,
 ) -> tuple[Candidates, list[str]]:
     """The candidates, and those of the listed phrases that are a verb and its object."""
-    keys, pairs, others = counts.above(threshold)[0], list[str](), list[str]()
+    (keys, seen), pairs, others = counts.above(threshold, threads), list[str](), list[str]()
     if listed:
         named, pairs, others = _listed_keys(lexicon, type_counts, counts, listed)
         keys = np.unique(np.vstack([keys, named]), axis=0)
-    seen, numbers = counts.of(keys), np.full(len(lexicon.lemmas) + 1, -1, np.int32)
+        seen = counts.of(keys)
+    numbers = np.full(len(lexicon.lemmas) + 1, -1, np.int32)
     numbers[keys[:, kinds.HEAD :]] = 0
     used = np.flatnonzero(numbers[:-1] == 0)
     used = used[lexicon.lemmas.strings[used].alphabetical()]

@@ -2,17 +2,24 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fastajl.corpus.corpus import Corpus, choose_candidates, fingerprint, load_table, split_of
+from fastajl.corpus.corpus import (
+    Candidates,
+    Corpus,
+    choose_candidates,
+    fingerprint,
+    load_table,
+    split_of,
+)
 from fastajl.corpus.pairs import Pairs, count_pairs
-from fastajl.corpus.parsed import ParsedInputs, SavedParse
+from fastajl.corpus.parsed import ParsedInputs, Part, SavedParse
 from fastajl.corpus.stored_sentences import SentenceWriter, stored_sentences
 from fastajl.io import hdf5, inputs
 from fastajl.io.files import STDIN
@@ -25,7 +32,7 @@ from fastajl.io.tuples.table import ABSENT, SLOTS, Tally, TupleTable
 from fastajl.lang.language import language_for
 from fastajl.phrases.typed import Speller
 from fastajl.support.errors import FastajlError
-from fastajl.support.parallel import behind, in_order
+from fastajl.support.parallel import behind, in_order, side_by_side
 from fastajl.support.progress import begin_phase
 
 if TYPE_CHECKING:
@@ -34,8 +41,16 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _UNSEEN = -2
-TUPLE_BLOCKS = 8  # whose tuples are tallied together
+TUPLES_HELD = 100_000  # that are tallied together
+_WITH_SENTENCES = inputs.PARSED | inputs.TEXTS | {"tagged": "tags"}
 _RULES = ("keep_subjectless", "pronouns", "proper_nouns", "particles", "ditransitives")
+
+
+class _End(NamedTuple):
+    """Follows an input's last sentences."""
+
+    name: str
+    how: str  # it was read
 
 
 class Gathered:
@@ -49,13 +64,16 @@ class Gathered:
         save_parse: SavedParse | None = None,
     ) -> None:
         self.reading, self.threads, self.tally = reading, threads, Tally(reading, threads=threads)
-        self.parsed = ParsedInputs(reading, threads, save_parse)
+        self.parsed = ParsedInputs(reading, threads, save_parse, largest=4)
         self.lexicon, self.writer = self.parsed.lexicon, writer and SentenceWriter(writer, threads)
         self.sizes: Counter[str] = Counter()
         self.counts: PhraseCounts | None = None
         self._by_source = Counter[int]()
         self._tally_ids = np.full(1, ABSENT, np.int32)  # for each lemma, and last for none
         self._without_sentences: list[str] = []
+        # Of the input that is being read: tuples to tally, how many were, and one of them.
+        self._held, self._found, self._subjectless = list[np.ndarray](), 0, False
+        self._sample: list[str] | None = None
 
     @property
     def type_counts(self) -> np.ndarray:
@@ -65,16 +83,17 @@ class Gathered:
         """Tables are read side by side, and each parse is shared among the threads."""
         begin_phase("read, code, extract, count and store")
         tables = []
-        for source, (opened, parts) in zip(sources, self.parsed.each(sources), strict=True):
-            if how := (inputs.PARSED | inputs.TEXTS | {"tagged": "tags"}).get(opened.format):
-                found = self._take((part.sentences for part in parts), True)
-                parser = self.parsed.parsers.get(opened.name)
-                _say(opened.name, how + f", parsed with {parser}" * bool(parser), *found)
-            elif opened.format == "corpus":
-                self._merge(opened)
-            else:  # a file is opened again, since thousands could not all stay open
-                again = opened.lines and source != STDIN and Path(opened.name).is_file()
-                tables.append(source if again else opened)
+        each = zip(sources, self.parsed.each(sources), strict=True)
+        for has_sentences, run in groupby(each, lambda one: one[1][0].format in _WITH_SENTENCES):
+            if has_sentences:  # with no pause between the files
+                self._take((one for _, own in run for one in self._sentences(*own)), True)
+                continue
+            for source, (opened, _) in run:
+                if opened.format == "corpus":
+                    self._merge(opened)
+                else:  # a file is opened again, since thousands could not all stay open
+                    again = opened.lines and source != STDIN and Path(opened.name).is_file()
+                    tables.append(source if again else opened)
         for tally, how in in_order(self._table, tables, min(self.threads, max(len(tables), 1))):
             _say(tally.name, how, tally.occurrences, tally.sample)
             self.tally.absorb(tally)
@@ -85,6 +104,11 @@ class Gathered:
                 log.warning(f"{name} holds no sentences, so it adds tuples alone")
         begin_phase("sort the tuples")
         return self
+
+    def _sentences(self, opened: Opened, parts: Iterable[Part]) -> Iterator[Sentences | _End]:
+        yield from (part.sentences for part in parts)
+        how, parser = _WITH_SENTENCES[opened.format], self.parsed.parsers.get(opened.name)
+        yield _End(opened.name, how + f", parsed with {parser}" * bool(parser))
 
     def facts(self) -> dict[str, Any]:
         languages: Counter[str | None] = Counter()
@@ -140,41 +164,39 @@ class Gathered:
         )
         return {flag: Extractor(self.lexicon, self.reading, flag) for flag in (False, True)}
 
-    def _take(self, stream: Iterable[Sentences], tuples: bool) -> tuple[int, list[str] | None]:
-        """Returns how many tuples these sentences gave, and one of them."""
-        before, sample, skipped = self.tally.occurrences, None, Counter[str]()
-        extractor = self._extractors[tuples]
+    def _take(self, stream: Iterable[Sentences | _End], tuples: bool) -> None:
+        extractor, skipped = self._extractors[tuples], Counter[str]()
 
-        def work(sentences: Sentences) -> tuple[Sentences, np.ndarray, Counter[str]]:
-            found = extractor(sentences)
+        def work(item: Sentences | _End) -> _End | tuple[Sentences, np.ndarray, Counter[str]]:
+            if isinstance(item, _End):
+                return item
+            found = extractor(item)
             if self.counts:
                 self.counts.add(found.keys)
-                self._types.add(sentences.words)
-            return sentences, found.tuples, found.skipped
+                self._types.add(item.words)
+            return item, found.tuples, found.skipped
 
-        held, subjectless = list[np.ndarray](), False
         with behind(self.threads) as do:
-            for sentences, rows, reasons in in_order(work, stream, self.threads):
-                if len(rows) and not sample:
-                    whole = rows[(rows[:, 0] >= 0).argmax()].tolist()
-                    sample = [self.lexicon.lemmas.strings[at] * (at >= 0) for at in whole]
-                skipped.update(reasons if tuples else {})
-                held.append(rows)
-                if len(rows):  # an input has one language
-                    code = self.lexicon.language(sentences.sources[0])
-                    subjectless = language_for(code).drops_subjects
-                if len(held) == TUPLE_BLOCKS:
-                    do(self._add_tuples, held, subjectless)
-                    held = []
-                do(self._keep, sentences)
-        self._add_tuples(held, subjectless)
+            for result in in_order(work, stream, self.threads):
+                if isinstance(result, _End):
+                    do(self._end_input, result)
+                else:
+                    skipped.update(result[2] if tuples else {})
+                    do(self._keep, *result[:2])
         self.tally.skipped += skipped
-        return self.tally.occurrences - before, sample
 
-    def _add_tuples(self, held: list[np.ndarray], subjectless: bool) -> None:
-        if not any(map(len, held)):
+    def _end_input(self, end: _End) -> None:
+        self._add_tuples()
+        _say(*end, self._found, self._sample)
+        self._found, self._sample = 0, None
+
+    def _add_tuples(self) -> None:
+        if not self._held:
             return
-        lemmas, spelled = np.vstack(held), self.lexicon.lemmas.strings
+        lemmas, spelled, self._held = np.vstack(self._held), self.lexicon.lemmas.strings, []
+        if not self._sample:
+            whole = lemmas[(lemmas[:, 0] >= 0).argmax()].tolist()
+            self._sample = [spelled[at] * (at >= 0) for at in whole]
         if (known := len(self._tally_ids) - 1) < len(spelled):
             self._tally_ids = np.insert(self._tally_ids, known, np.full(len(spelled), _UNSEEN))
         new = np.flatnonzero((numbers := self._tally_ids.take(lemmas).ravel()) == _UNSEEN)
@@ -183,9 +205,18 @@ class Gathered:
         numbers[new] = own[which]
         columns = list(numbers.reshape(lemmas.shape).T.copy())
         counts = np.ones(len(columns[0]), np.uint32)
-        self.tally.add_columns(columns, counts, screened=True, subjectless=subjectless)
+        before = self.tally.occurrences
+        self.tally.add_columns(columns, counts, screened=True, subjectless=self._subjectless)
+        self._found += self.tally.occurrences - before
 
-    def _keep(self, sentences: Sentences) -> None:
+    def _keep(self, sentences: Sentences, tuples: np.ndarray) -> None:
+        if len(tuples):  # an input has one language
+            self._held.append(tuples)
+            self._subjectless = language_for(
+                self.lexicon.language(sentences.sources[0])
+            ).drops_subjects
+        if sum(map(len, self._held)) > TUPLES_HELD:
+            self._add_tuples()
         if not (self.writer and len(sentences.words)):
             return
         self.writer.add(sentences)
@@ -210,16 +241,19 @@ def build_corpus(
     gathered: Gathered, table: TupleTable, threshold: int, listed: list[str], made: dict[str, Any]
 ) -> Corpus:
     begin_phase("choose candidates")
-    candidates = None
-    with ThreadPoolExecutor(1) as pool:
-        splitting = pool.submit(split_of, table, gathered.threads)
+
+    def chosen() -> tuple[Candidates | None, Pairs, str]:
+        candidates, named = None, listed
         if gathered.counts and gathered.sizes:
-            candidates, listed = choose_candidates(
-                gathered.lexicon, gathered.type_counts, gathered.counts, threshold, listed
-            )
-        pairs = count_pairs(table, threshold, _listed_pairs(table, listed, not candidates))
-        identity = fingerprint(table, pairs.phrases)
-        split = splitting.result()
+            arguments = gathered.type_counts, gathered.counts, threshold, listed, gathered.threads
+            candidates, named = choose_candidates(gathered.lexicon, *arguments)
+        pairs = count_pairs(table, threshold, _listed_pairs(table, named, not candidates))
+        return candidates, pairs, fingerprint(table, pairs.phrases)
+
+    threads = gathered.threads
+    (candidates, pairs, identity), split = side_by_side(
+        threads, chosen, lambda: split_of(table, threads)
+    )
     sizes = [int(np.count_nonzero(split == part)) for part in range(3)]
     if not all(sizes):
         raise FastajlError(

@@ -6,7 +6,7 @@ import itertools
 import logging
 import os
 import shutil
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
@@ -16,7 +16,7 @@ import numpy as np
 from fastajl.corpus.stored_sentences import stored_sentences
 from fastajl.io import enju, hdf5, inputs, outputs, pipelines, spacy_docs, text
 from fastajl.io.conll_dialects import DECLARATION, STANDARD
-from fastajl.io.files import STDIN, joined
+from fastajl.io.files import STDIN, Block, joined
 from fastajl.io.inputs import Opened, Source
 from fastajl.io.options import Reading
 from fastajl.io.outputs import Location
@@ -25,15 +25,17 @@ from fastajl.io.text import Written
 from fastajl.lang.identify import language_name
 from fastajl.lang.schemes import LANGUAGES, SCHEMES, roles_of, scheme_of
 from fastajl.support.errors import FastajlError, bad_line
-from fastajl.support.parallel import ahead, in_process
+from fastajl.support.parallel import ahead, held_back, in_process
 from fastajl.support.progress import Meter
 
 if TYPE_CHECKING:
-    from fastajl.io.conllu import Parse, ParseReader
+    from fastajl.io.conllu import Parse, ParseReader, Reject, Step
 
 log = logging.getLogger(__name__)
 
 JOINED = 4  # blocks, so that each thread works for longer without the interpreter's lock
+UNPACKED = 128  # blocks of a compressed parse that may wait for its turn
+_PACKED = ".gz", ".xz", ".bz2", ".zst"
 PARSE_HEADER = f"{DECLARATION} = {' '.join(STANDARD)}\n# generator = fastajl\n"
 
 
@@ -81,15 +83,20 @@ class _NothingParsed(Exception):
     pass
 
 
-# An input's number, the input, and what waits for the parse of one piece of it, if it is raw text.
-_Step = tuple[int, Opened, Callable[[], Part] | None]
+# An input's number, the input, and what waits for one piece of it, if it is raw text or a parse.
+_Step = tuple[int, Opened, Callable[[], Iterable[Part]] | None]
+
+
+def _parts_of(number: int, step: "Step") -> Iterator[Part]:
+    return (Part(number, parse.sentences, parse) for parse in step())
 
 
 class ParsedInputs:
     """Numbers the words of all inputs alike.
 
     Raw text is parsed by the reading's pipeline, or else by one for the text's own language.
-    `language` is taken for that where a text is too short to tell.
+    `language` is taken for that where a text is too short to tell. Parts of a long parse may
+    be the `largest` number of times their usual size.
     """
 
     def __init__(
@@ -98,7 +105,9 @@ class ParsedInputs:
         threads: int,
         save_parse: SavedParse | None = None,
         language: str | None = None,
+        largest: int = 1,
     ) -> None:
+        self.largest = largest
         self.reading, self.threads, self.save_parse = reading, threads, save_parse
         self.lexicon, self.skipped, self.language = Lexicon(), Counter[str](), language
         self.parsers: dict[str, str] = {}  # by the name of each raw text
@@ -127,30 +136,44 @@ class ParsedInputs:
     def _each(self, opened: Iterable[Opened]) -> Iterator[tuple[Opened, Iterator[Part]]]:
         for number, steps in itertools.groupby(self._steps(opened), lambda step: step[0]):
             _, own, _ = next(steps)
-            waited = (wait() for _, _, wait in steps if wait)  # noqa: B031
-            yield own, waited if own.format in inputs.TEXTS else self._parts(number, own)
+            waited = (part for _, _, wait in steps if wait for part in wait())  # noqa: B031
+            is_begun = own.format in inputs.TEXTS | inputs.PARSED and own.format != "docs"
+            yield own, waited if is_begun else self._parts(number, own)
 
     def _steps(self, opened: Iterable[Opened]) -> Iterator[_Step]:
-        """Pieces of text are handed out ahead, across files too, so that no process waits."""
-        started = deque[_Step]()
-        try:
-            for number, own in enumerate(opened):
-                is_text = own.format in inputs.TEXTS
-                for wait in itertools.chain([None], self._parsing(number, own) if is_text else ()):
-                    started.append((number, own, wait))
-                    while len(started) > 4 * self.threads * is_text:
-                        yield started.popleft()
-        except FastajlError:  # which, as on one thread, comes after all that stands before it
-            yield from started
-            raise
-        yield from started
+        """Pieces are handed out ahead, across files too, so that no thread or process waits."""
 
-    def _parsing(self, number: int, opened: Opened) -> Iterator[Callable[[], Part]]:
+        def is_packed(own: Opened) -> bool:
+            return own.format == "conllu" and own.name.endswith(_PACKED) and self.threads > 1
+
+        def unpacking(own: Opened) -> Opened:
+            return own._replace(content=ahead(own.content, self.threads, UNPACKED))
+
+        def steps() -> Iterator[_Step]:
+            begun = (unpacking(own) if is_packed(own) else own for own in opened)
+            for number, own in enumerate(
+                held_back(begun, lambda x: is_packed(x) * (self.threads - 1))
+            ):
+                yield number, own, None
+                if own.format in inputs.TEXTS:
+                    yield from ((number, own, wait) for wait in self._parsing(number, own))
+                elif own.format in inputs.PARSED and own.format != "docs":
+                    for step in self._reader.steps(*self._parse_of(own)):
+                        yield number, own, functools.partial(_parts_of, number, step)
+
+        def room(step: _Step) -> int:
+            if step[1].format in inputs.TEXTS:
+                return 4 * self.threads
+            return 2 * (self.threads - 1) * (step[1].format in inputs.PARSED)
+
+        return held_back(steps(), room)
+
+    def _parsing(self, number: int, opened: Opened) -> Iterator[Callable[[], list[Part]]]:
         name, save = opened.name, self.save_parse
         placer, meter = text.Placer(name, None, self.lexicon), Meter(f"parsing {name}")
         tokens = 0
 
-        def part(piece: list[text.Fragment], wait: Callable[[], text.Parsed]) -> Part:
+        def part(piece: list[text.Fragment], wait: Callable[[], text.Parsed]) -> list[Part]:
             nonlocal tokens
             parsed = wait()
             found, own = placer.language, parsed.language
@@ -164,7 +187,7 @@ class ParsedInputs:
             if save:
                 save.file.write(self._as_conllu(sentences, parsed.conllu))
             meter.update(tokens := tokens + len(sentences.words), f"{tokens:,} words")
-            return Part(number, sentences, None, written)
+            return [Part(number, sentences, None, written)]
 
         fragments = inputs.text_of(opened, self.reading, self._rejecting(name), self.skipped)
         for at, piece in enumerate(text.pieces(fragments)):
@@ -190,11 +213,9 @@ class ParsedInputs:
         return "".join(lines).encode(errors="replace")
 
     def _parts(self, number: int, opened: Opened) -> Iterator[Part]:
-        """Of an input that needs no parser. One that has no sentences is refused."""
+        """Of an input that needs neither parser nor scanner. One with no sentences is refused."""
         if opened.format == "docs":
             yield from self._doc_parts(number, opened)
-        elif opened.format in inputs.PARSED:
-            yield from (Part(number, parse.sentences, parse) for parse in self.parses(opened))
         elif opened.format == "corpus" and hdf5.summary(opened.content, "corpus").get("sentences"):
             yield from (Part(number, own) for own in stored_sentences(opened.content, self.lexicon))
         elif opened.format == "tagged":
@@ -237,17 +258,20 @@ class ParsedInputs:
     def _reader(self) -> "ParseReader":
         from fastajl.io.conllu import ParseReader
 
-        return ParseReader(self.lexicon, self.threads)
+        return ParseReader(self.lexicon, self.threads, self.largest)
 
     def parses(self, opened: Opened) -> Iterator["Parse"]:
         """Of CoNLL-U and its relatives, or of Enju's output."""
+        return self._reader.read(*self._parse_of(opened))
+
+    def _parse_of(self, opened: Opened) -> tuple[Iterable[Block], str, "Reject", str | None]:
         reject, blocks, file = self._rejecting(opened.name), opened.content, None
         if opened.format == "enju":
             blocks = enju.as_conllu(blocks, opened.name, reject, self.skipped)
         elif Path(opened.name).is_file():  # a pipe that stalls would hold an error back
             blocks = ahead(joined(blocks, JOINED), self.threads)
             file = opened.name if self.reading.encoding == "utf-8" else None
-        return self._reader.read(blocks, opened.name, reject, file)
+        return blocks, opened.name, reject, file
 
     def _rejecting(self, name: str) -> Callable[[int, str, str], None]:
         def reject(line: int, problem: str, unit: str) -> None:

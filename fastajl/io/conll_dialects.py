@@ -1,7 +1,7 @@
 """Which columns, labels and language a CoNLL file has, judged by its first sentences."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from fastajl.io.files import Block
@@ -15,6 +15,7 @@ CORENLP = ("ID", "FORM", "LEMMA", "XPOS", "NER", "HEAD", "DEPREL")
 DECLARATION = "# global.columns"
 TRIAL_BYTES, TRIAL_LINES = 200_000, 2000  # by which a file is judged
 _RESPELLED = re.compile(r'"\d+"|\d+([,;]|\.0)')
+_EMPTY = frozenset(["", "_"])
 _NEEDED = ("ID", "FORM", "LEMMA", "HEAD", "DEPREL")
 
 
@@ -38,9 +39,9 @@ def _fitting(rows: list[list[str]], columns: tuple[str, ...]) -> int:
 
 def _is_respelled(lines: list[str]) -> bool:
     """As a spreadsheet saves a parse: with other separators, with quotes, or with 1.0 for 1."""
-    rows = [re.split("[,;\t]", line.replace('"', "")) for line in lines if _RESPELLED.match(line)]
+    rows = [re.split("[,;\t]", line.replace('"', "")) for line in filter(_RESPELLED.match, lines)]
     fitting = sum(len(row) >= len(STANDARD) and schemes.is_tag(row[3]) for row in rows)
-    return fitting > len(_rows(lines)) / 2
+    return fitting > 0 and fitting > len(_rows(lines)) / 2
 
 
 def looks_like_conllu(lines: list[str]) -> bool:
@@ -66,27 +67,31 @@ def dialect_of(block: Block, name: str) -> Dialect:
         problem = "this parse was saved as a spreadsheet; give it as the parser wrote it, with tabs"
         raise bad_line(name, block.first_line + first, problem)
     rows = _rows(lines)
-    columns: tuple[str, ...] = CORENLP if _fitting(rows, CORENLP) > len(rows) / 2 else STANDARD
-    if columns is STANDARD and rows and {len(row) for row in rows} == {len(STANDARD) + 1}:
+    narrow = [row for row in rows if len(row) == len(CORENLP)]
+    columns: tuple[str, ...] = CORENLP if _fitting(narrow, CORENLP) > len(rows) / 2 else STANDARD
+    if columns is STANDARD and rows and {*map(len, rows)} == {len(STANDARD) + 1}:
         columns = (*STANDARD, "PARSEME:MWE")  # a .cupt file that has lost its first line
     for number, line in enumerate(lines[:first], block.first_line):
         if line.startswith(DECLARATION):
             columns = declared_columns(line, name, number)
-    words = [dict(zip(columns, row, strict=False)) for row in rows if len(row) >= len(columns)]
-    words = [word for word in words if word["ID"].isdigit()]
+    number, head = columns.index("ID"), columns.index("HEAD")
+    words = [row for row in rows if len(row) >= len(columns) and row[number].isdigit()]
     # A few unparsed sentences are reported one by one, and can be skipped.
-    words = [word for word in words if word["HEAD"] not in ("", "_")] or words
+    words = [word for word in words if word[head] not in _EMPTY] or words
+    cells = defaultdict(tuple, zip(columns, zip(*words, strict=False), strict=False))
     for names, tool in (
         (("LEMMA",), "lemmatiser"),
         (("UPOS", "XPOS"), "tagger"),
         (("HEAD",), "dependency parser"),
         (("DEPREL",), "dependency parser"),
     ):
-        empty = sum(all(word.get(one, "") in ("", "_") for one in names) for word in words)
+        own = zip(*(cells[one] for one in names if one in columns), strict=True)
+        empty = sum(map(_EMPTY.issuperset, own))
         if empty > len(words) / 2:
             problem = f"the {names[0]} column is empty; parse the text again with a {tool}"
             raise bad_line(name, block.first_line + first, problem)
-    labels = Counter(word["DEPREL"] for word in words if word["DEPREL"] != "_")
+    labels = Counter(cells["DEPREL"])
+    del labels["_"]
     scheme = scheme_of(labels)
     strange = Counter({label: n for label, n in labels.items() if not roles_of(scheme, label)})
     if strange.total() > len(words) / 4:
@@ -95,5 +100,5 @@ def dialect_of(block: Block, name: str) -> Dialect:
             f"none of these schemes: {', '.join(SCHEMES)}; use a UD parser, such as Stanza"
         )
         raise bad_line(name, block.first_line + first, problem)
-    sample = [word[column].lower() for word in words[:500] for column in ("FORM", "LEMMA")]
+    sample = map(str.lower, cells["FORM"][:500] + cells["LEMMA"][:500])
     return Dialect(columns, scheme, LANGUAGES.get(scheme) or language_of(sample))

@@ -8,6 +8,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ from fastajl.kernels.plain import WIDE
 from fastajl.lang.grammar import MAX_TOKENS
 from fastajl.lang.schemes import foreign_labels
 from fastajl.support.errors import bad_line
-from fastajl.support.parallel import Growing, in_order
+from fastajl.support.parallel import Growing, held_back
 from fastajl.support.progress import Meter
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,9 @@ class Parse(NamedTuple):
     @property
     def block(self) -> Block:
         return Block(self.first_line, self.data.tobytes())
+
+
+Step = Callable[[], Iterator[Parse]]  # its work has begun; steps must be taken in order
 
 
 class _Found(NamedTuple):
@@ -183,19 +187,21 @@ class _Scan(NamedTuple):
 class _Scanner:
     """Does all the work on a block that any thread can do."""
 
-    def __init__(self, *numberings: Numbering) -> None:
-        self.numberings, self._threads = numberings, threading.local()
+    def __init__(self, scratch: threading.local, *numberings: Numbering) -> None:
+        self.numberings, self._threads = numberings, scratch
 
     def of_piece(self, piece: Piece) -> _Scan:
         (_, text), dialect = piece
         data = np.concatenate([np.frombuffer(one, np.uint8) for one in (text, _PADDING)])
         return self._scanned(data, len(text), dialect)
 
-    def of_range(self, path: Location, dialect: Dialect, after: int, offset: int) -> _Scan | None:
+    def of_range(
+        self, path: Location, dialect: Dialect, after: int, span: int, offset: int
+    ) -> _Scan | None:
         """None if the bytes need the opener: to mend them, or to say what is wrong with them."""
         with open(path, "rb") as file:
             start = _sentence_start(file, offset) if offset > after else after
-            stop = _sentence_start(file, offset + RANGE)
+            stop = _sentence_start(file, offset + span)
             if start is None or stop is None:
                 return None
             data = np.empty(stop - start + 1 + len(_PADDING), np.uint8)
@@ -262,74 +268,105 @@ class _Scanner:
         )
 
 
+class _File:
+    """What one file's scans need of those before them. It is given them in order."""
+
+    def __init__(self, lexicon: Lexicon, name: str, dialect: Dialect, reject: Reject) -> None:
+        self.lexicon, self.name, self.dialect, self.reject = lexicon, name, dialect, reject
+        self.labels = _Prefixed(lexicon.add_labels, dialect.scheme, "_")
+        self.sources = _Prefixed(lexicon.sources.add, dialect.language or "", name)
+        self.line, self.opens_document, self.is_plain = 1, 1, True
+        self.meter = Meter(f"reading {name}")
+
+    def parses(self, scanned: Callable[[], _Scan], line: int) -> Iterator[Parse]:
+        for row in (scan := scanned()).faults:
+            self.reject(line + row[scanning.LINE], _problem(row, scan.dialect), "sentences")
+        some, (words, labels, sources) = scan.sentences, scan.found
+        words.numbers[words.places] = self.lexicon.add_types(words.missed)
+        some.new_documents[0] |= self.opens_document
+        self.line, self.opens_document = line + scan.lines, some.new_documents[-1]
+        some = dataclasses.replace(
+            some,
+            words=words.numbers,
+            labels=self.labels.completed(labels).astype(np.int16),
+            sources=self.sources.completed(sources)[scan.kept],
+            lines=np.minimum(some.lines + scan.unnamed * line, 2**32 - 1).astype(np.uint32),
+            new_documents=some.new_documents[:-1],
+        )
+        self.meter.update(self.line, f"{self.line - 1:,} lines")
+        yield Parse(some, line, scan.data, scan.token_lines, scan.dialect)
+
+    def of_range(self, scanned: Callable[[], _Scan | None]) -> Iterator[Parse]:
+        """Nothing, from the first range on that is not plain."""
+        if self.is_plain and (scan := scanned()):
+            yield from self.parses(lambda: scan, self.line)
+        else:
+            self.is_plain = False
+
+    def check_labels(self) -> Iterator[Parse]:
+        scheme = self.dialect.scheme
+        if foreign := foreign_labels(scheme, (label or "_" for label in self.labels.own.strings)):
+            log.warning(
+                f"{self.name} was read by the labels of {scheme}, so {', '.join(foreign[:5])} made "
+                "no phrases; give each parser's output as a file of its own"
+            )
+        return iter(())
+
+
 class ParseReader:
     """Reads any number of files into one lexicon. Numbers never depend on the threads."""
 
-    def __init__(self, lexicon: Lexicon, threads: int) -> None:
-        self.lexicon, self.threads = lexicon, threads
+    def __init__(self, lexicon: Lexicon, threads: int, largest: int = 1) -> None:
+        """In a long file, a thread may take the `largest` number of ranges at once."""
+        self.lexicon, self.threads, self.largest = lexicon, threads, largest
+        self._pool, self._scratch = ThreadPoolExecutor(threads), threading.local()
 
     def read(
         self, text: Iterable[Block], name: str, reject: Reject, file: Location | None = None
     ) -> Iterator[Parse]:
         """`file` is where the text comes from, if that is a regular file in UTF-8."""
-        lexicon, pieces, opens_document = self.lexicon, _by_dialect(text, name), 1
+        return self._taken(self.steps(text, name, reject, file))
+
+    def steps(
+        self, text: Iterable[Block], name: str, reject: Reject, file: Location | None = None
+    ) -> Iterator[Step]:
+        """The same, for a caller that keeps the threads busy from one file to the next.
+
+        As long as a file is plain, each thread reads its own bytes.
+        """
+        pieces = _by_dialect(text, name)
         if not (first := next(pieces, None)):
             return
-        dialect = first[1]
-        labels = _Prefixed(lexicon.add_labels, dialect.scheme, "_")
-        sources = _Prefixed(lexicon.sources.add, dialect.language or "", name)
-        scanner = _Scanner(lexicon.types, labels.own, sources.own)
-        for line, scan in self._scans(scanner, first, pieces, name, file):
-            for row in scan.faults:
-                reject(line + row[scanning.LINE], _problem(row, scan.dialect), "sentences")
-            some, (words, its_labels, its_sources) = scan.sentences, scan.found
-            words.numbers[words.places] = lexicon.add_types(words.missed)
-            some.new_documents[0] |= opens_document
-            opens_document = some.new_documents[-1]
-            some = dataclasses.replace(
-                some,
-                words=words.numbers,
-                labels=labels.completed(its_labels).astype(np.int16),
-                sources=sources.completed(its_sources)[scan.kept],
-                lines=np.minimum(some.lines + scan.unnamed * line, 2**32 - 1).astype(np.uint32),
-                new_documents=some.new_documents[:-1],
-            )
-            yield Parse(some, line, scan.data, scan.token_lines, scan.dialect)
-        own = (label or "_" for label in labels.own.strings)
-        if foreign := foreign_labels(dialect.scheme, own):
-            log.warning(
-                f"{name} was read by the labels of {dialect.scheme}, so "
-                f"{', '.join(foreign[:5])} made no phrases; give each parser's output as a "
-                "file of its own"
-            )
+        own, opening = _File(self.lexicon, name, first[1], reject), first[0].data
+        scanner = _Scanner(self._scratch, self.lexicon.types, own.labels.own, own.sources.own)
 
-    def _scans(
-        self,
-        scanner: _Scanner,
-        first: Piece,
-        rest: Iterator[Piece],
-        name: str,
-        file: Location | None,
-    ) -> Iterator[tuple[int, _Scan]]:
-        """Each with its first line. As long as a file is plain, each thread reads its own bytes."""
-        (line, opening), dialect = first
-        yield line, (scan := scanner.of_piece(first))
-        line += scan.lines
+        def streamed(some: Iterable[Piece]) -> Iterator[Step]:
+            for piece in some:
+                scanned = self._begun(scanner.of_piece, piece)
+                yield functools.partial(own.parses, scanned, piece[0].first_line)
+
+        yield from streamed([first])
         if file and _starts_with(file, opening) and (size := os.path.getsize(file)) > RANGE:
-            of_range = functools.partial(scanner.of_range, file, dialect, len(opening))
-            meter = Meter(f"reading {name}")
-            for ranged in in_order(of_range, range(len(opening), size, RANGE), self.threads):
-                if not ranged:
-                    break
-                yield line, ranged
-                line += ranged.lines
-                meter.update(line, f"{line - 1:,} lines")
-            else:
-                return
-            rest = _from_line(rest, line)
-        yield from in_order(
-            lambda piece: (piece[0].first_line, scanner.of_piece(piece)), rest, self.threads
-        )
+            span = RANGE * min(max(size // (4 * self.threads * RANGE), 1), self.largest)
+            of_range = functools.partial(scanner.of_range, file, own.dialect, len(opening), span)
+            for offset in itertools.takewhile(
+                lambda _: own.is_plain, range(len(opening), size, span)
+            ):
+                yield functools.partial(own.of_range, self._begun(of_range, offset))
+            yield lambda: self._taken(
+                () if own.is_plain else streamed(_from_line(pieces, own.line))
+            )
+        else:
+            yield from streamed(pieces)
+        yield own.check_labels
+
+    def _begun(self, work: Callable[[Any], Any], item: Any) -> Callable[[], Any]:
+        """What waits for the result."""
+        return self._pool.submit(work, item).result if self.threads > 1 else lambda: work(item)
+
+    def _taken(self, steps: Iterable[Step]) -> Iterator[Parse]:
+        for step in held_back(steps, lambda _: 2 * (self.threads - 1)):
+            yield from step()
 
 
 def _starts_with(path: Location, opening: bytes) -> bool:

@@ -117,19 +117,22 @@ class Writer:
         sizes = (math.prod(data.get_create_plist().get_chunk()) for data, _, _ in chunks)
         work = zip((values for _, _, values in chunks), sizes, strict=True)
         packed = in_order(lambda chunk: deflated(*chunk), work, threads)
-        for (data, at, values), chunk in zip(chunks, packed, strict=True):
+        for (data, at, values), (chunk,) in zip(chunks, packed, strict=True):
             data.write_direct_chunk((at, *[0] * (values.ndim - 1)), chunk)
 
 
-def deflated(values: np.ndarray, size: int) -> bytes:
-    """A chunk of `size` integers as the DEFLATED filters store it, in a fraction of their time."""
+def deflated(values: np.ndarray, size: int) -> list[bytes]:
+    """Chunks of `size` integers as the DEFLATED filters store them, in a fraction of their time."""
     from isal import isal_zlib
 
     values = np.ascontiguousarray(values).reshape(-1).view(f"u{values.itemsize}")
-    planes = np.zeros((values.itemsize, size), np.uint8)
-    for byte, plane in enumerate(planes):  # which is quicker than transposing
-        plane[: len(values)] = values >> 8 * byte if byte else values
-    return isal_zlib.compress(planes.data, 1)
+    values = (np.pad(values, (0, spare)) if (spare := -len(values) % size) else values).reshape(
+        -1, size
+    )
+    planes = np.empty((len(values), values.itemsize, size), np.uint8)
+    for byte in range(values.itemsize):  # which is quicker than transposing
+        np.right_shift(values, 8 * byte, out=planes[:, byte], casting="unsafe")
+    return [isal_zlib.compress(chunk.data, 1) for chunk in planes]
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ from isal import isal_zlib
 
 from fastajl.io.hdf5 import COLUMN_CHUNK, DEFLATED, Stored, Writer, damage, deflated
 
-HELD = 8  # chunks of a column that are packed as one task
+HELD = 16  # chunks of a column that are packed as one task
 
 
 class ColumnWriter:
@@ -64,9 +64,7 @@ class ColumnWriter:
 
 
 def _packed(pieces: list[np.ndarray]) -> list[bytes]:
-    values = np.concatenate(pieces)
-    starts = range(0, len(values), COLUMN_CHUNK)
-    return [deflated(values[at : at + COLUMN_CHUNK], COLUMN_CHUNK) for at in starts]
+    return deflated(np.concatenate(pieces), COLUMN_CHUNK)
 
 
 class Column:
@@ -86,18 +84,21 @@ class Column:
         start, stop, _ = rows.indices(self.size)
         first, width = start // self.chunk, self.dtype.itemsize
         places = self.places[first : -(-stop // self.chunk)]
-        values = np.empty((len(places), self.chunk), self.dtype)
         try:
-            for some, (size, offset) in zip(values, places, strict=True):
-                with self.lock:
-                    self.file.seek(offset)
-                    packed = self.file.read(size)
-                plain = isal_zlib.decompress(packed, bufsize=some.nbytes + 1)
-                planes = np.frombuffer(plain, np.uint8).reshape(width, self.chunk)
-                some[:] = planes[-1]
-                for plane in planes[-2::-1]:
-                    some <<= 8
-                    some |= plane
+            with self.lock:
+                packed = [self._bytes(*place) for place in places]
+            plain = [isal_zlib.decompress(one, bufsize=width * self.chunk + 1) for one in packed]
+            planes = np.frombuffer(b"".join(plain), np.uint8).reshape(
+                len(places), width, self.chunk
+            )
         except (isal_zlib.error, OSError, ValueError) as error:  # type: ignore[misc]
             raise damage(self.location, f"{self.name}: {error}") from None
+        values = planes[:, -1].astype(self.dtype)
+        for byte in reversed(range(width - 1)):
+            values <<= 8
+            values |= planes[:, byte]
         return values.reshape(-1)[start - first * self.chunk : stop - first * self.chunk]
+
+    def _bytes(self, size: int, offset: int) -> bytes:
+        self.file.seek(offset)
+        return self.file.read(size)

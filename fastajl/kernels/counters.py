@@ -87,7 +87,7 @@ def tally_keys(table: np.ndarray, keys: np.ndarray, adding: bool) -> int:
 
 @Kernel
 def hash_keys(keys: np.ndarray, numbers: np.ndarray, hashes: np.ndarray) -> None:
-    """63 bits for each key, by its words' `numbers`; -1 if one has none. The last is for the rest."""
+    """63 bits for each key, by its words' `numbers`, or -1 if one has none or is beyond them."""
     for at in range(len(keys)):
         prefetch_row(numbers, keys[min(at + AHEAD, len(keys) - 1), 1])
         prefetch_row(numbers, keys[min(at + AHEAD, len(keys) - 1), 4])

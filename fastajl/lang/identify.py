@@ -35,6 +35,14 @@ def _stop_words() -> dict[str, set[str]]:
     return {code: stopwordsiso.stopwords(code) for code in sorted(stopwordsiso.langs())}
 
 
+@functools.lru_cache(1 << 14)
+def _votes(word: str) -> list[tuple[str, float]]:
+    """The languages that list a word share its vote, and a short list is the surer one."""
+    sizes = {code: len(stop) for code, stop in _stop_words().items() if word in stop}
+    claims = {code: max(size, SHORT_LIST) ** -0.5 for code, size in sizes.items()}
+    return [(code, claim / sum(claims.values())) for code, claim in claims.items()]
+
+
 def language_of(words: Iterable[str]) -> str | None:
     """The ISO 639-1 code of the language, or None when the sample does not settle it.
 
@@ -45,11 +53,8 @@ def language_of(words: Iterable[str]) -> str | None:
     scores: defaultdict[str, float] = defaultdict(float)
     found = defaultdict(list)
     for word, count in counts.items():
-        # The languages that list a word share its vote, and a short list is the surer one.
-        sizes = {code: len(stop) for code, stop in _stop_words().items() if word in stop}
-        claims = {code: max(size, SHORT_LIST) ** -0.5 for code, size in sizes.items()}
-        for code, claim in claims.items():
-            scores[code] += math.sqrt(count * claim / sum(claims.values()))
+        for code, share in _votes(word):
+            scores[code] += math.sqrt(count * share)
             found[code].append(count)
     if counts.total() < MIN_WORDS or not scores:
         return None

@@ -63,17 +63,39 @@ def _submitted(
         yield failed
 
 
-def ahead(items: Iterable[Item], threads: int) -> Iterator[Item]:
-    """The same items, each made on a thread of its own while the one before it is used."""
+def ahead(items: Iterable[Item], threads: int, depth: int = 1) -> Iterator[Item]:
+    """The same items. From now on, a thread of its own makes up to `depth` before they are used."""
     if threads == 1:
-        yield from items
-        return
-    rest = iter(items)
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(list, itertools.islice(rest, 1))
-        while made := coming.result():
-            coming = pool.submit(list, itertools.islice(rest, 1))
-            yield made[0]
+        return iter(items)
+    rest, pool = iter(items), ThreadPoolExecutor(1)
+    coming = deque(pool.submit(list, itertools.islice(rest, 1)) for _ in range(depth))
+
+    def made() -> Iterator[Item]:
+        try:
+            while some := coming.popleft().result():
+                coming.append(pool.submit(list, itertools.islice(rest, 1)))
+                yield some[0]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return made()
+
+
+def held_back(items: Iterable[Item], room: Callable[[Item], int]) -> Iterator[Item]:
+    """The same items, of which as many wait as the latest has `room` for, while more are made.
+
+    As with none waiting, an error comes after all that stands before it.
+    """
+    waiting = deque[Item]()
+    try:
+        for item in items:
+            waiting.append(item)
+            while len(waiting) > room(item):
+                yield waiting.popleft()
+    except FastajlError:
+        yield from waiting
+        raise
+    yield from waiting
 
 
 @contextlib.contextmanager

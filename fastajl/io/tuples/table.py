@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastajl.io.options import Reading
+from fastajl.io.strings import Strings
 from fastajl.io.tables import quoted_for_tabs
 from fastajl.lang import en
 from fastajl.support.errors import FastajlError, bad_line
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import in_order, in_pieces
 
 SLOTS = ("subject", "verb", "object", "preposition", "noun")
 SUBJECT, VERB, OBJECT, PREPOSITION, NOUN = range(5)
@@ -114,9 +115,11 @@ def renumber(column: np.ndarray, numbers: np.ndarray) -> None:
 
 def word_counts(column: np.ndarray, counts: np.ndarray, words: int) -> np.ndarray:
     """Occurrences of each word in a column."""
-    totals = np.zeros(words + 1, counts.dtype)  # ABSENT picks the last
-    np.add.at(totals, column, counts)
-    return totals[:-1].astype(np.int64)
+    pieces = zip(
+        *(in_pieces(one, max(4 * words, 1 << 16)) for one in (column, counts)), strict=True
+    )
+    totals = sum(np.bincount(own + 1, times, words + 1) for own, times in pieces)  # ABSENT is first
+    return np.asarray(totals, np.int64)[1:]
 
 
 Words = tuple[str, str, str, str, str]  # by slot, empty where absent
@@ -217,7 +220,7 @@ class Tally:
             self.skipped += {"tuples with a word under --min-count": int(counts[~keep].sum())}
             columns, counts = [column[keep] for column in columns], counts[keep]
 
-        alphabetical = np.array(sorted(range(len(words)), key=words.__getitem__))
+        alphabetical = Strings.of(words).alphabetical()
 
         def renumbered(slots: tuple[int, ...]) -> list[str]:
             seen = frequency(slots)[alphabetical]
@@ -225,7 +228,7 @@ class Tally:
             numbers = np.full(len(words) + 1, ABSENT, np.int32)
             numbers[ranked] = np.arange(len(ranked))
             list(in_order(lambda slot: renumber(columns[slot], numbers), slots, threads))
-            return [words[word] for word in ranked.tolist()]
+            return [*map(words.__getitem__, ranked.tolist())]
 
         nouns, verbs, prepositions = in_order(renumbered, classes, threads)
         return TupleTable(nouns, verbs, prepositions, *merge_rows(columns, counts, threads))

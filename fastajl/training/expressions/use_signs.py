@@ -1,4 +1,4 @@
-"""The kernels that read off how each occurrence of a pair, and each use of an expression, is worded."""
+"""Kernels that read off how a pair's occurrences, and an expression's uses, are worded."""
 
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from fastajl.lang import grammar as g
 from fastajl.phrases import match_loops as loops
 from fastajl.phrases.match_rules import PATTERN, Index
 
-# A word type's columns. FORM is twice its number, plus one if it shows a name. TRAITS has its class,
-# from FRAME on twice its class as an article, and then some single bits.
+# A word type's columns. FORM is twice its number, plus one if it shows a name. TRAITS has its
+# class, from FRAME on twice its class as an article, and then some single bits.
 FORM, LEMMA, TRAITS = range(3)
 FRAME, PLURAL, IS_ARTICLE, IS_OWNER, IS_PERSON, IS_PARTICIPLE = g.CLASSES, *range(18, 23)
 FRAMES = 10  # of a noun: five classes of article, in two numbers
