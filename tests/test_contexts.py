@@ -139,9 +139,15 @@ def test_the_search_for_recurrences_agrees_with_its_twin():
         (*pair, is_drawn), (start, stop) = owners[owner], starts[sentence : sentence + 2]
         first, end = opens[numbers[sentence] :][:2].clip(start - 300, stop + 300)
         sides = words[first:start], words[stop:end]
-        found, chance = any(stands_alone(x, *pair) for x in sides), 1 - 0.995 ** sum(map(len, sides))
+        found, chance = (
+            any(stands_alone(x, *pair) for x in sides),
+            1 - 0.995 ** sum(map(len, sides)),
+        )
         expected[owner] += np.array([1, found, chance]) * bool(is_drawn)
-    text, tallies = contexts.Documents(words, starts, numbers, opens, shares), np.zeros(50, np.int64)
+    text, tallies = (
+        contexts.Documents(words, starts, numbers, opens, shares),
+        np.zeros(50, np.int64),
+    )
     contexts.find_recurrences(text, mentions.astype(np.int32), 0, owners.astype(np.int32), tallies)
     seen, rest = np.divmod(tallies, 1 << contexts.SEARCHED)
     found, chances = np.divmod(rest, 1 << contexts.FOUND)

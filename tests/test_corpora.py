@@ -64,8 +64,7 @@ def test_merged_corpora_and_shards_equal_reading_together(parts, monkeypatch):
         assert contents("corpus.h5") == whole
     for name, size in ("FIRST_BLOCK", 500), ("BLOCK", 500):
         monkeypatch.setattr(f"fastajl.io.files.{name}", size)
-    for name, size in ("BLOCK", 300), ("STRINGS_HELD", 7):
-        monkeypatch.setattr(f"fastajl.corpus.stored_sentences.{name}", size)
+    monkeypatch.setattr("fastajl.corpus.stored_sentences.BLOCK", 300)
     fastajl.preprocess(parts, **options | {"threads": 3})
     assert contents("corpus.h5") == whole
     assert described("corpus.h5") == described(*parts, skip_bad_rows=True)

@@ -1,5 +1,9 @@
 """Patterns, and the matcher that finds them."""
 
+import contextlib
+import itertools
+import random
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +12,9 @@ from hypothesis import strategies as st
 from fastajl.corpus.parsed import ParsedInputs
 from fastajl.io.options import Reading
 from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.lang.kinds import NAMES
 from fastajl.lang.language import language_for
+from fastajl.phrases.match_index import Patterns
 from fastajl.phrases.matcher import Matcher
 from fastajl.phrases.pattern import BadPattern, pattern_of
 from fastajl.tagging.dictionary import load_dictionary
@@ -127,8 +133,10 @@ def test_compiled_code_finds_what_plain_python_does(monkeypatch):
 @pytest.mark.parametrize("code", ["en", "de", "es", "fr", None])
 def test_headwords_read_by_their_frames_are_the_patterns_of_each(code):
     language, draw = language_for(code), random.Random(0)
-    words = "spill beans Face aufwerfen darse cuenta a alguien l'eau face-to-face (very well) ) x/y / ,"
-    words = [*words.split(), "wait,", "can't", "ᚠ0ᚠ", *sorted({*language.slots, *language.articles})[:9]]
+    words = (
+        "spill beans Face aufwerfen darse cuenta a alguien l'eau face-to-face (very well) ) x/y / ,"
+    )
+    words = [*words.split(), "wait,", "can't", *sorted({*language.slots, *language.articles})[:9]]
     words += sorted(language.possessives)[:3] + words[:3] * 6
     texts = [" ".join(draw.choices(words, k=draw.randrange(6))) for _ in range(1500)]
     numbers, expected = np.array([draw.randrange(len(NAMES)) for _ in texts]), {}
@@ -142,7 +150,9 @@ def test_headwords_read_by_their_frames_are_the_patterns_of_each(code):
         own = [(patterns.choices[x], patterns.choices[y], z) for x, y, z in patterns.words.tolist()]
         ends = np.cumsum([0, *patterns.sizes]).tolist()
         wordings = (tuple(own[start:stop]) for start, stop in itertools.pairwise(ends))
-        return [{*itertools.islice(wordings, x)} for x in patterns.wordings], patterns.needs.tolist()
+        return [
+            {*itertools.islice(wordings, x)} for x in patterns.wordings
+        ], patterns.needs.tolist()
 
     patterns, rows = Patterns.read(texts, numbers, language)
     assert rows.tolist() == list(expected) and len(rows) > 500

@@ -10,7 +10,9 @@ from fastajl.kernels import strings as kernels
 from fastajl.lang.language import plain
 from fastajl.support.parallel import in_order
 
-WORDS = st.lists(st.text("aZ é’ﬁ-İ\t😀", max_size=9).map(lambda x: x * (1 + 9 * ("-" in x))), max_size=30)
+WORDS = st.lists(
+    st.text("aZ é’ﬁ-İ\t😀", max_size=9).map(lambda x: x * (1 + 9 * ("-" in x))), max_size=30
+)
 KERNELS = kernels.gather, kernels.add_hashes, kernels.look_up, kernels.intern, kernels.rehash
 
 
@@ -49,7 +51,12 @@ def test_a_numbering_is_by_first_appearance(new, more, asked):
 
 def test_a_hash_is_of_the_bytes_alone():
     words = ["", "a", "eight ch", "eight cha", "é" * 40]
-    alone = np.vstack([Strings.of([word]).hashes(usual) for word, usual in zip(words, range(0, 80, 16), strict=True)])
+    alone = np.vstack(
+        [
+            Strings.of([word]).hashes(usual)
+            for word, usual in zip(words, range(0, 80, 16), strict=True)
+        ]
+    )
     hashes = np.empty_like(alone)
     kernels.add_hashes.interpreted((x := Strings.of(words)).text, x.starts, x.stops, 8, hashes)
     assert alone.tolist() == Strings.of(words).hashes().tolist() == hashes.tolist()
@@ -57,7 +64,10 @@ def test_a_hash_is_of_the_bytes_alone():
 
 
 def test_threads_agree_on_the_numbers():
-    numbering, batches = Numbering(), np.random.default_rng(0).integers(900, size=(30, 50)).astype(str)
+    numbering, batches = (
+        Numbering(),
+        np.random.default_rng(0).integers(900, size=(30, 50)).astype(str),
+    )
     numbers = list(in_order(numbering.add, batches.tolist(), 8))
     assert numbering.strings[np.concatenate(numbers)].tolist() == batches.ravel().tolist()
     assert len(numbering) == len(np.unique(batches))

@@ -54,6 +54,7 @@ from fastajl.phrases.match_rules import (
     VERBAL,
     Index,
     Scratch,
+    are_joined,
     fits,
     gaps_hold,
     governs,
@@ -226,6 +227,8 @@ def _note_terms(index: Index, scratch: Scratch, length: int) -> int:
         scratch.present[term] |= 1 << (at & BITS - 1)
         prefetch_row(index.seconds, index.anchor_starts[term])
         prefetch_row(index.seconds, index.anchor_starts[term + 1])
+        for line in range(index.anchor_starts[term] + 16, index.anchor_starts[term + 1], 16):
+            prefetch_row(index.seconds, line)
         prefetch_row(index.terms, term)
     return distinct
 
@@ -233,8 +236,7 @@ def _note_terms(index: Index, scratch: Scratch, length: int) -> int:
 def _add_likely(index: Index, scratch: Scratch, term: int, at: int, count: int) -> int:
     """Most wordings end here, so there is no branch for the processor to guess."""
     for row in range(index.anchor_starts[term], index.anchor_starts[term + 1]):
-        second = index.seconds[row]
-        scratch.likely[count, 0], scratch.likely[count, 1] = at, row
+        second, scratch.seconds[count] = index.seconds[row], at << 32 | row
         count += scratch.present[second >> 3] & scratch.places[at, second & PLACES - 1] > 0
     return count
 
@@ -279,18 +281,19 @@ def _try(
 def _try_likely(
     index: Index, scratch: Scratch, length: int, count: int, before: int, found: Found
 ) -> None:
-    """Write the uses, as long as there is room. The first three loops let cache misses overlap."""
+    """Write the uses, as long as there is room. The first loops let cache misses overlap."""
     anchored, present, likely, kept = index.anchored, scratch.present, scratch.likely, 0
     for row in range(count):
-        prefetch_row(anchored, likely[row, 1])
+        prefetch_row(anchored, scratch.seconds[row] & 0xFFFFFFFF)
     for row in range(count):
-        at, own = likely[row, 0], likely[row, 1]
+        at, own = scratch.seconds[row] >> 32, scratch.seconds[row] & 0xFFFFFFFF
         second, third = present[anchored[own, SECOND]], present[anchored[own, THIRD]]
         near = scratch.places[at, BEFORE + LINKED] | scratch.places[at, AFTER]
         likely[kept, 0], likely[kept, 1] = at, anchored[own, CANDIDATE]
-        prefetch_row(index.wordings, likely[kept, 1] * (third > 0))
-        kept += (third > 0) & ((second | third) & (near | anchored[own, ANYWHERE]) > 0)
+        kept += are_joined(scratch, near | anchored[own, ANYWHERE], second, third)
     count = kept
+    for row in range(count):
+        prefetch_row(index.wordings, likely[row, 1])
     for row in range(count):
         prefetch_row(index.words, index.wordings[likely[row, 1], START])
         prefetch_row(index.words, index.wordings[likely[row, 1], START] + 2)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastajl.kernels.plain import lowest_bit
 from fastajl.lang import grammar as g
 from fastajl.phrases.pattern import AFTER_OWNER, AFTER_PAUSE, AFTER_SLOT, IS_PREFIX
 
@@ -33,6 +34,7 @@ REACH = 30  # tokens from the rarest word
 NEAR = 4  # tokens between a determiner and its noun, or between two words where no verb joins them
 LONGEST_FILLER = 8
 BITS = 32
+_ALL = (1 << BITS) - 1
 USUAL = 3  # terms that accept one string; `terms_of` ends in as many to spare
 _MODIFYING = g.AS_DETERMINER | g.AS_ADJECTIVE | g.AS_COMPOUND | g.AS_ADVERB | g.AS_NUMBER
 _MOVABLE = g.AS_PASSIVE_SUBJECT | g.AS_OBJECT | g.AS_PREPOSITION | g.AS_OBLIQUE | g.AS_PARTICLE
@@ -63,9 +65,11 @@ class Scratch(NamedTuple):
     present: np.ndarray  # for each term, those that it accepts
     links: np.ndarray  # for each token, all that the tree could join it to
     places: np.ndarray  # for each token, those in each of the PLACES from it
+    near: np.ndarray  # for each bit, those in any place from its tokens
     accepted: np.ndarray  # rows of a token and a term that accepts it
     latest: np.ndarray  # for each term, the last token that it accepted, counted from 1
-    likely: np.ndarray  # rows of a token and a row of `anchored` that may be used there
+    seconds: np.ndarray  # a token, and in the low half a row of `seconds` that fits there
+    likely: np.ndarray  # rows of a token and a wording that may be used there
 
 
 def is_among(index: Index, start: int, stop: int, form: int, lemma: int) -> bool:
@@ -105,6 +109,19 @@ def note_places(index: Index, scratch: Scratch, length: int) -> None:
             may_stand = (tokens[at, SORT] & ~PAUSE) | (tokens[at, ROLE] & _MODIFYING)
             may_stand |= (tokens[at, CLASS] == g.ADVERB) | 1 - index.fixed_order
             found = found * (may_stand > 0) | 1 << (at & BITS - 1)
+    for bit in range(BITS):
+        scratch.near[bit] = 0
+    for at in range(length):
+        scratch.near[at & BITS - 1] |= places[at, BEFORE + LINKED] | places[at, AFTER]
+
+
+def are_joined(scratch: Scratch, near: int, second: int, third: int) -> bool:
+    """Whether a token of one set is `near`, and one of the other is too, or is near the first."""
+    joined = False
+    for one, other in ((second & near, third), (third & near, second)):
+        further = scratch.near[lowest_bit(one) & BITS - 1] | -(one & one - 1 > 0)
+        joined |= (one > 0) & (other & (near | further) > 0)
+    return joined
 
 
 def _place(chosen: np.ndarray, size: int, token: int) -> int:
@@ -246,6 +263,12 @@ def _has_object_after(tokens: np.ndarray, verb: int) -> bool:
     return False
 
 
+def _unfolded(tokens: int, first: int, end: int) -> int:
+    """A set of tokens, with a bit of its own for each from `first` to `end`."""
+    turned = (tokens & _ALL | (tokens & _ALL >> 1) << BITS) >> (first & BITS - 1) & _ALL
+    return (turned | (turned & _ALL >> 1) << BITS) & (1 << end - first) - 1
+
+
 def in_tree(
     index: Index, scratch: Scratch, length: int, wording: int, at: int, has_tree: int
 ) -> int:
@@ -258,16 +281,17 @@ def in_tree(
     for word in range(size):
         chosen[word] = -1
     chosen[index.wordings[wording, ANCHOR]], linked, best_token = at, 0, at
+    first = max(at - REACH, 0)
     for count in range(1, size):
         beside = 1 << (best_token - 1 & BITS - 1) | 1 << (best_token + 1 & BITS - 1)
         linked |= scratch.links[best_token] | beside * (size > 2)
         least, best_word, best_token = 4 * REACH, -1, -1
         for word in range(size):
             term = index.words[start + word, TERM]
-            among = scratch.present[term] & linked * (chosen[word] < 0) if has_tree else -1
-            for token in range(max(at - REACH, 0), min(at + REACH, length) * (among != 0)):
-                if not among >> (token & BITS - 1) & 1 or chosen[word] >= 0:
-                    continue
+            among = scratch.present[term] & linked if has_tree else -1
+            among = _unfolded(among * (chosen[word] < 0), first, min(at + REACH, length))
+            while among:
+                token, among = first + lowest_bit(among), among & among - 1
                 if not fits(index, tokens, token, term) or _place(chosen, size, token) >= 0:
                     continue
                 for other in range(size):

@@ -153,9 +153,11 @@ class Matcher:
             np.zeros(MAX_WORDS, np.int32),
             np.zeros(len(self.index.terms), np.uint32),
             np.zeros(g.MAX_TOKENS, np.int64),
-            np.full((longest, m.PLACES), 2**m.BITS - 1, np.uint32),
+            np.full((longest, m.PLACES), -1, np.int64),
+            np.zeros(m.BITS, np.int64),
             np.empty((2 * longest * terms + m.USUAL, 2), np.int32),
             np.zeros(len(self.index.terms), np.int16),
+            np.empty(loops.LIKELY + wordings, np.int64),
             np.empty((loops.LIKELY + wordings, 2), np.int32),
         )
 
