@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 import fastajl
 from fastajl.corpus.stored_sentences import StoredSentences
+from fastajl.io import hdf5
 from fastajl.io.sentences import Lexicon
 from fastajl.kernels import counters, runs
 from fastajl.lang import kinds
-from fastajl.models import evidence, verdicts
+from fastajl.models import evidence, expression_table, verdicts
 from fastajl.models.expression_table import in_half_bytes
 from fastajl.phrases.matcher import Matcher
 from fastajl.phrases.pattern import pattern_of
@@ -119,7 +120,7 @@ def test_a_count_is_the_number_of_uses_that_the_matcher_finds(folder):
 def test_the_threads_change_no_candidate_and_no_count(folder):
     fastajl.train(folder / "corpus.h5", "one.h5", threads=1, epochs=1)
     one, two = (fastajl.load(path).expressions for path in ("one.h5", folder / "model.h5"))
-    assert (one.forms, one.counts.tolist()) == (two.forms, two.counts.tolist())
+    assert ([*one.forms], one.counts.tolist()) == ([*two.forms], two.counts.tolist())
 
 
 def test_every_piece_that_is_measured_has_a_weight_or_decides_a_class():
@@ -200,3 +201,20 @@ def test_holders_are_the_uses_with_all_of_anothers_tokens(uses):
         for other, (its, theirs) in enumerate(uses)
         if one != other and sentence == its and own <= theirs
     ]
+
+
+def test_a_query_reads_the_texts_and_the_rows_that_a_whole_reading_does():
+    texts = ['a "b", ', "\\", '\\"', "", "é\n", *["plain"] * 200]
+    with hdf5.claim("file", "model") as file:
+        hdf5.write(file, "model", {"texts": texts})
+    with hdf5.read("file") as stored:
+        found = expression_table._Texts(stored, "texts")
+    assert [found[at] for at in range(len(found))] == texts == list(found)
+    values = np.arange(3 * hdf5.CHUNK, dtype=np.int16).reshape(-1, 6)
+    rows = np.array([len(values) - 1, 0, 7, len(values) // 2])
+    for tightly in False, True:
+        with hdf5.claim("file", "model") as file:
+            hdf5.write(file, "model", {"values": values[:: 1 + 9 * tightly]}, tightly)
+        with hdf5.read("file") as stored:
+            some = stored.array("values", np.int16, None, 6, rows=rows // (1 + 9 * tightly))
+        assert some.tolist() == values[rows - rows % (1 + 9 * tightly)].tolist()

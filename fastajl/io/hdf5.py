@@ -6,7 +6,7 @@ import io
 import json
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
@@ -135,6 +135,23 @@ def deflated(values: np.ndarray, size: int) -> list[bytes]:
     return [isal_zlib.compress(chunk.data, 1) for chunk in planes]
 
 
+def inflated(chunks: Sequence[bytes], size: int, dtype: np.dtype) -> np.ndarray:
+    """The reverse of `deflated`. zlib's own checksum is checked."""
+    from isal import isal_zlib
+
+    values = np.empty((len(chunks), size), f"u{dtype.itemsize}")
+    for some, chunk in zip(values, chunks, strict=True):
+        try:
+            plain = isal_zlib.decompress(chunk, bufsize=some.nbytes + 1)
+        except isal_zlib.error as error:  # type: ignore[misc]
+            raise ValueError(error) from None
+        some[:], *planes = np.frombuffer(plain, np.uint8).reshape(dtype.itemsize, size)[::-1]
+        for plane in planes:
+            some <<= 8
+            some |= plane
+    return values.reshape(-1).view(dtype)
+
+
 @contextlib.contextmanager
 def writing(file: BinaryIO, kind: str) -> Iterator[Writer]:
     sink = _Sink(file)
@@ -164,23 +181,29 @@ class Stored:
         return name in self.root
 
     def json(self, name: str) -> Any:
-        return json.loads(self.root[name][()].tobytes())
+        return json.loads(_values(self.root[name]).tobytes())
 
     def words(self, name: str) -> list[str]:
         words = self.json(name)
         self.require(isinstance(words, list) and set(map(type, words)) <= {str}, name)
         return words
 
-    def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
+    def array(
+        self, name: str, dtype: Any, *shape: int | None, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For some `rows` of a packed array, only the chunks that hold them are read."""
         data = self.root[name]
         fits = len(data.shape) == len(shape) and all(
             wanted in (None, size) for wanted, size in zip(shape, data.shape, strict=True)
         )
         self.require(fits and data.dtype == dtype, name)
+        if rows is not None and len(rows) and _is_packed(data):
+            chunks, which = np.unique(rows // (size := data.chunks[0]), return_inverse=True)
+            return _unpacked(data, chunks * size)[which * size + rows % size]
         array = _checked_values(name, data)
         if array.dtype.kind == "f" and array.size:
             self.require(np.isfinite([array.min(), array.max()]).all(), name)
-        return array
+        return array if rows is None else array[rows]
 
     def ids(self, name: str, *ranges: tuple[int, int]) -> np.ndarray:
         """A table whose columns index other arrays: low <= value < high in each."""
@@ -284,8 +307,26 @@ def _read_through(name: str, data: Any) -> None:
         _checked_values(name, data)
 
 
+def _is_packed(data: h5py.Dataset) -> bool:
+    """In chunks of whole rows, as `Writer` does it. Those unpack sooner here than in HDF5."""
+    is_deflated = data.compression == "gzip" and data.shuffle and data.dtype.kind in "iu"
+    return is_deflated and data.size > 0 and data.chunks[1:] == data.shape[1:]
+
+
+def _unpacked(data: h5py.Dataset, starts: Iterable[int]) -> np.ndarray:
+    rest, end = [0] * (data.ndim - 1), -4 if data.fletcher32 else None
+    chunks = [data.id.read_direct_chunk((int(at), *rest))[1][:end] for at in starts]
+    return inflated(chunks, math.prod(data.chunks), data.dtype).reshape(-1, *data.shape[1:])
+
+
+def _values(data: h5py.Dataset) -> np.ndarray:
+    if _is_packed(data):
+        return _unpacked(data, range(0, len(data), data.chunks[0]))[: len(data)]
+    return data[()]
+
+
 def _checked_values(name: str, data: h5py.Dataset) -> np.ndarray:
-    values = data[()]
+    values = _values(data)
     blank = _blank_chunks(values, data.chunks[0]) if data.chunks else 0
     if blank and blank != data.attrs.get("blank_chunks", blank):
         raise ValueError(f"part of {name} is overwritten with zeros")

@@ -12,9 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from isal import isal_zlib
 
-from fastajl.io.hdf5 import COLUMN_CHUNK, DEFLATED, Stored, Writer, damage, deflated
+from fastajl.io.hdf5 import COLUMN_CHUNK, DEFLATED, Stored, Writer, damage, deflated, inflated
 
 HELD = 16  # chunks of a column that are packed as one task
 
@@ -82,22 +81,14 @@ class Column:
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         start, stop, _ = rows.indices(self.size)
-        first, width = start // self.chunk, self.dtype.itemsize
-        places = self.places[first : -(-stop // self.chunk)]
+        first = start // self.chunk
         try:
             with self.lock:
-                packed = [self._bytes(*place) for place in places]
-            plain = [isal_zlib.decompress(one, bufsize=width * self.chunk + 1) for one in packed]
-            planes = np.frombuffer(b"".join(plain), np.uint8).reshape(
-                len(places), width, self.chunk
-            )
-        except (isal_zlib.error, OSError, ValueError) as error:  # type: ignore[misc]
+                packed = [self._bytes(*x) for x in self.places[first : -(-stop // self.chunk)]]
+            values = inflated(packed, self.chunk, self.dtype)
+        except (OSError, ValueError) as error:
             raise damage(self.location, f"{self.name}: {error}") from None
-        values = planes[:, -1].astype(self.dtype)
-        for byte in reversed(range(width - 1)):
-            values <<= 8
-            values |= planes[:, byte]
-        return values.reshape(-1)[start - first * self.chunk : stop - first * self.chunk]
+        return values[start - first * self.chunk : stop - first * self.chunk]
 
     def _bytes(self, size: int, offset: int) -> bytes:
         self.file.seek(offset)

@@ -1,5 +1,6 @@
 """A model that was trained on sentences, and so scores phrases of every kind."""
 
+import functools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -119,7 +120,7 @@ class SentenceModel(Model):
 
     @cached_property
     def _by_rarest(self) -> tuple[np.ndarray, np.ndarray]:
-        rarest = self.expressions.lemmas.max(axis=1, initial=-1)
+        rarest = functools.reduce(np.maximum, self.expressions.lemmas.T)
         order = np.argsort(rarest)
         return rarest[order], order
 
@@ -130,7 +131,7 @@ class SentenceModel(Model):
             one for words in resolver.wordings(phrase) for one in resolver.lemmatised(words)
         )
         lemmas = self.vocabulary.numbered({lemma for one in readings for lemma in one})
-        starts, stops = rarest.searchsorted([lemmas, lemmas + 1]).tolist()
+        starts, stops = rarest.searchsorted(np.array([lemmas, lemmas + 1])).tolist()
         rows = np.concatenate([order[a:b] for a, b in zip(starts, stops, strict=True)])
         is_typed = np.zeros(len(self.vocabulary.lemmas) + 1, bool)
         is_typed[lemmas] = is_typed[-1] = True
@@ -192,7 +193,7 @@ class SentenceModel(Model):
     def _verdicts(self, rows: np.ndarray | list[int]) -> verdicts.Verdicts:
         """A query need not judge the whole table."""
         table = self.expressions
-        values = table.evidence[rows] * np.float32(STEP)
+        values = table.evidence_of(np.asarray(rows)) * np.float32(STEP)
         return verdicts.judge(table.weights, table.pieces, values, table.keys[rows])
 
     def scores_of(self, rows: np.ndarray, explain: bool = False) -> list[Score]:

@@ -1,13 +1,14 @@
 """A model's expressions of every kind, a row for each, and their HDF5 form."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from fastajl.io.hdf5 import Lazy, Stored
+from fastajl.io.hdf5 import Lazy, Stored, damage
 from fastajl.lang import kinds
 from fastajl.models import verdicts
 from fastajl.models.evidence import FOLLOWED, FRAMES
@@ -25,6 +26,7 @@ LONGEST = 8  # lemmas of a row
 ARRAYS = (
     "keys lemmas counts documents is_fragment named_in_full evidence fixedness contexts".split()
 )
+FEW_QUERIES = 3
 TEXTS = "headwords", "forms"
 
 
@@ -60,6 +62,41 @@ def in_half_bytes(vectors: np.ndarray, levels: int = 7) -> np.ndarray:
     return values[:, ::2] << 4 | values[:, 1::2] & 15
 
 
+class _Texts(Sequence[str]):
+    """A stored list of strings, of which a short query decodes only those that it shows."""
+
+    def __init__(self, stored: Stored, name: str) -> None:
+        self.text, self.name, self.asked = stored.array(name, np.uint8, None), stored.file.name, 0
+        is_quote, escaped = self.text == ord('"'), -1
+        for at in np.flatnonzero(self.text == ord("\\")).tolist():
+            if at != escaped:
+                is_quote[escaped := at + 1] = False
+        self.quotes = np.flatnonzero(is_quote).reshape(-1, 2)
+
+    def __len__(self) -> int:
+        return len(self.quotes)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._whole)
+
+    def __getitem__(self, row: Any) -> Any:
+        self.asked += 1
+        if self.asked > len(self.quotes) // 20:
+            return self._whole[row]
+        start, end = self.quotes[row].tolist()
+        return self._decoded(self.text[start : end + 1])
+
+    @cached_property
+    def _whole(self) -> list[str]:
+        return self._decoded(self.text)
+
+    def _decoded(self, text: np.ndarray) -> Any:
+        try:
+            return json.loads(text.tobytes())
+        except ValueError as error:
+            raise damage(self.name, error) from None
+
+
 @dataclass(frozen=True)
 class Expressions(Lazy):
     """Rows run from the most frequent. Lemmas are numbers in `words.vocabulary`."""
@@ -74,8 +111,8 @@ class Expressions(Lazy):
     evidence: np.ndarray  # int8, [row, piece]
     fixedness: np.ndarray  # uint8, with the columns that `evidence` names
     contexts: np.ndarray  # the direction of the mean context: int8, or as `in_half_bytes` gives it
-    headwords: list[str]  # as a dictionary would have it; empty where that is the form
-    forms: list[str]  # the commonest wording
+    headwords: Sequence[str]  # as a dictionary would have it; empty where that is the form
+    forms: Sequence[str]  # the commonest wording
     examples: Examples
     pieces: list[str]
     scales: np.ndarray
@@ -112,10 +149,12 @@ class Expressions(Lazy):
         numbers = [self.words.vocabulary.numbers.get(word, -2) for word in words]
         if not 0 < len(numbers) <= LONGEST or -2 in numbers:
             return []
-        index, owners = self._by_ends
-        found = index.find_all([numbers[0], numbers[-1] if len(numbers) > 1 else -1])
+        firsts, order = self._by_first
+        rows = order[slice(*firsts.searchsorted(np.int32([numbers[0], numbers[0] + 1])))]
+        later = self.lemmas[rows, 1:]
+        rows = rows[(later == numbers[-1]).any(axis=1) if len(numbers) > 1 else later[:, 0] < 0]
         same, grown, padded = [], [], numbers + [-1] * (LONGEST - len(numbers))
-        for row in dict.fromkeys(owners[found].tolist()):
+        for row in sorted(rows.tolist()):
             if self.lemmas[row].tolist() == padded:
                 same.append(row)
             elif (key := self.keys[row].tolist())[kinds.KEY_KIND] != OTHER:
@@ -123,11 +162,19 @@ class Expressions(Lazy):
         return same + sorted(grown, key=self.is_fragment.item)
 
     @cached_property
-    def _by_ends(self) -> tuple[KeyIndex, np.ndarray]:
-        """Each row under its first lemma with each later one, or with -1 if it has no other."""
-        later = self.lemmas[:, 1:]
-        rows, places = np.nonzero((later >= 0) | (np.arange(later.shape[1]) == 0))
-        return KeyIndex(np.column_stack([self.lemmas[rows, 0], later[rows, places]])), rows
+    def _by_first(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(firsts := self.lemmas[:, 0].copy())
+        return firsts[order], order
+
+    def evidence_of(self, rows: np.ndarray) -> np.ndarray:
+        """A query for a few reads only their part of the file."""
+        if "evidence" in vars(self) or (asked := vars(self).get("_asked", 0)) > FEW_QUERIES:
+            return self.evidence[rows]
+        vars(self)["_asked"], (stored, _) = asked + 1, vars(self)["_unread"]
+        with stored.checking():
+            return stored.array(
+                "expressions/evidence", np.int8, len(self), len(self.pieces), rows=rows
+            )
 
     def words_of(self, row: int) -> tuple[str, ...]:
         spelled = self.words.vocabulary.lemmas
@@ -162,10 +209,11 @@ class Expressions(Lazy):
         return replace(self, **arrays, **texts, examples=Examples())  # type: ignore[arg-type]
 
     def contents(self) -> dict[str, Any]:
-        names = (*ARRAYS, *TEXTS, "pieces", "scales", "weights")
+        names = (*ARRAYS, "pieces", "scales", "weights")
         contents = {f"expressions/{name}": getattr(self, name) for name in names}
         return (
             contents
+            | {f"expressions/{name}": [*getattr(self, name)] for name in TEXTS}
             | {"expressions/kinds": kinds.NAMES}
             | self.words.contents()
             | self.examples.contents()
@@ -184,8 +232,8 @@ class Expressions(Lazy):
             stored.require(len(stored.root[name]) == size, name)
             return stored.ids(name, *ranges)
 
-        def texts(name: str) -> list[str]:
-            stored.require(len(found := stored.words(name)) == size, name)
+        def texts(name: str) -> Sequence[str]:
+            stored.require(len(found := _Texts(stored, name)) == size, name)
             return found
 
         def scales(_: Expressions) -> np.ndarray:

@@ -72,7 +72,7 @@ def with_rows_of(base: Expressions, own: Expressions, threshold: int) -> Express
     arrays = {
         name: np.concatenate([getattr(base, name), getattr(own, name)[new]]) for name in ARRAYS
     }
-    texts = {name: getattr(base, name) + [getattr(own, name)[x] for x in new] for name in TEXTS}
+    texts = {name: [*getattr(base, name), *(getattr(own, name)[x] for x in new)] for name in TEXTS}
     measured = shared[own.counts[shared] > threshold]
     rows = places[measured]
     share = (own.counts[measured] / (own.counts[measured] + base.counts[rows]))[:, None]
