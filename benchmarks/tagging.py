@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import common
 from fastajl.lang.language import language_for
-from fastajl.tagging.dictionary import load_dictionary
+from fastajl.tagging.dictionary_files import load_dictionary
 
 PHRASES, STARTS = 5000, 7
 LIST, SHORT, OPENING = (common.WORK / f"tagging-{x}" for x in ("list.txt", "1.conllu", "2.conllu"))

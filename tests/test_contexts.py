@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import fastajl
-from fastajl.kernels import contexts, skipgram
+from fastajl.kernels import contexts, runs, skipgram
 from fastajl.kernels.jit import signature_of
 from fastajl.kernels.skipgram import CERTAIN, DRAWN, END, GROUP, NEGATIVES, WINDOW
+from fastajl.phrases import match_loops
 from fastajl.support.parallel import Threads
 from fastajl.training.expressions import context_phase, measuring, word_vectors
 from fastajl.training.expressions import contexts as sums_of
@@ -226,7 +227,7 @@ def test_the_kernels_that_compile_ahead_are_those_that_run(parsed_model, monkeyp
     calls = []
     monkeypatch.setattr(context_phase, "compile_ahead", lambda *some: calls.extend(some))
     context_phase.start_compiling(learns_vectors=True)
-    kernels = (skipgram.train_contexts,)
+    kernels = match_loops.match.compiled, runs.find_runs, skipgram.train_contexts
     assert tuple(kernel for kernel, _ in calls) == kernels
     for kernel, arguments in calls:
         assert list(kernel.dispatchers) == [signature_of(arguments)]

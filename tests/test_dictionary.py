@@ -11,7 +11,8 @@ from fastajl.io.inputs import text_source
 from fastajl.io.options import Reading
 from fastajl.lang.language import language_for
 from fastajl.phrases.matcher import Matcher
-from fastajl.tagging.dictionary import BUNDLED, LITERAL, Entry, load_dictionary
+from fastajl.tagging.dictionary import LITERAL, Entry
+from fastajl.tagging.dictionary_files import BUNDLED, load_dictionary
 from fastajl.tagging.search import MARKED
 from tests.conftest import write
 from tests.test_tag import PARSE

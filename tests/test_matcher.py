@@ -17,7 +17,7 @@ from fastajl.lang.language import language_for
 from fastajl.phrases.match_index import Patterns
 from fastajl.phrases.matcher import Matcher
 from fastajl.phrases.pattern import BadPattern, pattern_of
-from fastajl.tagging.dictionary import load_dictionary
+from fastajl.tagging.dictionary_files import load_dictionary
 from tests.conftest import SHARED
 
 ENGLISH = language_for("en")

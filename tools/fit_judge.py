@@ -28,7 +28,7 @@ from fastajl.io.options import Reading
 from fastajl.models.stored import sigmoid
 from fastajl.tagging import judge, supervised
 from fastajl.tagging.cupt import categories_of
-from fastajl.tagging.dictionary import NONE, load_dictionary
+from fastajl.tagging.dictionary_files import NONE, load_dictionary
 from fastajl.tagging.judge import PIECES
 from fastajl.tagging.scoring_uses import judged
 from fastajl.tagging.search import ALL_CLASSES, LIMITS, MARKED, THRESHOLD, Search

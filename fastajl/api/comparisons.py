@@ -19,7 +19,7 @@ from fastajl.phrases.typed import language_of
 from fastajl.support.errors import FastajlError, check_range
 from fastajl.support.machine import thread_count
 from fastajl.tagging import inventory
-from fastajl.tagging.dictionary import NONE, Dictionaries, load_dictionary
+from fastajl.tagging.dictionary_files import NONE, Dictionaries, load_dictionary
 from fastajl.tagging.inventory import Inventory
 from fastajl.tagging.known import dictionary_for, origin
 from fastajl.tagging.search import Search

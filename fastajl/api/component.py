@@ -108,7 +108,7 @@ class Component:
     key: str
 
     def __post_init__(self) -> None:
-        from fastajl.tagging.dictionary import own_files
+        from fastajl.tagging.dictionary_files import own_files
 
         named = {MODEL: ready.path_of(self.model)}
         named |= {PHRASES: self.phrases} if isinstance(self.phrases, str) else {}

@@ -17,7 +17,7 @@ from fastajl.io.outputs import Location
 from fastajl.io.ratings import read_ratings
 from fastajl.models.lsa import LatentSpace
 from fastajl.support.errors import FastajlError, SettingError, check_choice
-from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.dictionary_files import Dictionaries
 
 
 def evaluate(

@@ -15,7 +15,7 @@ from fastajl.models.scorer import Score, Scorer, Wanted
 from fastajl.models.verdicts import CLASSES
 from fastajl.support.errors import SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
-from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.dictionary_files import Dictionaries
 from fastajl.tagging.known import dictionary_for, origin, without_listed
 
 log = logging.getLogger(__name__)

@@ -22,7 +22,7 @@ from fastajl.io.outputs import Location
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
 from fastajl.support.machine import thread_count
 from fastajl.tagging import copies, cupt, marked_page, records
-from fastajl.tagging.dictionary import Dictionaries, own_files
+from fastajl.tagging.dictionary_files import Dictionaries, own_files
 from fastajl.tagging.records import objects_of
 from fastajl.tagging.search import ALL_CLASSES, MARKED, THRESHOLD, Search
 from fastajl.tagging.stream import Batch, tagged

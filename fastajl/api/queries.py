@@ -19,7 +19,7 @@ from fastajl.models.expression_model import open_model
 from fastajl.models.lsa import LatentSpace
 from fastajl.models.scorer import Score, Scorer
 from fastajl.support.errors import FastajlError, SettingError, check_choice, check_range
-from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.dictionary_files import Dictionaries
 from fastajl.tagging.known import dictionary_for, with_entry, without_listed
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from fastajl.models import export as formats
 from fastajl.models import ranking
 from fastajl.models.scorer import Scorer, Space
 from fastajl.support.errors import FastajlError, SettingError, check_choice
-from fastajl.tagging.dictionary import Dictionaries, own_files
+from fastajl.tagging.dictionary_files import Dictionaries, own_files
 from fastajl.tagging.known import dictionary_for
 
 

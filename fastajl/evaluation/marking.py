@@ -14,7 +14,7 @@ from fastajl.io.marked import annotation_of, read_uses
 from fastajl.io.outputs import Location
 from fastajl.models.scorer import Scorer
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.dictionary_files import Dictionaries
 from fastajl.tagging.scoring_uses import score_uses, sentence_models
 
 log = logging.getLogger(__name__)

@@ -22,6 +22,7 @@ VERSIONS = {"corpus": 2, "model": 3, "checkpoint": 2, "lsa": 2}
 CHUNK = 1 << 20  # bytes under one checksum
 COLUMN_CHUNK = 1 << 16  # values of a long column, likewise
 DEFLATED: dict[str, Any] = {"compression": "gzip", "shuffle": True}  # zlib has a checksum
+FEW_PARTS = 4  # of a stored array, after which the whole is read
 _MADE_BY = {"corpus": "preprocess", "model": "train", "checkpoint": "train", "lsa": "lsa"}
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _HEAD = 4096  # bytes, among which every format names its kind
@@ -376,6 +377,12 @@ class Lazy:
             for name, reader in readers.items():
                 vars(instance)[name] = reader(instance)
         return instance
+
+    def file_to_read(self, name: str) -> KeptOpen | None:
+        """For the first few parts that are wanted of a field, if it has not been read whole."""
+        own = vars(self)
+        own["_parts"] = own.get("_parts", 0) + 1
+        return None if name in own or own["_parts"] > FEW_PARTS else own["_unread"][0]
 
     if not TYPE_CHECKING:  # which would take any name for a field
 

@@ -15,6 +15,7 @@ from typing import Any
 
 from fastajl.kernels.cache import CacheEntry
 from fastajl.kernels.jit import Kernel, Signature, say_compiling, signature_of
+from fastajl.kernels.plain import PlainKernel
 
 # It watches its parent before any slow import, and skips the interpreter's slow exit.
 _CHILD = f"""
@@ -89,5 +90,6 @@ def _follow(process: Any, jobs: bytes, finished: list[threading.Event]) -> None:
 
 def _serve(jobs: bytes) -> None:
     for module, name, signature in pickle.loads(jobs):
-        getattr(importlib.import_module(module), name).compiled(signature)
+        kernel = getattr(importlib.import_module(module), name)
+        (kernel.compiled if isinstance(kernel, PlainKernel) else kernel).compiled(signature)
         print(flush=True)

@@ -48,7 +48,8 @@ class Scratch(NamedTuple):
     def sized(cls, uses: int, symbols: int) -> "Scratch":
         return cls(
             np.empty((uses, 2 * MIDDLE + 1), np.int32),
-            *np.empty((2, uses, 2 * MIDDLE + 1), np.int8),
+            np.empty((uses, 2 * MIDDLE + 1), np.int8),
+            np.empty((uses, 2 * MIDDLE + 1), np.int8),
             np.empty((uses, LONGEST), np.int32),
             np.empty((8 * uses,), np.int32),
             np.zeros(symbols, np.int32),

@@ -59,12 +59,14 @@ def window_for(dim: int, tokens: int) -> Window:
     """For texts of up to so many tokens."""
     places = 2 * (tokens + WINDOW + 2 * GROUP)
     return Window(
-        *np.zeros((2, places), np.int32),
+        np.zeros(places, np.int32),
+        np.zeros(places, np.int32),
         np.zeros(places, np.float32),
         np.zeros(tokens + GROUP + 1, np.int32),
         aligned_zeros((GROUP * NEAR,), np.int32),
         Table(GROUP, 1, dim),
-        *aligned_zeros((2, GROUP * ROW)),
+        aligned_zeros((GROUP * ROW,)),
+        aligned_zeros((GROUP * ROW,)),
     )
 
 

@@ -26,7 +26,6 @@ LONGEST = 8  # lemmas of a row
 ARRAYS = (
     "keys lemmas counts documents is_fragment named_in_full evidence fixedness contexts".split()
 )
-FEW_QUERIES = 3
 TEXTS = "headwords", "forms"
 
 
@@ -150,7 +149,7 @@ class Expressions(Lazy):
         if not 0 < len(numbers) <= LONGEST or -2 in numbers:
             return []
         firsts, order = self._by_first
-        rows = order[slice(*firsts.searchsorted(np.int32([numbers[0], numbers[0] + 1])))]
+        rows = order[slice(*firsts.searchsorted(np.array([0, 1], np.int32) + numbers[0]))]
         later = self.lemmas[rows, 1:]
         rows = rows[(later == numbers[-1]).any(axis=1) if len(numbers) > 1 else later[:, 0] < 0]
         same, grown, padded = [], [], numbers + [-1] * (LONGEST - len(numbers))
@@ -168,9 +167,8 @@ class Expressions(Lazy):
 
     def evidence_of(self, rows: np.ndarray) -> np.ndarray:
         """A query for a few reads only their part of the file."""
-        if "evidence" in vars(self) or (asked := vars(self).get("_asked", 0)) > FEW_QUERIES:
+        if not (stored := self.file_to_read("evidence")):
             return self.evidence[rows]
-        vars(self)["_asked"], (stored, _) = asked + 1, vars(self)["_unread"]
         with stored.checking():
             return stored.array(
                 "expressions/evidence", np.int8, len(self), len(self.pieces), rows=rows

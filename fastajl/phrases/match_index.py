@@ -61,7 +61,7 @@ class Patterns(NamedTuple):
     @classmethod
     def of(cls, patterns: Sequence[Pattern]) -> "Patterns":
         every = [wording for pattern in patterns for wording in pattern.wordings]
-        distinct, numbers = dict[Word, int](), {("",): 0}
+        distinct, numbers = dict[Word, int](), dict[tuple[str, ...], int]({("",): 0})
         which = [distinct.setdefault(word, len(distinct)) for own in every for word in own]
         words = [
             (
@@ -113,8 +113,8 @@ class Patterns(NamedTuple):
         chosen = numbers[framed[rows]]
         wordings = _ranges(blank.wordings, chosen)
         filled, sizes = blank.words[_ranges(blank.sizes, wordings)], blank.sizes[wordings]
-        blanks = {(one,): at for at, one in enumerate(_BLANKS)}
-        holes = np.array([blanks.get(one, -1) for one in blank.choices])[filled[:, m.TERM]]
+        blanks = dict(zip(_BLANKS, itertools.count()))
+        holes = np.array([blanks.get(one[0], -1) for one in blank.choices])[filled[:, m.TERM]]
         holders = firsts[rows].repeat(blank.wordings[chosen]).repeat(sizes)
         choices = dict(zip(blank.choices, itertools.count()))
         own = np.array([choices.setdefault((word,), len(choices)) for word in spelled], int)

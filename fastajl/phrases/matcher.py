@@ -9,6 +9,7 @@ import itertools
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -108,6 +109,12 @@ class Matcher:
         return loops.Found(
             found.uses[:count], found.tokens[: count * self.index.width], found.filled
         )
+
+    def example_call(self) -> tuple[Any, tuple[Any, ...]]:
+        """Its kernel, with arguments of the types that it is given, for compiling it ahead."""
+        starts, words, heads = (np.zeros(0, dtype) for dtype in (np.int64, np.int32, np.int16))
+        text = loops.Text(starts, words, heads, words, self._types.array)
+        return loops.match.compiled, (self.index, text, 0, self._scratch(), self._room(0))
 
     def locate(self, sentences: Sequence[Sequence[str]], patterns: Sequence[int]) -> Uses:
         """Where each pattern comes closest to standing in its sentence, which has no parse.

@@ -12,7 +12,8 @@ from fastajl.models.scorer import Score, Scorer
 from fastajl.phrases.resolving import typed_pattern
 from fastajl.phrases.typed import Typed
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.dictionary import Dictionaries, Dictionary, Entry, load_dictionary
+from fastajl.tagging.dictionary import Dictionary, Entry
+from fastajl.tagging.dictionary_files import Dictionaries, load_dictionary
 
 log = logging.getLogger(__name__)
 

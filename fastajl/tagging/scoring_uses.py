@@ -18,7 +18,7 @@ from fastajl.models.scorer import Scorer
 from fastajl.phrases.pattern import BadPattern, pattern_of
 from fastajl.support.errors import FastajlError, bad_line
 from fastajl.tagging import judge
-from fastajl.tagging.dictionary import Dictionaries
+from fastajl.tagging.dictionary_files import Dictionaries
 from fastajl.tagging.search import ALL_CLASSES, Expression, Search, Sought
 
 log = logging.getLogger(__name__)

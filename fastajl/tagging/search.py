@@ -27,14 +27,8 @@ from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
 from fastajl.support.errors import FastajlError
 from fastajl.support.remembering import remembered
 from fastajl.tagging import judge
-from fastajl.tagging.dictionary import (
-    LITERAL,
-    Dictionaries,
-    Dictionary,
-    Entry,
-    load_dictionary,
-    own_files,
-)
+from fastajl.tagging.dictionary import LITERAL, Dictionary, Entry
+from fastajl.tagging.dictionary_files import Dictionaries, load_dictionary, own_files
 from fastajl.tagging.judge import Prior
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from fastajl.lang.language import Language, language_for, plain
 from fastajl.models.expression_model import SentenceModel
 from fastajl.support.errors import FastajlError
 from fastajl.support.parallel import Growing
-from fastajl.tagging.dictionary import own_files
+from fastajl.tagging.dictionary_files import own_files
 from fastajl.tagging.judge import PIECES
 from fastajl.tagging.search import ALL_CLASSES, LIMITS, Expression, Search, Sought, sought_for
 

@@ -9,10 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastajl.io.outputs import Location
+from fastajl.io.sentences import Lexicon
+from fastajl.kernels import runs
 from fastajl.kernels.background import compile_ahead
 from fastajl.kernels.skipgram import train_contexts
+from fastajl.lang.language import Language
 from fastajl.models.expression_table import Expressions
 from fastajl.models.tuple_model import Model
+from fastajl.phrases.matcher import Matcher
 from fastajl.support.parallel import behind
 from fastajl.support.progress import begin_phase
 from fastajl.training.base_model import placed_by_contexts
@@ -34,9 +38,15 @@ WHERE = "after the tuples"
 
 
 def start_compiling(learns_vectors: bool) -> None:
-    """In the background, while the tuples train."""
-    embedding, words = embedding_for(np.ones(1, np.int64), 0), np.zeros(0, np.int32)
-    compile_ahead(*[(train_contexts, (embedding, new_window(), words, 0, 0.0, 0))] * learns_vectors)
+    """The kernels that are slowest to compile, in the background, while the tuples train."""
+    words, bytes_ = np.zeros(0, np.int32), np.zeros(0, np.uint8)
+    search = runs.Text(words, bytes_, words, bytes_), words, 0, runs.Scratch.sized(0, 0)
+    learning = embedding_for(np.ones(1, np.int64), 0), new_window(), words, 0, 0.0, 0
+    compile_ahead(
+        Matcher([], Language(), Lexicon()).example_call(),
+        (runs.find_runs, (*search, np.zeros((0, runs.COLUMNS), np.int32), 0)),
+        *[(train_contexts, learning)] * learns_vectors,
+    )
 
 
 def learn_expressions(

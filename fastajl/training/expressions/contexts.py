@@ -71,8 +71,10 @@ def contexts_of(
     threads.slices(lambda rows: np.copyto(table.unpadded[rows, 0], vectors[rows]), vectors)
 
     def add(_thread: int, pieces: tuple[np.ndarray, ...]) -> None:  # no two threads share an owner
+        shared = table, text.words, text.starts
+        kernel = contexts.add_contexts.compiled_for(*shared, pieces[0], own, sums, counts)
         for some in pieces:
-            contexts.add_contexts(table, text.words, text.starts, some, own, sums, counts)
+            kernel(*shared, some, own, sums, counts)
 
     def divide(rows: slice) -> None:
         means[rows] /= np.maximum(counts[rows, None], 1).astype(np.float32)

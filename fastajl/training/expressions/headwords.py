@@ -58,9 +58,9 @@ def merged(observed: Observed, parts: Sequence[Headwords]) -> Headwords:
         np.concatenate([part.counts for part in parts]),
         np.concatenate([part.pairs for part in parts]),
     )
-    lines = Strings.of(every.texts).lowered(plain).gathered()
-    lines[lines == ord("-")] = ord(" ")
-    lines = Strings.parted(lines[lines != ord(",")])
+    text = Strings.of(every.texts).lowered(plain).gathered()
+    text[text == ord("-")] = ord(" ")
+    lines = Strings.parted(text[text != ord(",")])
     stems, has_someone = _stems(observed.spelling, lines)
     numbers, pairs, counts = Numbering().add(stems), every.pairs, every.counts
     is_first = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
@@ -148,8 +148,8 @@ def of_pairs(observed: Observed, threshold: int, threads: int) -> list[Headwords
     """In pieces, from the most frequent."""
     pairs = in_pieces(np.arange(len(observed.pairs.keys)))
     chosen = np.vstack([*in_order(partial(_chosen_cells, observed, threshold), pairs, threads)])
-    chosen = in_pieces(chosen[np.argsort(-chosen[:, 2], kind="stable"), :2])
-    return [*in_order(lambda some: _of_cells(observed, threshold, *some.T), chosen, threads)]
+    pieces = in_pieces(chosen[np.argsort(-chosen[:, 2], kind="stable"), :2])
+    return [*in_order(lambda some: _of_cells(observed, threshold, *some.T), pieces, threads)]
 
 
 def _of_cells(

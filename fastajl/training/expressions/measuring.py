@@ -98,9 +98,8 @@ class Measuring:
         sums = in_order(
             lambda x: found.counts[x].astype(np.float32) @ found.means[x], slices, threads
         )
-        centre = (sum(one.astype(float) for one in sums) / max(found.counts.sum(), 1)).astype(
-            np.float32
-        )
+        total = np.sum([*sums], axis=0, dtype=float)
+        centre = (total / max(found.counts.sum(), 1)).astype(np.float32)
 
         def last(rows: slice) -> tuple[np.ndarray, ...]:
             own = Contexts(found.means[rows], found.counts[rows])

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import int64, uint64
 
 from fastajl.kernels.jit import Kernel, inline, stage
 from fastajl.kernels.runs import LAST, ROOT_DISTANCE
@@ -147,6 +146,15 @@ def _signs_around(text: Text, start: int, stop: int, first: int, last: int) -> i
 
 
 @inline
+def _fingerprint(words: np.ndarray, start: int, stop: int) -> int:
+    """30 bits that the copies of a sentence share."""
+    total = 0
+    for token in range(start, stop):
+        total += words[token]
+    return ((total & 0x7FFFFFFF) * 0x9E3779B1 & 0xFFFFFFFF) >> 2
+
+
+@inline
 def _departures(found: np.ndarray, use: int) -> int:
     gapped = found[use, loops.GAP] + found[use, loops.MOVED] > 0
     changes = found[use, loops.MODIFIERS] + found[use, loops.REWORDED] + found[use, loops.INFLECTED]
@@ -175,10 +183,7 @@ def read_uses(
         )
         start, stop, owner = text.starts[sentence], text.starts[sentence + 1], uses[use, OWNER]
         if is_next:
-            fingerprint = 0
-            for token in range(start, stop):
-                fingerprint += words[token]
-            fingerprint = int64(uint64(fingerprint) * uint64(0x9E3779B1) & uint64(0xFFFFFFFF)) >> 2
+            fingerprint = _fingerprint(words, start, stop)
         first = last = found.tokens[use * index.width]
         bits, mask, core_first, core, frame = _departures(found.uses, use) | 1 << USED, 0, -1, 0, 0
         for at in range(use * index.width, (use + 1) * index.width):
