@@ -14,7 +14,7 @@ import numpy as np
 
 LITTLE = 3000  # tokens, below which plain Python is done before compiled code has loaded
 SHORT = 200  # tokens in a sentence; some rules take the square of its length
-MANY = 60_000  # items, which plain Python is through with before Numba has been imported
+MANY = 60_000  # items, which plain Python is through with before Numba has started
 WIDE = 64  # bytes that a kernel may take at once, and so the padding that a text needs at its end
 
 Function = Callable[..., Any]
@@ -29,8 +29,11 @@ class PlainKernel:
 
     def __call__(self, items: int, *arguments: Any) -> Any:
         """For a small loop over so many items. Every call must pass the same types."""
-        self._items += items
-        if not self._loaded and self._items > (LITTLE if "numba" in sys.modules else MANY):
+        before, self._items = self._items, self._items + items
+        is_ready = before <= LITTLE < self._items and "numba" in sys.modules
+        if not self._loaded and (
+            self._items > MANY or (is_ready and self.compiled.is_built_for(*arguments))
+        ):
             self._loaded = self.compiled.compiled_for(*arguments)
         return (self._loaded or self.interpreted)(*arguments)
 
