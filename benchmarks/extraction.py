@@ -32,7 +32,7 @@ def accuracy():
     found, path = set(), common.WORK / "sentence.conllu"
     for number, block in sample():
         path.write_text(block, "utf-8")
-        if len((table := Gathered(Reading(), 1).read([path]).tally.finish()).rows):
+        if len((table := Gathered(Reading(), 1).read([path]).finish()).rows):
             rows = "".join(table.lines()).splitlines()[1:]
             found |= {(number, ",".join(row.split("\t")[:5]).rstrip(",")) for row in rows}
     for number, one in sorted(found ^ wanted):

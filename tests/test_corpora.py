@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from xopen import xopen
 
 import fastajl
 from fastajl.support.errors import FastajlError
 from tests.conftest import CASES, write
+from tests.planted_parses import planted_parse
 from tests.trees import described, parse
 
 OPTIONS = {"phrase_threshold": 1, "threads": 1}
@@ -156,3 +158,28 @@ def test_a_corpus_lists_the_occurrences_of_its_inputs(parts):
 def test_a_table_is_not_written_under_another_formats_name(cli, name):
     outcome = cli("extract", write("input", parse(CLAUSE)), "-o", name)
     assert outcome.status and "extract writes a table" in outcome.err and not Path(name).exists()
+
+
+def test_inputs_that_are_read_ahead_keep_their_order(caplog, monkeypatch):
+    for name in "files.FIRST_BLOCK", "files.BLOCK", "conllu.TRIAL_BYTES", "conllu.RANGE":
+        monkeypatch.setattr(f"fastajl.io.{name}", 3000)
+    monkeypatch.setattr("fastajl.io.conllu.NEAR", 1500)
+    monkeypatch.setattr("fastajl.corpus.parsed.UNPACKED", 3)
+    names = ["a.conllu.gz", "b.conllu.xz", "c.conllu", "d.conllu", "e.conllu.gz", "f.conllu.gz"]
+    for at, name in enumerate(names):
+        with xopen(name, "wb") as file:
+            file.write(planted_parse(3 + at).replace("\n", "\r\n" if at == 3 else "\n").encode())
+    caplog.set_level("INFO", "fastajl")
+
+    def read(threads):
+        caplog.clear()
+        fastajl.preprocess(names, threads=threads)
+        return contents("corpus.h5"), [one for one in caplog.messages if one.startswith("read ")]
+
+    assert read(4) == (alone := read(1)) and [one.split()[1] for one in alone[1]] == names
+    write("c.conllu", planted_parse(5) + "\n1\tshort\n")
+    Path(names[4]).write_bytes(Path(names[4]).read_bytes()[:-40])
+    with pytest.raises(fastajl.FastajlError, match=r"c\.conllu, line"):
+        fastajl.preprocess(names, threads=4)
+    with pytest.raises(fastajl.FastajlError, match=r"e\.conllu\.gz is a truncated"):
+        fastajl.preprocess(names, threads=4, skip_bad_rows=True)

@@ -33,17 +33,17 @@ def test_phrases_and_values_are_counted_by_many_threads_at_once():
     assert 0 in answers and counts.of(asked).tolist() == answers
 
 
-@pytest.mark.parametrize("bucket", [1, 8])
-def test_sorted_hashes_count_the_keys_whose_words_are_known(bucket):
+@pytest.mark.parametrize("how", [(1, np.int64), (8, np.uint32)])
+def test_sorted_hashes_count_the_keys_whose_words_are_known(how):
     keys, _ = some_rows(20_000)
     numbers = np.int32([*range(40), -1, 40, -1])
     is_known = ((keys[:, 1:] < 40) | (keys[:, 1:] == 41)).all(axis=1)
     hashes, expected = hashes_of(keys, numbers), Counter(map(tuple, keys[is_known].tolist()))
     assert (hashes >= 0).tolist() == is_known.tolist() and not is_known.all()
-    known, asked = SortedHashes(hashes[is_known], bucket), np.vstack([keys, keys[:, ::-1]])
+    known, asked = SortedHashes(ordered := hashes[is_known], *how), np.vstack([keys, keys[:, ::-1]])
     places, times = known.find(hashes := hashes_of(asked, numbers))
     assert times.tolist() == [expected[key] for key in map(tuple, asked.tolist())]
-    assert places[times > 0].tolist() == known.hashes.searchsorted(hashes[times > 0]).tolist()
+    assert places[times > 0].tolist() == ordered.searchsorted(hashes[times > 0]).tolist()
 
 
 @pytest.mark.parametrize("threads", [1, 2, 20])

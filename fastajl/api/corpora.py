@@ -64,7 +64,7 @@ class _Job:
                 sources, self.reading, count, placement, folder, bool(writer), file
             )
         gathered = Gathered(self.reading, thread_count(threads), writer, parse).read(sources)
-        table = gathered.tally.finish(min_count)
+        table = gathered.finish(min_count)
         report_skipped(gathered.tally.skipped)
         if not len(table.rows):
             names = ", ".join(map(name_of, self.sources[:3]))

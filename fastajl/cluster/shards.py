@@ -44,7 +44,7 @@ class Shard:
             saved = SavedParse(parse, self.output.with_suffix(".pieces"))
             kept = writer if self.keep_sentences else None, saved if self.keep_parse else None
             gathered = Gathered(self.reading, threads, *kept).read(self.sources)
-            table, made = gathered.tally.finish(), dataclasses.asdict(self.reading)
+            table, made = gathered.finish(), dataclasses.asdict(self.reading)
             summary = {"shard": True, **gathered.sizes, "skipped": dict(gathered.tally.skipped)}
             summary["preprocessing"] = made | {"min_count": 1}
             writer.update(table_contents(table) | {"summary": summary})

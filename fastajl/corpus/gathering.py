@@ -2,8 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -99,11 +99,17 @@ class Gathered:
             self.tally.absorb(tally)
         self.tally.skipped += self.parsed.skipped
         if self.writer and self.sizes:
-            self.writer.finish(self.lexicon)
             for name in self._without_sentences:
                 log.warning(f"{name} holds no sentences, so it adds tuples alone")
-        begin_phase("sort the tuples")
         return self
+
+    def finish(self, min_count: int = 1) -> TupleTable:
+        """The table of tuples. Meanwhile the last of the sentences are stored."""
+        begin_phase("sort the tuples")
+        jobs: list[Callable[[], Any]] = [partial(self.tally.finish, min_count)]
+        if self.writer and self.sizes:
+            jobs.append(partial(self.writer.finish, self.lexicon))
+        return side_by_side(self.threads, *jobs)[0]
 
     def _sentences(self, opened: Opened, parts: Iterable[Part]) -> Iterator[Sentences | _End]:
         yield from (part.sentences for part in parts)

@@ -103,22 +103,24 @@ def hash_keys(keys: np.ndarray, numbers: np.ndarray, hashes: np.ndarray) -> None
 
 @Kernel
 def find_hashes(
-    known: np.ndarray, starts: np.ndarray, shift: int, hashes: np.ndarray, found: np.ndarray
+    known: np.ndarray, starts: np.ndarray, shifts: np.ndarray, hashes: np.ndarray, found: np.ndarray
 ) -> None:
     """Where each first is among the `known`, which are sorted, and how many times.
 
-    Those with the same top bits, from `shift` on, run from starts[bits] to starts[bits + 1].
+    Those with the same top bits, from shifts[0] on, run from starts[bits] to starts[bits + 1]. They
+    are known by their other bits, down to shifts[1].
     """
+    shift = shifts[0]
     for at in range(len(hashes)):
         prefetch_row(starts, hashes[min(at + 2 * AHEAD, len(hashes) - 1)] >> shift)
         ahead = max(hashes[min(at + AHEAD, len(hashes) - 1)], 0) >> shift
         prefetch_row(known, starts[ahead])
         prefetch_row(known, starts[ahead + 1] - 1)
         bucket = max(hashes[at], 0) >> shift
-        first, count = starts[bucket], 0
+        first, count, own = starts[bucket], 0, hashes[at] - (bucket << shift) >> shifts[1]
         for place in range(first, starts[bucket + 1]):
-            first += known[place] < hashes[at]
-            count += known[place] == hashes[at]
+            first += known[place] < own
+            count += known[place] == own
         found[at, 0], found[at, 1] = first, count
 
 

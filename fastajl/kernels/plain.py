@@ -26,14 +26,14 @@ class PlainKernel:
     def __init__(self, function: Function) -> None:
         self.function, self._items = function, 0
         self._loaded: Function | None = None
+        self._is_built: bool | None = None
 
     def __call__(self, items: int, *arguments: Any) -> Any:
         """For a small loop over so many items. Every call must pass the same types."""
-        before, self._items = self._items, self._items + items
-        is_ready = before <= LITTLE < self._items and "numba" in sys.modules
-        if not self._loaded and (
-            self._items > MANY or (is_ready and self.compiled.is_built_for(*arguments))
-        ):
+        self._items += items
+        if self._is_built is None and self._items > LITTLE and "numba" in sys.modules:
+            self._is_built = self.compiled.is_built_for(*arguments)
+        if not self._loaded and self._items > (LITTLE if self._is_built else MANY):
             self._loaded = self.compiled.compiled_for(*arguments)
         return (self._loaded or self.interpreted)(*arguments)
 

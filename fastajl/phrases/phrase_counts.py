@@ -10,13 +10,13 @@ from fastajl.kernels import counters
 from fastajl.kernels.counters import COUNT, KIND_BITS, SHARDS
 from fastajl.kernels.jit import bound
 from fastajl.lang.kinds import HEAD, KEY_KIND, PARTICLE
-from fastajl.support.parallel import in_order
+from fastajl.support.parallel import in_order, slices_of
 
 EMPTIEST, FULLEST = 0.42, 0.75  # of a table
 _shard, _tally, _tally_values = map(
     bound, (counters.shard_keys, counters.tally_keys, counters.tally_values)
 )
-_hash_keys, _find_hashes = bound(counters.hash_keys), bound(counters.find_hashes)
+_hash_keys = bound(counters.hash_keys)
 
 
 class _Shard:
@@ -87,19 +87,28 @@ def hashes_of(keys: np.ndarray, numbers: np.ndarray) -> np.ndarray:
 
 
 class SortedHashes:
-    """Takes 8 bytes for each, where a table of keys would take 35."""
+    """Takes 4 or 8 bytes for each, where a table of keys would take 35."""
 
-    def __init__(self, hashes: np.ndarray, bucket: int) -> None:
-        """Sorts them in place. A search reads about `bucket` of them."""
+    def __init__(self, hashes: np.ndarray, bucket: int, dtype: type = np.int64) -> None:
+        """Sorts them in place. A search compares about `bucket` of them, as this type.
+
+        So with 32 bits, one search in 2^32 / `bucket` finds a hash that is not there.
+        """
         hashes.sort()
-        self.hashes, self.shift = hashes, 63 - (len(hashes) // bucket + 1).bit_length()
-        firsts = hashes.searchsorted(np.arange(1 << 63 - self.shift) << self.shift)
-        self.starts = np.append(firsts, len(hashes)).astype(np.uint32)
+        shift = 63 - (len(hashes) // bucket + 1).bit_length()
+        self.shifts = np.array([shift, max(shift - 8 * np.dtype(dtype).itemsize, 0)])
+        firsts = hashes.searchsorted(np.arange(1 << 63 - shift) << shift)
+        self.starts, self.known = (
+            np.append(firsts, len(hashes)).astype(np.uint32),
+            np.empty(len(hashes), dtype),
+        )
+        for some in slices_of(len(hashes), 1 << 16):
+            self.known[some] = (hashes[some] & (1 << shift) - 1) >> self.shifts[1]
 
     def find(self, hashes: np.ndarray) -> np.ndarray:
         """Two rows: the first place of each, and how many times it is there."""
         found = np.empty((len(hashes), 2), np.int64)
-        _find_hashes(self.hashes, self.starts, self.shift, hashes, found)
+        counters.find_hashes(self.known, self.starts, self.shifts, hashes, found)
         return found.T
 
 

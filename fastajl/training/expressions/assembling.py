@@ -1,6 +1,7 @@
 """Puts a model's table of expressions together: proposed, counted, measured and weighed."""
 
 import logging
+import operator
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -64,6 +65,7 @@ def counted_rows(
     parts += in_order(
         partial(headwords.of_runs, observed, symbols), in_pieces(repeated, RUNS), threads
     )
+    del observed.shapes
     begin_phase("patterns")
     with meanwhile, no_garbage_collection():
         rows, patterns = counting.with_patterns(observed, headwords.merged(observed, parts))
@@ -73,6 +75,8 @@ def counted_rows(
     begin_phase("counting uses")
     matcher.learn_words(threads)
     counted = counting.count_uses(observed, rows, matcher, threads)
+    del matcher
+    observed.forget_tokens()
     proposed = _proposed(observed, rows)
     is_mistaken = (counted.counts > MISTAKEN * (proposed + threshold)) & (proposed > 1)
     kept = np.flatnonzero((counted.counts >= rows.counts.clip(1, FEWEST)) & ~is_mistaken)
@@ -86,9 +90,8 @@ def _proposed(observed: Observed, rows: Headwords) -> np.ndarray:
 
 
 def _has_word(texts: list[str], word: str | None) -> np.ndarray:
-    found = np.zeros(len(texts), bool)
-    if word:
-        found[[at for at, text in enumerate(texts) if word in text and word in text.split()]] = True
+    found = np.fromiter(map(operator.contains, texts, repeat(word or "\0")), bool)
+    found[found] = [word in texts[at].split() for at in np.flatnonzero(found).tolist()]
     return found
 
 

@@ -69,7 +69,6 @@ def learn_expressions(
         vectors = placed_by_contexts(vectors, usual.means, usual.counts >= MIN_COUNT)
         meanwhile = contextlib.nullcontext()
         rows, counted = counted_rows(observed, threshold, listed, threads.count, base, meanwhile)
-    observed.forget_tokens()
     pause()
     return assemble(observed, rows, counted, text, vectors, tuples, threads, pause, base)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastajl.kernels import counters, runs
+from fastajl.kernels import counters
 from fastajl.kernels.jit import bound
 from fastajl.lang import kinds
 from fastajl.models.examples import Examples
@@ -128,10 +128,10 @@ def count_uses(observed: Observed, rows: Headwords, matcher: Matcher, threads: i
 
     def wordings(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         best = votes[np.arange(len(votes)), votes[:, :, counters.LEAD].argmax(axis=1)]
-        firsts, lengths = best[:, counters.DESCRIPTION : counters.LEAD].T[:, :, None]
-        tokens = firsts + np.arange(u.LONGEST, dtype=np.int32)
-        types = np.where(tokens < firsts + lengths, observed.words.take(tokens, mode="clip"), -1)
-        return types, observed.shapes.take(tokens, mode="clip") & runs.SPACED
+        firsts, spacings = best[:, counters.DESCRIPTION : counters.LEAD].T[:, :, None]
+        places = np.arange(u.LONGEST, dtype=np.int32)
+        types = observed.words.take(firsts + places, mode="clip")
+        return np.where(places < spacings >> u.LONGEST, types, -1), spacings >> places & 1 > 0
 
     pieces = in_pieces(cells.reshape(size, FORMS, cells.shape[1]))
     types, spaces = map(np.concatenate, zip(*in_order(wordings, pieces, threads), strict=True))

@@ -1,5 +1,6 @@
 """The facts that evidence is made of, from the counted uses and from the words."""
 
+import itertools
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -340,11 +341,11 @@ def eventive(vocabulary: Vocabulary, vectors: np.ndarray) -> np.ndarray:
     nouns, verbs = _commonest(vocabulary, vectors, g.NOUN, NOUNS), defaultdict(list)
     for verb in _commonest(vocabulary, vectors, g.VERB, NOUNS).tolist():
         verbs[vocabulary.lemmas[verb][:STEM]].append(verb)
-    derived = [
-        (vectors[verbs[vocabulary.lemmas[noun][:STEM]]] @ vectors[noun]).max(initial=0) > RELATED
-        for noun in nouns.tolist()
-    ]
-    return _predicted(vectors, nouns, np.array(derived, float))
+    akin = [verbs[vocabulary.lemmas[noun][:STEM]] for noun in nouns.tolist()]
+    owners = np.arange(len(nouns)).repeat([*map(len, akin)])
+    pairs = vectors[nouns[owners]], vectors[np.fromiter(itertools.chain(*akin), int)]
+    derived = np.bincount(owners, np.einsum("ij,ij->i", *pairs) > RELATED, len(nouns)) > 0
+    return _predicted(vectors, nouns, derived.astype(float))
 
 
 def lightness(verbs: np.ndarray, gates: np.ndarray, size: int) -> np.ndarray:

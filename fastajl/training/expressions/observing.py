@@ -32,7 +32,7 @@ from fastajl.training.expressions.spelling import Spelling
 
 MIN_COUNT = 5  # of a word that gets a vector
 MAX_TOKENS = 2_000_000_000
-BYTES_A_TOKEN = 35  # as benchmarks/growth.py measures
+BYTES_A_TOKEN = 18  # as benchmarks/growth.py measures
 LONGEST_DOCUMENT, PASSAGE = 2000, 100  # sentences; a text with no divisions is cut into passages
 CELLS = FRAMES + 1  # of a pair: one for each frame, and a last one for its uses with a modifier
 TOKENS = g.MODIFIER + 1 - g.HEAD  # that describe a wording, as in an occurrence
@@ -90,7 +90,9 @@ class _Counts:
 
     def closed(self, totals: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """What counts any keys, given the candidates' `totals`."""
-        others, totals = SortedHashes(self.others.array, 8), np.append(totals[self.order], 0)
+        others = SortedHashes(self.others.array, 8, np.uint32)
+        totals = np.append(totals[self.order], 0)
+        del self.others
 
         def count_of(keys: np.ndarray) -> np.ndarray:
             places, times = self.candidates.find(hashes := hashes_of(keys, self.numbers))
@@ -118,8 +120,8 @@ class Observed:
         return self.spelling.vocabulary
 
     def forget_tokens(self) -> None:
-        """They take five bytes each, and the evidence does not need them."""
-        del self.words, self.shapes, self.spelling.table
+        """The evidence does not need them."""
+        del self.words, self.spelling.table
         self.text.held = None
 
 
@@ -164,7 +166,7 @@ def observe(
         start, found = text.starts[block.start], extractor(sentences := text.sentences(block))
         own = spelling.text(sentences, found.traits[:, g.ROLE], (start, block.start))
         taken = np.zeros(len(own.words), np.uint8)
-        _read_shapes(own, sentences.spaces, shapes[start:], taken)
+        _read_shapes(own, shapes[start:], taken)
         lemmas = numbers.take(found.keys[:, kinds.DEPENDENT], mode="clip") + 1
         dependents.add(lemmas * width + found.keys[:, kinds.KEY_KIND])
         rows, pairs = counts.add(found.keys, numbers)

@@ -115,8 +115,8 @@ class Spelling:
 
     def text(self, sentences: Sentences, roles: np.ndarray, first: tuple[int, int]) -> u.Text:
         """For those kernels. `first` is where the sentences start: at which token and sentence."""
-        columns = sentences.starts, sentences.words, sentences.heads, np.ascontiguousarray(roles)
-        return u.Text._make([*columns, self.table, *map(int, first)])
+        columns = sentences.starts, sentences.words, sentences.heads, sentences.spaces
+        return u.Text._make([*columns, np.ascontiguousarray(roles), self.table, *map(int, first)])
 
     def joined(self, words: np.ndarray, spaces: np.ndarray) -> list[str]:
         """Each row of words as a text. NOTHING is no word, but a space may follow it."""

@@ -22,6 +22,7 @@ class Text(NamedTuple):
     starts: np.ndarray
     words: np.ndarray
     heads: np.ndarray
+    spaces: np.ndarray
     roles: np.ndarray
     types: np.ndarray  # with a last row for no word
     first_token: int  # in the corpus
@@ -40,14 +41,14 @@ def _frame(article: int, noun: int) -> int:
 
 
 @Kernel
-def read_shapes(text: Text, spaces: np.ndarray, shapes: np.ndarray, taken: np.ndarray) -> None:
+def read_shapes(text: Text, shapes: np.ndarray, taken: np.ndarray) -> None:
     """Each token's place, as the kernel of runs reads it, and the signs of what object it has."""
     for sentence in range(len(text.starts) - 1):
         start, stop = text.starts[sentence], text.starts[sentence + 1]
         for token in range(start, stop):
             head = start + text.heads[token] - 1
             distance = min(max(head - token + ROOT_DISTANCE, 0), 63) * (head >= start)
-            shapes[token] = distance << 2 | (spaces[token] > 0)
+            shapes[token] = distance << 2 | (text.spaces[token] > 0)
         shapes[stop - 1] |= LAST
         for token in range(start, stop):
             if text.roles[token] == g.AS_OBJECT and text.heads[token]:
@@ -101,7 +102,8 @@ MODIFIED, PASSIVE, GAPPED, FOLLOWED, NAMED, AS_CITED, LEANS, CLOSES, USED, FRESH
 SIGNS = DRAWN = 20  # the next bit says whether a use is in the sample
 # The columns of a use. The first six make an offer of it as an example. MASK has a bit for each
 # token from its PLACE in the sentence, which is FIRST in the corpus. CORE leaves out articles.
-OWNER, COST, PRINT, SENTENCE, PLACE, MASK, BITS, FIRST, WORDING, LENGTH, CORE_FIRST, CORE = range(
+# SPACING has a bit for each space in its first LONGEST tokens, and above those its length.
+OWNER, COST, PRINT, SENTENCE, PLACE, MASK, BITS, FIRST, WORDING, SPACING, CORE_FIRST, CORE = range(
     12
 )
 NOUN, LIMIT = range(2)  # of an expression: the lemma whose frame counts, and its chance to be drawn
@@ -204,9 +206,10 @@ def read_uses(
                 bits |= (_child(text, start, token, signs) >= 0) << PASSIVE
         bits |= _signs_around(text, start, stop, first, last) | 1 << frame
         draw = ((use + text.first_sentence & 0x7FFFFFFF) * 0x9E3779B9 & 0xFFFFFFFF) >> 1
-        wording = 0
+        wording = spacing = 0
         for token in range(first, min(last, first + REACH) + 1):
             wording = wording * 0x2545F491 + types[words[token], FORM] & 0x7FFFFFFF
+            spacing |= (text.spaces[token] > 0) << token - first
         awkward = max(READABLE[0] - (stop - start), 0) + max(stop - start - READABLE[1], 0)
         awkward += 30 * (~bits >> AS_CITED & 1) + 20 * (bits >> NAMED & 1)
         uses[use, COST], uses[use, PRINT] = (
@@ -216,7 +219,7 @@ def read_uses(
         uses[use, SENTENCE], uses[use, PLACE] = text.first_sentence + sentence, first - start
         uses[use, MASK], uses[use, BITS] = mask, bits | (draw <= expressions[owner, LIMIT]) << DRAWN
         uses[use, FIRST], uses[use, WORDING] = text.first_token + first, wording
-        uses[use, LENGTH] = last - first + 1
+        uses[use, SPACING] = spacing & (1 << LONGEST) - 1 | last - first + 1 << LONGEST
         uses[use, CORE_FIRST], uses[use, CORE] = core_first, core
 
 
@@ -224,7 +227,7 @@ class Sample(NamedTuple):
     """What the drawn uses give."""
 
     offers: np.ndarray
-    ballots: np.ndarray  # an owner, a wording, its first token and its length
+    ballots: np.ndarray  # an owner, a wording, its first token and its spacing
     mentions: np.ndarray  # an owner and a sentence, one at most from a document
     sizes: np.ndarray  # of those three
 
@@ -239,16 +242,16 @@ def tally_uses(uses: np.ndarray, documents: np.ndarray, signs: np.ndarray, out: 
         prefetch_row(signs, ahead + 1)
         owner, bits, document = uses[use, OWNER], uses[use, BITS], documents[uses[use, SENTENCE]]
         is_fresh, signs[owner, SIGNS] = signs[owner, SIGNS] != document + 1, document + 1
-        is_drawn, length = bits >> DRAWN & 1, uses[use, LENGTH]
+        is_drawn, spacing = bits >> DRAWN & 1, uses[use, SPACING]
         for sign in range(SIGNS):
             signs[owner, sign] += np.int32(bits | is_fresh << FRESH) >> np.int32(sign) & np.int32(1)
         for column in range(MASK + 1):
             out.offers[offers, column] = uses[use, column]
         out.offers[offers, COST] += 10 * (1 - is_fresh) << 20
-        for column, value in enumerate((owner, uses[use, WORDING], uses[use, FIRST], length)):
+        for column, value in enumerate((owner, uses[use, WORDING], uses[use, FIRST], spacing)):
             out.ballots[ballots, column] = value
         out.mentions[mentions, 0], out.mentions[mentions, 1] = owner, uses[use, SENTENCE]
         offers += is_drawn
-        ballots += is_drawn & (length <= LONGEST) & ~bits >> GAPPED & 1
+        ballots += is_drawn & (spacing >> LONGEST <= LONGEST) & ~bits >> GAPPED & 1
         mentions += is_drawn & is_fresh
     out.sizes[0], out.sizes[1], out.sizes[2] = offers, ballots, mentions
