@@ -117,10 +117,15 @@ def test_a_count_is_the_number_of_uses_that_the_matcher_finds(folder):
     assert np.bincount(found).tolist() == table.counts.tolist()
 
 
-def test_the_threads_change_no_candidate_and_no_count(folder):
-    fastajl.train(folder / "corpus.h5", "one.h5", threads=1, epochs=1)
-    one, two = (fastajl.load(path).expressions for path in ("one.h5", folder / "model.h5"))
-    assert ([*one.forms], one.counts.tolist()) == ([*two.forms], two.counts.tolist())
+def test_the_threads_change_no_candidate_and_no_count(folder, monkeypatch):
+    monkeypatch.setattr("fastajl.support.machine.cpu_limit", lambda: 32)
+    monkeypatch.setattr("fastajl.support.parallel.NEIGHBOURS", 2)
+    found = []
+    for threads in 1, 13:
+        fastajl.train(folder / "corpus.h5", threads=threads, epochs=1)
+        table = fastajl.load("model.h5").expressions
+        found.append([list(table.forms), table.counts.tolist(), table.examples.table.tolist()])
+    assert found[0] == found[1]
 
 
 def test_every_piece_that_is_measured_has_a_weight_or_decides_a_class():
