@@ -148,12 +148,11 @@ class Expressions(Lazy):
         numbers = [self.words.vocabulary.numbers.get(word, -2) for word in words]
         if not 0 < len(numbers) <= LONGEST or -2 in numbers:
             return []
-        firsts, order = self._by_first
-        rows = order[slice(*firsts.searchsorted(np.array([0, 1], np.int32) + numbers[0]))]
-        later = self.lemmas[rows, 1:]
-        rows = rows[(later == numbers[-1]).any(axis=1) if len(numbers) > 1 else later[:, 0] < 0]
+        (ends, owners), last = self._by_ends, numbers[-1] if len(numbers) > 1 else -1
+        wanted = (numbers[0] << 32) + last
+        rows = owners[ends.searchsorted(wanted) : ends.searchsorted(wanted + 1)]
         same, grown, padded = [], [], numbers + [-1] * (LONGEST - len(numbers))
-        for row in sorted(rows.tolist()):
+        for row in sorted(set(rows.tolist())):
             if self.lemmas[row].tolist() == padded:
                 same.append(row)
             elif (key := self.keys[row].tolist())[kinds.KEY_KIND] != OTHER:
@@ -161,9 +160,13 @@ class Expressions(Lazy):
         return same + sorted(grown, key=self.is_fragment.item)
 
     @cached_property
-    def _by_first(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(firsts := self.lemmas[:, 0].copy())
-        return firsts[order], order
+    def _by_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row under its first lemma with each later one, or with -1 if it has no other."""
+        is_later = self.lemmas >= 0
+        is_later[:, :2] = False, True
+        rows = (places := np.flatnonzero(is_later)) // LONGEST
+        ends = (self.lemmas[:, 0].astype(np.int64) << 32).take(rows) + self.lemmas.take(places)
+        return ends[order := np.argsort(ends)], rows[order]
 
     def evidence_of(self, rows: np.ndarray) -> np.ndarray:
         """A query for a few reads only their part of the file."""
