@@ -98,10 +98,8 @@ class SortedHashes:
         shift = 63 - (len(hashes) // bucket + 1).bit_length()
         self.shifts = np.array([shift, max(shift - 8 * np.dtype(dtype).itemsize, 0)])
         firsts = hashes.searchsorted(np.arange(1 << 63 - shift) << shift)
-        self.starts, self.known = (
-            np.append(firsts, len(hashes)).astype(np.uint32),
-            np.empty(len(hashes), dtype),
-        )
+        self.starts = np.append(firsts, len(hashes)).astype(np.uint32)
+        self.known: np.ndarray = np.empty(len(hashes), dtype)
         for some in slices_of(len(hashes), 1 << 16):
             self.known[some] = (hashes[some] & (1 << shift) - 1) >> self.shifts[1]
 

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from fastajl.io.tables import safe_csv
-from fastajl.io.text import Written
 from fastajl.tagging.records import sentences_of
-from fastajl.tagging.stream import Batch, runs_of, with_text
+from fastajl.tagging.stream import Batch, runs_of
 
 
 def _cut(runs: Iterable[tuple[list[int], int]], size: int) -> Iterator[tuple[int, int, list[int]]]:
@@ -24,19 +23,19 @@ def _cut(runs: Iterable[tuple[list[int], int]], size: int) -> Iterator[tuple[int
     yield done, size, []
 
 
-def stretches(batch: Batch, written: Written) -> Iterator[tuple[int, int, list[int]]]:
+def stretches(batch: Batch) -> Iterator[tuple[int, int, list[int]]]:
     """The whole text in pieces: where each starts and ends, and the marks that cover it."""
-    runs = runs_of(batch.marks.tokens, written.spans)
-    return _cut(zip(runs.spans.tolist(), runs.marks.tolist(), strict=True), len(written.text))
+    runs = runs_of(batch.marks.tokens, batch.written.spans)
+    return _cut(zip(runs.spans.tolist(), runs.marks.tolist(), strict=True), len(batch.written.text))
 
 
 def as_text(batches: Iterable[Batch], highlight: Callable[[str], str] | None) -> Iterator[str]:
     """[[An expression]] and {{a literal use}}. `highlight` replaces the square brackets."""
-    for batch, written in with_text(batches):
+    for batch in batches:
         literal, pieces = batch.marks.literal, []
         judged = (
-            (written.text[start:end], all(literal[at] for at in marks) if marks else None)
-            for start, end, marks in stretches(batch, written)
+            (batch.written.text[start:end], all(literal[at] for at in marks) if marks else None)
+            for start, end, marks in stretches(batch)
         )
         for is_literal, some in itertools.groupby(judged, lambda one: one[1]):
             text = "".join(text for text, _ in some)
@@ -73,23 +72,23 @@ def merged(sentence: dict[str, Any]) -> str:
 
 
 def as_merged_text(batches: Iterable[Batch]) -> Iterator[str]:
-    for batch, written in with_text(batches):
-        firsts = written.spans[batch.sentences.starts[:-1], 0].tolist()
+    for batch in batches:
+        firsts = batch.written.spans[batch.sentences.starts[:-1], 0].tolist()
         done, pieces = 0, list[str]()
-        for first, sentence in zip(firsts, sentences_of(batch, written), strict=True):
+        for first, sentence in zip(firsts, sentences_of(batch), strict=True):
             if sentence["expressions"]:
-                pieces += written.text[done:first], merged(sentence)
+                pieces += batch.written.text[done:first], merged(sentence)
                 done = first + len(sentence["text"])
-        yield "".join([*pieces, written.text[done:]])
+        yield "".join([*pieces, batch.written.text[done:]])
 
 
 def as_merged_rows(batches: Iterable[Batch]) -> Iterator[dict[str, Any]]:
     """A row for each record or file, or for each page or chapter of a document."""
     sentences = (
         ((batch.input, source), sentence)
-        for batch, written in with_text(batches)
+        for batch in batches
         for source, sentence in zip(
-            batch.sentences.sources.tolist(), sentences_of(batch, written), strict=True
+            batch.sentences.sources.tolist(), sentences_of(batch), strict=True
         )
     )
     for _, some in itertools.groupby(sentences, lambda one: one[0]):

@@ -15,13 +15,12 @@ import numpy as np
 from fastajl.io.conll_dialects import DECLARATION, STANDARD
 from fastajl.io.marked import COLUMN
 from fastajl.io.sentences import Lexicon, Sentences
-from fastajl.io.text import Written
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.language import language_for, plain
 from fastajl.support.errors import FastajlError
 from fastajl.tagging.search import ALL_CLASSES
-from fastajl.tagging.stream import Batch, with_text
+from fastajl.tagging.stream import Batch
 from fastajl.tagging.tagger import KIND_NAMES, Marks
 
 if TYPE_CHECKING:
@@ -91,14 +90,14 @@ def as_cupt(batches: Iterable[Batch], supervised: bool, are_listed: bool) -> Ite
     """A parse keeps its own lines, and gains the two comments that each sentence must have."""
     declared, count, counts = None, 0, Counter[str]()
     comment = f"{_GENERATOR}{', supervised' * supervised}\n"
-    for batch, written in with_text(batches):
+    for batch in batches:
         parse, codes = batch.parse, _codes(batch, are_listed, counts)
         declaration = _declaration(parse.dialect.columns if parse else STANDARD)
         if parse:
-            rows, old = _copied(parse, codes, _comments(batch, written, count))
+            rows, old = _copied(parse, codes, _comments(batch, count))
             counts["replaced"] += old
         else:
-            rows = "".join(_composed(batch, written, codes, count)).encode(errors="replace")
+            rows = "".join(_composed(batch, codes, count)).encode(errors="replace")
         if rows and not declared:
             declared = declaration
             yield (declared + comment * (supervised or not parse)).encode()
@@ -135,12 +134,12 @@ def _codes(batch: Batch, are_listed: bool, counts: Counter[str]) -> dict[int, st
     return codes
 
 
-def _comments(batch: Batch, written: Written, before: int) -> Callable[[int, bytes], bytes]:
+def _comments(batch: Batch, before: int) -> Callable[[int, bytes], bytes]:
     """From a sentence's number and its own comments to those that it lacks."""
     starts = batch.sentences.starts
     firsts, lasts = (
-        written.spans[starts[:-1], 0].tolist(),
-        written.spans[starts[1:] - 1, 1].tolist(),
+        batch.written.spans[starts[:-1], 0].tolist(),
+        batch.written.spans[starts[1:] - 1, 1].tolist(),
     )
     place = functools.cache(lambda source: quote(Path(batch.tagger.lexicon.place(source, 0)).name))
 
@@ -151,7 +150,7 @@ def _comments(batch: Batch, written: Written, before: int) -> Callable[[int, byt
             source = named and f"{place(batch.sentences.sources[at])} {named[1].decode()}"
             lines = f"# source_sent_id = . {source or f'. {before + at + 1}'}\n"
         if b"# text =" not in own:
-            lines += f"# text = {written.text[firsts[at] : lasts[at]]}\n"
+            lines += f"# text = {batch.written.text[firsts[at] : lasts[at]]}\n"
         return lines.encode(errors="replace")
 
     return lacking
@@ -214,7 +213,7 @@ def _copied(
     return b"".join(pieces).replace(_UNMARKED, b"\t*\n"), old
 
 
-def _composed(batch: Batch, written: Written, codes: dict[int, str], before: int) -> Iterator[str]:
+def _composed(batch: Batch, codes: dict[int, str], before: int) -> Iterator[str]:
     """The lines of sentences that came from no CoNLL-U. `before` is how many precede them."""
     sentences, lexicon = batch.sentences, batch.tagger.lexicon
     labels = [one.split("\t")[1] for one in lexicon.labels.strings]
@@ -226,11 +225,11 @@ def _composed(batch: Batch, written: Written, codes: dict[int, str], before: int
     )
     tokens, starts = [*zip(*(x.tolist() for x in columns), strict=True)], sentences.starts.tolist()
     for at, (first, end) in enumerate(itertools.pairwise(starts)):
-        text = written.text[written.spans[first, 0] : written.spans[end - 1, 1]]
+        text = batch.written.text[batch.written.spans[first, 0] : batch.written.spans[end - 1, 1]]
         place = lexicon.place(sentences.sources[at], sentences.lines[at])
         yield "# newdoc\n" * int(sentences.new_documents[at])
         yield f"# source_sent_id = . . {before + at + 1}\n# source = {' '.join(place.split())}\n"
-        if batch.written:  # whose words may be broken across lines
+        if not batch.is_spelled:  # whose words may be broken across lines
             text = "".join(
                 word.partition("\t")[0] + " " * space for word, *_, space in tokens[first:end]
             )

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path, PureWindowsPath
 
-from fastajl.io.text import Written
 from fastajl.models.scorer import UNKNOWN
 from fastajl.models.verdicts import EXPLAINED
 from fastajl.tagging.copies import stretches
 from fastajl.tagging.search import ALL_CLASSES
-from fastajl.tagging.stream import Batch, with_text
+from fastajl.tagging.stream import Batch
 
 LINKS = 10  # from an entry of the glossary to its first uses
 _EXPLAINED = EXPLAINED | {
@@ -73,15 +72,15 @@ def as_page(
     titles = [escape(PureWindowsPath(name).name) for name in names]  # which knows both slashes
     entries: _Entries = {}
     numbers, is_started = itertools.count(), False
-    for at, own in itertools.groupby(with_text(batches), lambda one: one[0].input):
+    for at, own in itertools.groupby(batches, lambda one: one.input):
         first = next(own)
-        language = _language_of(first[0])
+        language = _language_of(first)
         if not is_started:
             yield _head(language, titles, classes)
         is_started = True
         yield f'<h1>{titles[at]}</h1>\n<div class="text" lang="{language}" dir="auto">'
-        for batch, written in itertools.chain([first], own):
-            yield "".join(_marked(batch, written, entries, numbers))
+        for batch in itertools.chain([first], own):
+            yield "".join(_marked(batch, entries, numbers))
         yield "</div>\n"
     if not is_started:
         yield _head("en", titles, classes)
@@ -116,17 +115,15 @@ def _label(name: str) -> str:
     return f'<span class="class {_style(name)}" title="{_EXPLAINED[name]}">{name}</span>'
 
 
-def _marked(
-    batch: Batch, written: Written, entries: _Entries, numbers: Iterator[int]
-) -> Iterator[str]:
+def _marked(batch: Batch, entries: _Entries, numbers: Iterator[int]) -> Iterator[str]:
     """A use may have several marks. The first has an id, and is the one that Tab stops at."""
     marks, language, described = batch.marks, _language_of(batch), dict[int, str]()
     literal, scores = marks.literal.tolist(), marks.scores.tolist()
     classes = [ALL_CLASSES[at] for at in marks.classes.tolist()]
-    whole = written.text
-    if batch.written:
+    whole = batch.written.text
+    if not batch.is_spelled:
         whole = _WRAPPED.sub(lambda line: line[1] + " ".rjust(len(line[2]), _NOTHING), whole)
-    for start, end, covering in stretches(batch, written):
+    for start, end, covering in stretches(batch):
         text = escape(whole[start:end].replace(_NOTHING, ""), quote=False)
         if not covering:
             yield text

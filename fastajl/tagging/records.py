@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from fastajl.io.tables import safe_csv
-from fastajl.io.text import Written
 from fastajl.tagging import judge
 from fastajl.tagging.search import Expression
-from fastajl.tagging.stream import Batch, runs_of, with_text
+from fastajl.tagging.stream import Batch, runs_of
 
 COLUMNS = ("phrase", "kind", "class", "score", "literal", "found", "text", "spans", "source")
 NAMING = ("expression", "meaning", "origin")
@@ -23,32 +22,32 @@ _BLANK = {"score": 0, "literal": 0}  # all that differs between the uses of one 
 _dumped = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def _columns(batch: Batch, written: Written) -> dict[str, list[Any]]:
+def _columns(batch: Batch) -> dict[str, list[Any]]:
     """All that is said of each sentence, but for its expressions."""
-    sentences, text, lexicon = batch.sentences, written.text, batch.tagger.lexicon
+    sentences, text, lexicon = batch.sentences, batch.written.text, batch.tagger.lexicon
     starts, sources = sentences.starts, sentences.sources.tolist()
-    firsts, lasts = written.spans[starts[:-1], 0], written.spans[starts[1:] - 1, 1]
+    firsts, lasts = batch.written.spans[starts[:-1], 0], batch.written.spans[starts[1:] - 1, 1]
     names = {source: lexicon.place(source, 0) for source in set(sources)}
     places = zip(map(names.__getitem__, sources), sentences.lines.tolist(), strict=True)
     columns: dict[str, list[Any]] = {
         "text": [text[a:b] for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True)],
         "source": [f"{name}:{line}" if line else name for name, line in places],
     }
-    if written.offsets is not None:
-        columns["offset"] = written.offsets.tolist()
+    if batch.written.offsets is not None:
+        columns["offset"] = batch.written.offsets.tolist()
     if ids := {source: id for source in names if (id := lexicon.identifier(source)) is not None}:
         columns["id"] = [*map(ids.get, sources)]
     return columns
 
 
-def _spans(batch: Batch, written: Written) -> tuple[list[int], np.ndarray]:
+def _spans(batch: Batch) -> tuple[list[int], np.ndarray]:
     """Each run of words: its mark, and its characters within its sentence."""
-    runs, firsts = runs_of(batch.marks.tokens, written.spans), batch.sentences.starts[:-1]
-    before = written.spans[firsts[batch.marks.sentences[runs.marks]], :1]
+    runs, firsts = runs_of(batch.marks.tokens, batch.written.spans), batch.sentences.starts[:-1]
+    before = batch.written.spans[firsts[batch.marks.sentences[runs.marks]], :1]
     return runs.marks.tolist(), runs.spans - before
 
 
-def _uses(batch: Batch, written: Written) -> list[dict[str, Any]]:
+def _uses(batch: Batch) -> list[dict[str, Any]]:
     marks = batch.marks
     found: list[dict[str, Any]] = marks.as_json()
     for own in found:
@@ -58,26 +57,26 @@ def _uses(batch: Batch, written: Written) -> list[dict[str, Any]]:
         parts = judge.parts_of(marks.evidence, classes, batch.tagger.search.weights)
         for own, its_parts, values in zip(found, parts, marks.evidence, strict=True):
             own |= judge.explained(its_parts, values) if own["score"] is not None else {}
-    owners, spans = _spans(batch, written)
+    owners, spans = _spans(batch)
     for at, span in zip(owners, spans.tolist(), strict=True):
         found[at]["spans"].append(span)
     return found
 
 
-def sentences_of(batch: Batch, written: Written) -> list[dict[str, Any]]:
-    columns = _columns(batch, written)
+def sentences_of(batch: Batch) -> list[dict[str, Any]]:
+    columns = _columns(batch)
     found: list[dict[str, Any]] = [{"text": one, "expressions": []} for one in columns.pop("text")]
     for name, column in columns.items():
         for one, value in zip(found, column, strict=True):
             one[name] = value
-    for at, own in zip(batch.marks.sentences.tolist(), _uses(batch, written), strict=True):
+    for at, own in zip(batch.marks.sentences.tolist(), _uses(batch), strict=True):
         found[at]["expressions"].append(own)
     return found
 
 
 def objects_of(batches: Iterable[Batch], supervised: bool) -> Iterator[list[dict[str, Any]]]:
-    for batch, written in with_text(batches):
-        if some := sentences_of(batch, written):
+    for batch in batches:
+        if some := sentences_of(batch):
             yield [one | {"supervised": True} for one in some] if supervised else some
 
 
@@ -88,14 +87,14 @@ class _Dumper:
         self.ending = ', "supervised": true}' if supervised else "}"
         self.constants: dict[tuple[int, int, int], tuple[str, str, Expression]] = {}
 
-    def __call__(self, batch: Batch, written: Written, between: str) -> str:
-        columns = _columns(batch, written)
+    def __call__(self, batch: Batch, between: str) -> str:
+        columns = _columns(batch)
         texts, rests = map(quoted, columns.pop("text")), map(quoted, columns.pop("source"))
         for name, column in columns.items():
             values = map(functools.cache(_dumped) if name == "id" else str, column)
             rests = map(f'{{}}, "{name}": {{}}'.format, rests, values)
         size, ending = len(batch.sentences.lengths), self.ending
-        listed = _joined(batch.marks.sentences.tolist(), self._uses(batch, written), size)
+        listed = _joined(batch.marks.sentences.tolist(), self._uses(batch), size)
         lines = [
             f'{{"text": {text}, "expressions": [{own}], "source": {rest}{ending}'
             for text, own, rest in zip(texts, listed, rests, strict=True)
@@ -105,9 +104,9 @@ class _Dumper:
             text = text.replace(character, escape)
         return text
 
-    def _uses(self, batch: Batch, written: Written) -> Iterable[str]:
+    def _uses(self, batch: Batch) -> Iterable[str]:
         if batch.tagger.search.explains:
-            return map(_dumped, _uses(batch, written))
+            return map(_dumped, _uses(batch))
         marks, constants = batch.marks, self.constants
         columns = map(id, marks.expressions), marks.kinds.tolist(), marks.classes.tolist()
         keys = list(zip(*columns, strict=True))
@@ -116,7 +115,7 @@ class _Dumper:
         for key, own, kept in zip(new, firsts.as_json(), firsts.expressions, strict=True):
             opening, _, closing = _dumped(own | _BLANK)[:-1].partition(_dumped(_BLANK)[1:-1])
             constants[key] = opening, closing, kept  # which must live, to keep its id
-        owners, spans = _spans(batch, written)
+        owners, spans = _spans(batch)
         listed = _joined(owners, map("[{}, {}]".format, *spans.T.tolist()), len(marks))
         scores = marks.scores.astype(float).round(4).tolist()
         return [
@@ -142,7 +141,7 @@ def _joined(owners: list[int], items: Iterable[str], count: int) -> list[str]:
 
 def _pieces(batches: Iterable[Batch], supervised: bool, between: str) -> Iterator[str]:
     dumper = _Dumper(supervised)
-    return filter(None, (dumper(*one, between) for one in with_text(batches)))
+    return filter(None, (dumper(one, between) for one in batches))
 
 
 def as_dicts(batches: Iterable[Batch], supervised: bool) -> list[dict[str, Any]]:

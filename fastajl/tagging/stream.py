@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Generator, Iterable, Iterator
+import threading
+from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from fastajl.corpus.parsed import ParsedInputs, Part
 from fastajl.io.inputs import Source
 from fastajl.io.options import Reading
 from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.io.strings import Strings
 from fastajl.io.text import Written
 from fastajl.kernels.plain import PlainKernel
 from fastajl.phrases.matcher import PATIENCE
@@ -32,7 +34,8 @@ class Batch(NamedTuple):
     sentences: Sentences
     marks: Marks  # every use: the literal ones too, and those inside longer ones
     parse: "Parse | None"  # for CoNLL-U and its relatives
-    written: Written | None  # for raw text and Docs
+    written: Written
+    is_spelled: bool  # a sentence a line, since the input is a parse and has no text of its own
 
 
 def tagged(
@@ -40,12 +43,13 @@ def tagged(
 ) -> Generator[Batch, None, None]:
     """Reads only as fast as the batches are used. Whatever is not a parse is taken for text."""
     language = search.model.summary.get("language") if search.model else None
-    parsed = ParsedInputs(reading, threads, language=language)
-    tagger = Tagger(search, parsed.lexicon)
+    parsed = ParsedInputs(reading, threads, language=language, largest=2)
+    tagger, forms = Tagger(search, parsed.lexicon), _Forms()
 
     def mark(part: Part) -> Batch:
         number, sentences, parse, written = part
-        return Batch(tagger, number, sentences, tagger(sentences), parse, written)
+        text = written or forms.written(sentences, parsed.lexicon)
+        return Batch(tagger, number, sentences, tagger(sentences), parse, text, not written)
 
     yield from in_order(mark, parsed.parts(list(sources)), threads)
     for reason, count in parsed.skipped.most_common():
@@ -70,13 +74,6 @@ def runs_of(tokens: np.ndarray, spans: np.ndarray) -> Runs:
     opens = (columns == 0) | (np.diff(flat, prepend=0) > 1)
     firsts, lasts = flat[opens], flat[np.roll(opens, -1)]
     return Runs(marks[opens], np.column_stack([spans[firsts, 0], spans[lasts, 1]]))
-
-
-def with_text(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Written]]:
-    """A parse has no text of its own, and is spelled out a sentence a line."""
-    forms = _Forms()
-    for batch in batches:
-        yield batch, batch.written or forms.written(batch.sentences, batch.tagger.lexicon)
 
 
 @PlainKernel
@@ -106,20 +103,22 @@ def _spell(
 
 
 class _Forms:
-    """Every word type's characters, each with a space after it."""
+    """Every word type's characters; any thread may use them."""
 
     def __init__(self) -> None:
         self.characters, self.places = Growing(), Growing(2)  # a form's start and its size
-        self.runner = _spell.runner(PATIENCE)
+        self.runner, self._adding = _spell.runner(PATIENCE), threading.Lock()
 
-    def _add(self, forms: list[str]) -> None:
-        sizes = np.fromiter(map(len, forms), np.int32, len(forms))
-        starts = len(self.characters.array) + np.cumsum(sizes + 1) - sizes - 1
-        self.places.extend(np.column_stack([starts, sizes]))
-        self.characters.extend(np.frombuffer(" ".join([*forms, ""]).encode(*_WIDE), np.int32))
+    def _add(self, forms: Strings) -> None:
+        text = str(forms.gathered().data, "utf-8", "surrogatepass")
+        characters = np.frombuffer(text.encode(*_WIDE), np.int32)
+        sizes = np.diff(ends := np.flatnonzero(characters == 0), prepend=-1) - 1
+        self.places.extend(np.column_stack([len(self.characters.array) + ends - sizes, sizes]))
+        self.characters.extend(characters)
 
     def written(self, sentences: Sentences, lexicon: Lexicon) -> Written:
-        self._add(lexicon.forms(slice(len(self.places.array), None)).tolist())
+        with self._adding:
+            self._add(lexicon.forms(slice(len(self.places.array), None)))
         starts, places = sentences.starts, self.places.array.take(sentences.words, axis=0)
         text = np.empty(places[:, 1].sum() + len(places), np.int32)
         spans = np.empty((len(places), 2), np.int64)
