@@ -206,27 +206,31 @@ def tag(
             return list(copies.as_merged_rows(batches))
         if output is None:
             return records.as_dicts(batches, supervised)
-        pieces: Iterator[str]
+        pieces: Iterator[str] | Iterator[bytes]
         if merge:
             pieces = (copies.as_merged_table if suffix == ".csv" else copies.as_merged_text)(
                 batches
             )
         elif suffix == ".cupt":
-            file.writelines(cupt.as_cupt(batches, supervised, phrases is not None))
-            pieces = iter(())
+            pieces = cupt.as_cupt(batches, supervised, phrases is not None)
         elif suffix == ".html":
             legend = [*search.classes, *["literal"] * with_literal]
             names = [*map(name_of, sources)]
             pieces = marked_page.as_page(batches, names, legend, _note(search, learn))
+        elif suffix == ".csv":
+            pieces = records.as_csv(batches, supervised)
         elif is_file or as_json:
-            write = {".csv": records.as_csv, ".jsonl": records.as_json_lines}
-            pieces = write.get(suffix, records.as_json)(batches, supervised)
+            write = records.as_json_lines if suffix == ".jsonl" else records.as_json
+            pieces = write(batches, supervised)
         elif explain:
             pieces = records.as_reasons(batches)
         else:
             pieces = copies.as_text(batches, highlight)
         for piece in pieces:
-            file.write(piece.encode(errors="replace")) if is_file else sys.stdout.write(piece)
+            if is_file:
+                file.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
+            else:
+                sys.stdout.write(piece if isinstance(piece, str) else piece.decode())
     return dict(counts) | ({"supervised": learned.report} if learned else {})
 
 
@@ -280,10 +284,10 @@ def concordance(
     sources = sources_to_mark(inputs, text)
     search = search_for(model, [phrase], dictionary, None, threshold, encoding)
     with contextlib.closing(tagged(sources, search, reading, thread_count(threads))) as batches:
-        marked = (one._replace(marks=one.marks.shown()) for one in batches if len(one.marks))
+        marked = (one._replace(marks=one.marks.shown()) for one in batches)
         uses = [
             _use(sentence, use)
-            for some in objects_of(marked, False)
+            for some in objects_of(marked, False, only_marked=True)
             for sentence in some
             for use in sentence["expressions"]
         ]

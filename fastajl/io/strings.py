@@ -17,6 +17,7 @@ from fastajl.support.parallel import Growing
 
 SPACE = 32
 _CODEC = "utf-8", "surrogatepass"
+_SPARE = np.zeros(WIDE, np.uint8)
 
 
 class Strings:
@@ -38,7 +39,16 @@ class Strings:
     def parted(cls, text: np.ndarray, ends: np.ndarray | None = None) -> "Strings":
         """Those that end where `ends` is true; by default at each zero."""
         bounds = np.append(0, np.flatnonzero(text == 0 if ends is None else ends) + 1)
-        return cls(np.append(text, np.zeros(WIDE, np.uint8)), bounds[:-1], bounds[1:])
+        return cls(np.append(text, _SPARE), bounds[:-1], bounds[1:])
+
+    @classmethod
+    def numerals(cls, numbers: np.ndarray) -> "Strings":
+        """Of whole numbers, none below zero."""
+        powers = 10 ** np.arange(len(str(numbers.max(initial=0))))
+        digits = numbers[:, None] // powers[::-1] % 10 + ord("0")
+        stops = np.arange(1, len(numbers) + 1) * len(powers)
+        text = np.append(digits.astype(np.uint8), _SPARE)
+        return cls(text, stops - powers[1:].searchsorted(numbers, "right") - 1, stops + 1)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -67,15 +77,29 @@ class Strings:
 
     def gathered(self, endings: np.ndarray | None = None) -> np.ndarray:
         """All end to end. A zero follows each, or else its ending, which may be JOINED."""
-        out = np.empty(self.stops.sum() - self.starts.sum() + WIDE, np.uint8)
-        endings = np.zeros(len(self), np.int8) if endings is None else endings.astype(np.int8)
-        return out[: kernels.gather(len(self), self.text, self.starts, self.stops, endings, out)]
+        return self.packed(endings).text[:-WIDE]
 
-    def packed(self) -> "Strings":
-        """A copy that needs no other bytes."""
-        own = Strings.parted(self.gathered())
+    def packed(self, endings: np.ndarray | None = None) -> "Strings":
+        """A copy, whose text is just what `gathered` gives."""
+        text = np.empty(self.stops.sum() - self.starts.sum() + WIDE, np.uint8)
+        endings = np.zeros(len(self), np.int8) if endings is None else endings.astype(np.int8)
+        starts, stops = np.empty((2, len(self)), np.int64)
+        size = kernels.gather(
+            len(self), self.text, self.starts, self.stops, endings, text, starts, stops
+        )
+        text[size:] = 0
+        own = Strings(text[: size + WIDE], starts, stops)
         own._hashes = self._hashes
         return own
+
+    def only(self, kept: np.ndarray) -> "Strings":
+        """With the others emptied."""
+        return Strings(self.text, self.starts, np.where(kept, self.stops, self.starts + 1))
+
+    def grouped(self, firsts: np.ndarray) -> "Strings":
+        """Of strings that stand end to end: those from each of the `firsts` to the next, as one."""
+        bounds = np.append(self.starts, len(self.text) - WIDE)[firsts]
+        return Strings(self.text, bounds[:-1], bounds[1:] + 1)
 
     def hashes(self, usual: int = 8) -> np.ndarray:
         """They come soonest if few strings have over `usual` bytes, which is at most WIDE."""
@@ -124,6 +148,26 @@ class Strings:
         own, odd = Strings.parted(self.gathered()), np.flatnonzero(self.holding(is_unusual))
         own.text |= (own.text - ord("A") < 26) * np.uint8(32)
         return own.replaced(odd, map(fold, self[odd])) if len(odd) else own
+
+
+def joined(*columns: Strings | str) -> Strings:
+    """For each row, its strings in all columns as one. A `str` is the same in every row."""
+    rows = max(len(one) for one in columns if isinstance(one, Strings))
+    parts = [Strings.of([one]) if isinstance(one, str) else one for one in columns]
+    (starts, stops), before = np.empty((2, rows, len(parts)), np.int64), 0
+    for at, part in enumerate(parts):
+        starts[:, at], stops[:, at] = part.starts + before, part.stops + before
+        before += len(part.text)
+    pieces = Strings(np.concatenate([part.text for part in parts]), starts.ravel(), stops.ravel())
+    packed = pieces.packed(np.full(len(pieces), kernels.JOINED, np.int8))
+    return packed.grouped(np.arange(rows + 1) * len(parts))
+
+
+def spliced(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, others: Strings) -> np.ndarray:
+    """A text in which `others` replace some stretches. Both texts end in WIDE spare bytes."""
+    kept = Strings(text, np.append(0, ends), np.append(starts, len(text) - WIDE) + 1)
+    others = Strings(others.text, np.append(others.starts, 0), np.append(others.stops, 1))
+    return joined(kept, others).text
 
 
 def is_unusual(text: np.ndarray) -> np.ndarray:

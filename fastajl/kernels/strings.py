@@ -17,7 +17,13 @@ _TURN, _REST, _HALF = uint64(29), uint64(35), uint64(32)
 
 @PlainKernel
 def gather(
-    text: np.ndarray, starts: np.ndarray, stops: np.ndarray, endings: np.ndarray, out: np.ndarray
+    text: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    endings: np.ndarray,
+    out: np.ndarray,
+    new_starts: np.ndarray,
+    new_stops: np.ndarray,
 ) -> int:
     """Copy the strings end to end, each with its ending. Returns how many bytes that makes."""
     end = 0
@@ -28,6 +34,7 @@ def gather(
         for at in range(WIDE, size, WIDE):
             copy_wide(text, start + at, out, end + at)
         out[end + size] = endings[k] & 255
+        new_starts[k], new_stops[k] = end, end + size + 1
         end += size + (endings[k] != JOINED)
     return end
 

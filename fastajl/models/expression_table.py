@@ -151,13 +151,17 @@ class Expressions(Lazy):
         (ends, owners), last = self._by_ends, numbers[-1] if len(numbers) > 1 else -1
         wanted = (numbers[0] << 32) + last
         rows = owners[ends.searchsorted(wanted) : ends.searchsorted(wanted + 1)]
-        same, grown, padded = [], [], numbers + [-1] * (LONGEST - len(numbers))
-        for row in sorted(set(rows.tolist())):
-            if self.lemmas[row].tolist() == padded:
-                same.append(row)
-            elif (key := self.keys[row].tolist())[kinds.KEY_KIND] != OTHER:
-                grown += [row] * (kinds.words_of(key) == tuple(numbers))
-        return same + sorted(grown, key=self.is_fragment.item)
+        if not len(rows):  # as for most phrases that are tried
+            return []
+        padded, keys = numbers + [-1] * (LONGEST - len(numbers)), self.keys.take(rows, axis=0)
+        lemmas = self.lemmas.take(rows, axis=0).tolist()
+        same, grown, own = set[int](), set[int](), set(numbers)
+        for row, its, key in zip(rows.tolist(), lemmas, keys.tolist(), strict=True):
+            if its == padded:
+                same.add(row)
+            elif own.issubset(key) and key[kinds.KEY_KIND] != OTHER:
+                grown.update([row] * (kinds.words_of(key) == tuple(numbers)))
+        return sorted(same) + sorted(sorted(grown), key=self.is_fragment.item)
 
     @cached_property
     def _by_ends(self) -> tuple[np.ndarray, np.ndarray]:

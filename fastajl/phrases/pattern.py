@@ -61,6 +61,7 @@ class Pattern(NamedTuple):
         return tuple(word.choices[0] for word in self.wordings[0] if not word.marks & IS_FILLER)
 
 
+@functools.lru_cache(1 << 14)
 def pattern_of(text: str, language: Language, kind: str | None = None) -> Pattern:
     """Read a phrase as a person, a dictionary or a model writes it.
 

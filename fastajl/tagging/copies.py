@@ -8,7 +8,7 @@ from typing import Any
 
 from fastajl.io.tables import safe_csv
 from fastajl.tagging.records import sentences_of
-from fastajl.tagging.stream import Batch, runs_of
+from fastajl.tagging.stream import Batch
 
 
 def _cut(runs: Iterable[tuple[list[int], int]], size: int) -> Iterator[tuple[int, int, list[int]]]:
@@ -25,8 +25,8 @@ def _cut(runs: Iterable[tuple[list[int], int]], size: int) -> Iterator[tuple[int
 
 def stretches(batch: Batch) -> Iterator[tuple[int, int, list[int]]]:
     """The whole text in pieces: where each starts and ends, and the marks that cover it."""
-    runs = runs_of(batch.marks.tokens, batch.written.spans)
-    return _cut(zip(runs.spans.tolist(), runs.marks.tolist(), strict=True), len(batch.written.text))
+    runs = batch.text.runs(batch.marks.tokens)
+    return _cut(zip(runs.spans.tolist(), runs.marks.tolist(), strict=True), len(batch.text.whole))
 
 
 def as_text(batches: Iterable[Batch], highlight: Callable[[str], str] | None) -> Iterator[str]:
@@ -34,7 +34,7 @@ def as_text(batches: Iterable[Batch], highlight: Callable[[str], str] | None) ->
     for batch in batches:
         literal, pieces = batch.marks.literal, []
         judged = (
-            (batch.written.text[start:end], all(literal[at] for at in marks) if marks else None)
+            (batch.text.whole[start:end], all(literal[at] for at in marks) if marks else None)
             for start, end, marks in stretches(batch)
         )
         for is_literal, some in itertools.groupby(judged, lambda one: one[1]):
@@ -73,13 +73,13 @@ def merged(sentence: dict[str, Any]) -> str:
 
 def as_merged_text(batches: Iterable[Batch]) -> Iterator[str]:
     for batch in batches:
-        firsts = batch.written.spans[batch.sentences.starts[:-1], 0].tolist()
+        firsts = batch.text.sentence_spans[:, 0].tolist()
         done, pieces = 0, list[str]()
         for first, sentence in zip(firsts, sentences_of(batch), strict=True):
             if sentence["expressions"]:
-                pieces += batch.written.text[done:first], merged(sentence)
+                pieces += batch.text.whole[done:first], merged(sentence)
                 done = first + len(sentence["text"])
-        yield "".join([*pieces, batch.written.text[done:]])
+        yield "".join([*pieces, batch.text.whole[done:]])
 
 
 def as_merged_rows(batches: Iterable[Batch]) -> Iterator[dict[str, Any]]:

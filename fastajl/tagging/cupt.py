@@ -5,7 +5,7 @@ import itertools
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -15,6 +15,9 @@ import numpy as np
 from fastajl.io.conll_dialects import DECLARATION, STANDARD
 from fastajl.io.marked import COLUMN
 from fastajl.io.sentences import Lexicon, Sentences
+from fastajl.io.strings import Strings, joined, spliced
+from fastajl.kernels.plain import WIDE
+from fastajl.kernels.strings import JOINED
 from fastajl.lang import grammar as g
 from fastajl.lang import kinds
 from fastajl.lang.language import language_for, plain
@@ -30,7 +33,6 @@ log = logging.getLogger(__name__)
 
 _GENERATOR = "# generator = fastajl tag"
 _TAB, _NEWLINE, _SPACE, _HASH, _STAR = b"\t\n #*"
-_UNMARKED = b"\xff"  # in no UTF-8 text, so it can stand for the end of a row
 _SENT_ID = re.compile(rb"^# *sent_id *= *(\S+)", re.MULTILINE)
 _ARGUMENTS = g.AS_SUBJECT | g.AS_CLAUSAL_SUBJECT | g.AS_OBJECT
 _NOTES = {
@@ -94,7 +96,7 @@ def as_cupt(batches: Iterable[Batch], supervised: bool, are_listed: bool) -> Ite
         parse, codes = batch.parse, _codes(batch, are_listed, counts)
         declaration = _declaration(parse.dialect.columns if parse else STANDARD)
         if parse:
-            rows, old = _copied(parse, codes, _comments(batch, count))
+            rows, old = _copied(batch, parse, codes, count)
             counts["replaced"] += old
         else:
             rows = "".join(_composed(batch, codes, count)).encode(errors="replace")
@@ -134,46 +136,40 @@ def _codes(batch: Batch, are_listed: bool, counts: Counter[str]) -> dict[int, st
     return codes
 
 
-def _comments(batch: Batch, before: int) -> Callable[[int, bytes], bytes]:
-    """From a sentence's number and its own comments to those that it lacks."""
-    starts = batch.sentences.starts
-    firsts, lasts = (
-        batch.written.spans[starts[:-1], 0].tolist(),
-        batch.written.spans[starts[1:] - 1, 1].tolist(),
-    )
+def _lacking(batch: Batch, before: int, own: dict[int, bytes]) -> Strings:
+    """The comments that each sentence lacks, from the `own` ones of those that have any."""
+    sources, named = batch.sentences.sources, dict[int, str]()
     place = functools.cache(lambda source: quote(Path(batch.tagger.lexicon.place(source, 0)).name))
+    lacks_id, lacks_text = np.ones((2, len(sources)), bool)
+    for at, comments in own.items():
+        lacks_id[at] = b"# source_sent_id" not in comments
+        lacks_text[at] = b"# text =" not in comments
+        if found := _SENT_ID.search(comments):
+            named[at] = f"{place(sources[at])} {found[1].decode()}"
+    ids = joined(". ", Strings.numerals(before + np.arange(1, len(sources) + 1)))
+    ids = ids.replaced(np.fromiter(named, int), named.values())
+    return joined(
+        joined("# source_sent_id = . ", ids, "\n").only(lacks_id),
+        joined("# text = ", batch.text.sentences, "\n").only(lacks_text),
+    )
 
-    def lacking(at: int, own: bytes) -> bytes:
-        lines = ""
-        if b"# source_sent_id" not in own:
-            named = _SENT_ID.search(own)
-            source = named and f"{place(batch.sentences.sources[at])} {named[1].decode()}"
-            lines = f"# source_sent_id = . {source or f'. {before + at + 1}'}\n"
-        if b"# text =" not in own:
-            lines += f"# text = {batch.written.text[firsts[at] : lasts[at]]}\n"
-        return lines.encode(errors="replace")
 
-    return lacking
-
-
-def _copied(
-    parse: "Parse", codes: dict[int, str], lacking: Callable[[int, bytes], bytes]
-) -> tuple[bytes, int]:
-    """The parse's own lines with new marks and any `lacking` comments, and the number of old ones.
+def _copied(batch: Batch, parse: "Parse", codes: dict[int, str], before: int) -> tuple[bytes, int]:
+    """The parse's own lines with new marks and any lacking comments, and the number of old marks.
 
     Multiword tokens and empty nodes get "*", and the rows of a skipped sentence "_".
     """
-    columns, data = parse.dialect.columns, bytearray(parse.block.data)
+    columns, data = parse.dialect.columns, parse.data.data
     place = columns.index(COLUMN) if COLUMN in columns else len(columns)
     if place == 0:
         raise FastajlError(f"{COLUMN} is the first column of an input; move it to the end")
-    text = np.frombuffer(data, np.uint8)
+    text = np.append(parse.data, np.zeros(WIDE, np.uint8))
     ends = np.flatnonzero(text == _NEWLINE)
     starts = np.append(0, ends[:-1] + 1)
     openings = text[starts]
     blank = openings == _NEWLINE
     for line in np.flatnonzero((openings == _SPACE) | (openings == _TAB)).tolist():
-        blank[line] = not data[starts[line] : ends[line]].strip(b" \t")
+        blank[line] = not bytes(data[starts[line] : ends[line]]).strip(b" \t")
     rows, sentences = ~blank & (openings != _HASH), np.cumsum(blank)
     is_read = np.zeros(sentences[-1] + 1, bool)
     is_read[sentences[parse.token_lines]] = True
@@ -185,32 +181,33 @@ def _copied(
     if place < len(columns):
         plain &= (text[ends - 2] == _TAB) & (place == len(columns) - 1)
     plain[list(cells)] = False
-    if place < len(columns):
-        text[ends[plain] - 1] = _STAR
-    else:
-        text[ends[plain]] = ord(_UNMARKED)
-    whole, width, old = bytes(data), max(len(columns), place + 1), 0
-    edits: list[tuple[int, int, bytes]] = []  # what goes between a start and an end
     read = sentences[parse.token_lines[parse.sentences.starts[:-1]]]
-    tops, row_lines = starts[sentences.searchsorted(read)], np.flatnonzero(rows)
-    firsts = starts[row_lines[sentences[row_lines].searchsorted(read)]]
-    for at, (top, first) in enumerate(zip(tops.tolist(), firsts.tolist(), strict=True)):
-        if comments := lacking(at, whole[top:first]):
-            edits.append((first, first, comments))
-    lines = np.flatnonzero(rows & ~plain)
-    for line, start, end in zip(
-        *(x.tolist() for x in (lines, starts[lines], ends[lines])), strict=True
-    ):
-        row, cell = whole[start:end].split(b"\t"), cells.get(line, "*")
-        old += b"".join(row[place : place + 1]).count(b":")
-        row[place : place + 1] = [cell.encode()]
-        edits.append((start, end, b"\t".join(row if cell == "_" else row[:width])))
-    pieces, done = list[bytes](), ends[0] + 1 if whole.startswith(DECLARATION.encode()) else 0
-    for start, end, new in sorted(edits):
-        pieces += whole[done:start], new
-        done = end
-    pieces += whole[done:], b"\n" * int(rows[-1])
-    return b"".join(pieces).replace(_UNMARKED, b"\t*\n"), old
+    tops, row_lines = sentences.searchsorted(read), np.flatnonzero(rows)
+    firsts = row_lines[sentences[row_lines].searchsorted(read)]
+    commented = np.flatnonzero(firsts > tops + blank[tops])
+    spans = (
+        one.tolist() for one in (commented, starts[tops[commented]], starts[firsts[commented]])
+    )
+    own = {at: bytes(data[top:first]) for at, top, first in zip(*spans, strict=True)}
+
+    cut, width, old = np.flatnonzero(rows & ~plain), max(len(columns), place + 1), 0
+    remade = list[str]()
+    for line, whole in zip(cut.tolist(), Strings(text, starts[cut], ends[cut] + 1), strict=True):
+        row, cell = whole.split("\t"), cells.get(line, "*")
+        old += "".join(row[place : place + 1]).count(":")
+        row[place : place + 1] = [cell]
+        remade.append("\t".join(row if cell == "_" else row[:width]))
+
+    # A row that gains a column takes two more bytes along, which are then written over.
+    added, endings = 2 * plain * (place == len(columns)), np.full(len(ends), _NEWLINE, np.int8)
+    lines = Strings(text, starts, ends + 1 + added).replaced(cut, remade)
+    if bytes(data[: len(DECLARATION)]) == DECLARATION.encode():
+        lines.stops[0], endings[0] = 1, JOINED
+    lines = lines.packed(endings)
+    lines.text[lines.stops[plain] - 3], lines.text[lines.stops[plain] - 2] = _TAB, _STAR
+    places = lines.starts[firsts]
+    merged = spliced(lines.text, places, places, _lacking(batch, before, own))
+    return merged[:-WIDE].tobytes() + b"\n" * int(rows[-1]), old
 
 
 def _composed(batch: Batch, codes: dict[int, str], before: int) -> Iterator[str]:
@@ -225,11 +222,11 @@ def _composed(batch: Batch, codes: dict[int, str], before: int) -> Iterator[str]
     )
     tokens, starts = [*zip(*(x.tolist() for x in columns), strict=True)], sentences.starts.tolist()
     for at, (first, end) in enumerate(itertools.pairwise(starts)):
-        text = batch.written.text[batch.written.spans[first, 0] : batch.written.spans[end - 1, 1]]
+        text = batch.text.sentences[at]
         place = lexicon.place(sentences.sources[at], sentences.lines[at])
         yield "# newdoc\n" * int(sentences.new_documents[at])
         yield f"# source_sent_id = . . {before + at + 1}\n# source = {' '.join(place.split())}\n"
-        if not batch.is_spelled:  # whose words may be broken across lines
+        if not batch.text.is_spelled:  # whose words may be broken across lines
             text = "".join(
                 word.partition("\t")[0] + " " * space for word, *_, space in tokens[first:end]
             )

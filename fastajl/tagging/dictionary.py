@@ -55,6 +55,7 @@ class Dictionary:
     ) -> None:
         self.entries, self.language, self.vocabulary = list(entries), language, vocabulary
         self.pattern = functools.cache(self._pattern)
+        self.like = functools.lru_cache(1 << 14)(self._like)
         self._holding = functools.cache(self._holding_of)
         self._forms = functools.cache(self._forms_of)
         cut = itertools.chain(language.clitics.values(), *language.contractions.values())
@@ -123,7 +124,7 @@ class Dictionary:
             )
         return keys
 
-    def like(self, phrase: str | Pattern) -> list[tuple[int, Entry, Wording]]:
+    def _like(self, phrase: str | Pattern) -> list[tuple[int, Entry, Wording]]:
         """Each wording with the phrase's words, in any form, after the determiners that differ.
 
         The closest comes first. A difference counts 1 if the phrase merely lacks a determiner or

@@ -86,11 +86,23 @@ class Meanings:
             sorts |= CAPITALISED * np.fromiter(map(str.istitle, forms), bool)
         return np.column_stack([self._rows[lemmas], sorts]).astype(np.int32)
 
-    def vector(self, words: Iterable[str], without: Iterable[str] = ()) -> np.ndarray:
-        """The direction of some words, such as those of an entry's meaning."""
-        rows, own = ({self._lemmas.get(one, -1) for one in side} for side in (words, without))
-        some = self._rows[sorted(rows - own)]
-        return unit(self.definiteness[some] ** 0.5 @ self.vectors[some])
+    def directions(self, texts: Sequence[tuple[Iterable[str], Iterable[str]]]) -> np.ndarray:
+        """That of some words without some others, such as an entry's meaning without its own."""
+        sides = ([{self._lemmas.get(x, -1) for x in side} for side in text] for text in texts)
+        lemmas = [sorted(own - others) for own, others in sides]
+        rows = self._rows[[*itertools.chain(*lemmas)]]
+        return unit(self.sums(np.array([*map(len, lemmas)]), rows, self.definiteness[rows] ** 0.5))
+
+    def sums(self, sizes: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Of the weighted vectors in groups of these sizes, added a word of each at a time."""
+        order = np.argsort(-sizes)
+        sums = np.zeros((len(sizes), self.vectors.shape[1]), np.float32)
+        firsts = (np.cumsum(sizes) - sizes)[order]
+        for step in range(sizes.max(initial=0)):
+            places = firsts[: np.count_nonzero(sizes > step)] + step
+            some = self.vectors.take(rows[places], axis=0)
+            sums[: len(places)] += np.multiply(some, weights[places, None], out=some)
+        return sums.take(np.argsort(order), axis=0)
 
 
 @dataclass
@@ -162,15 +174,9 @@ class Case:
 
     @cached_property
     def direction(self) -> np.ndarray:
-        """The mean vector of each use's context, summed a word of each at a time."""
-        (owners, rows, shares), vectors = self.context, self.meanings.vectors
-        sizes = np.bincount(owners, minlength=len(self.uses))
-        order, sums = np.argsort(-sizes), np.zeros((len(sizes), vectors.shape[1]), np.float32)
-        firsts = (np.cumsum(sizes) - sizes)[order]
-        for step in range(sizes.max(initial=0)):
-            places = firsts[: np.count_nonzero(sizes > step)] + step
-            sums[: len(places)] += shares[places, None] * vectors[rows[places]]
-        return sums[np.argsort(order)]
+        """The mean vector of each use's context."""
+        owners, rows, shares = self.context
+        return self.meanings.sums(np.bincount(owners, minlength=len(self.uses)), rows, shares)
 
     @cached_property
     def content_words(self) -> np.ndarray:

@@ -120,8 +120,8 @@ def _marked(batch: Batch, entries: _Entries, numbers: Iterator[int]) -> Iterator
     marks, language, described = batch.marks, _language_of(batch), dict[int, str]()
     literal, scores = marks.literal.tolist(), marks.scores.tolist()
     classes = [ALL_CLASSES[at] for at in marks.classes.tolist()]
-    whole = batch.written.text
-    if not batch.is_spelled:
+    whole = batch.text.whole
+    if not batch.text.is_spelled:
         whole = _WRAPPED.sub(lambda line: line[1] + " ".rjust(len(line[2]), _NOTHING), whole)
     for start, end, covering in stretches(batch):
         text = escape(whole[start:end].replace(_NOTHING, ""), quote=False)

@@ -7,7 +7,7 @@ import itertools
 import logging
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from fastajl.phrases.match_index import Indexed
 from fastajl.phrases.matcher import PATIENCE, Matcher, Uses
 from fastajl.phrases.pattern import AFTER_OWNER, BadPattern, Pattern, pattern_of
 from fastajl.support.errors import FastajlError
-from fastajl.support.remembering import remembered
+from fastajl.support.remembering import Result, remembered
 from fastajl.tagging import judge
 from fastajl.tagging.dictionary import LITERAL, Dictionary, Entry
 from fastajl.tagging.dictionary_files import Dictionaries, load_dictionary, own_files
@@ -37,6 +37,7 @@ MARKED, ALL_CLASSES = CLASSES[:COLLOCATION], (*CLASSES, UNKNOWN)
 LARGE = 2000  # entries, from which a dictionary's silence says something
 CLEAR = 0.3  # the highest score of an idiom that is marked although such a dictionary lacks it
 THRESHOLD = 0.5
+MANY = 500  # new expressions in one batch, which show that a text is long
 KEPT = 3  # searches that stay prepared, and so keep their models in memory
 # The score above which a use of each other class is literal. Of a phrase that is not known as an
 # expression, less can be said either way.
@@ -88,7 +89,7 @@ class Sought:
         else:
             self.dictionary = _bundled(model, language, _as_key(names))
         self._described: dict[int, Expression | None] = {}
-        self._lock = threading.Lock()
+        self._lock, self._is_bundled = threading.Lock(), False
         self.listed, self.entries, self.rows = list[Pattern](), list[Entry](), list[int]()
         patterns: Sequence[Pattern] | Indexed
         if search.phrases is not None:
@@ -96,6 +97,7 @@ class Sought:
             patterns = [*map(self._as_entry_has_it, self.listed)]
         else:
             self.entries = self.dictionary.entries
+            self._is_bundled = bool(self.entries) and not own_files(names)
             self.rows, patterns = self._indexed()
         self.matcher = Matcher(patterns, language, Lexicon(), vocabulary, PATIENCE)
 
@@ -142,13 +144,20 @@ class Sought:
             own = Matcher(patterns, self.language, Lexicon(), vocabulary, apart=len(self.entries))
             return list(learned), own.indexed
 
-        if not (self.model and vocabulary and self.entries) or own_files(self.search.dictionaries):
+        if not (self.model and self._is_bundled):
             return make()
         table = self.model.expressions
+        return self._remembered(make, map(table.expression, rows), np.array(rows), table.kinds)
+
+    def _remembered(
+        self, make: Callable[[], Result], texts: Iterable[str], *arrays: np.ndarray
+    ) -> Result:
+        """What depends only on these, the bundled dictionary and the model's vocabulary."""
+        vocabulary = self.dictionary.vocabulary
+        assert vocabulary
         words = [f"{self.language.code} {len(self.entries)}"], vocabulary.lemmas, vocabulary.forms
-        texts = map("\n".join, (*words, map(table.expression, rows)))
-        arrays = np.array(rows), table.kinds[rows], vocabulary.main_class, vocabulary.form_lemmas
-        inputs = [one.encode(errors="surrogatepass") for one in texts]
+        inputs = ["\n".join(one).encode(errors="surrogatepass") for one in (*words, texts)]
+        arrays += vocabulary.main_class, vocabulary.form_lemmas
         return remembered(make, inputs + [one.tobytes() for one in arrays])
 
     def _wanted_rows(self) -> list[int]:
@@ -169,27 +178,57 @@ class Sought:
         """That of each pattern; None if it is not wanted, or if an entry stands for it."""
         if not all(map(self._described.__contains__, patterns)):
             with self._lock:
-                self._describe_all([at for at in patterns if at not in self._described])
+                new = [at for at in patterns if at not in self._described]
+                is_long = self._is_bundled and len(new) > MANY
+                self._described |= self._all_described() if is_long else self._describe(new)
         return [*map(self._described.__getitem__, patterns)]
 
-    def _describe_all(self, patterns: list[int]) -> None:
-        found = {at: one for at in patterns if (one := self._describe(at))}
+    def _all_described(self) -> dict[int, Expression | None]:
+        """A long text needs most of them, and that takes as long as marking ten million words."""
+        every = functools.partial(self._describe, range(len(self.entries) + len(self.rows)))
+        if not (self.model and self.meanings):
+            return every()
+        table, meanings = self.model.expressions, self.meanings
+        texts = *self.search.classes, *table.headwords, *table.forms
+        rows = table.keys, table.lemmas, table.counts, table.is_fragment, table.named_in_full
+        words = table.words.vocabulary.classes, meanings.vectors, meanings.definiteness
+        return self._remembered(every, texts, *rows, *table.verdicts, *words)
+
+    def _describe(self, patterns: Sequence[int]) -> dict[int, Expression | None]:
+        """The model is asked about many at once, which costs little more than one."""
+        first_row = len(self.listed) + len(self.entries)
+        known = {at: self._with_entry(at) for at in patterns if at < first_row}
+        found = {at: self._of_pattern(*own) for at, own in known.items()}
         unscored = [at for at, one in found.items() if one.prior is _TO_BE_SCORED]
-        if self.model and unscored:  # in one call, which costs little more than one phrase
+        if self.model and unscored:
             scores = self.model.score([self.listed[at].text for at in unscored])
             for at, own in zip(unscored, scores, strict=True):
                 if own.basis == "words":
                     found[at] = found[at]._replace(prior=Prior(usual=own.score))
+        entered = {at: (pattern, entry) for at, (pattern, entry) in known.items() if entry}
+        if self.meanings and entered:
+            texts = [
+                (re.findall(r"\w+", text.lower()), pattern.words)
+                for pattern, entry in entered.values()
+                for text in (re.sub(r"\(.*?\)", "", entry.meaning or ""), entry.scene)
+            ]
+            senses = self.meanings.directions(texts).reshape(len(entered), 2, -1)
+            for at, sense in zip(entered, senses, strict=True):
+                found[at] = found[at]._replace(sense=sense)
         wanted = {at: one for at, one in found.items() if one.verdict in self.search.classes}
-        self._described.update({at: wanted.get(at) for at in patterns})
+        return {
+            at: wanted.get(at) if at < first_row else self._if_wanted(self.rows[at - first_row])
+            for at in patterns
+        }
 
-    def _describe(self, at: int) -> Expression | None:
+    def _with_entry(self, at: int) -> tuple[Pattern, Entry | None]:
         if self.search.phrases is not None:
-            return self.described(self.listed[at], self.dictionary.find(self.listed[at]), True)
-        if at < len(self.entries):
-            return self.described(self.dictionary.pattern(entry := self.entries[at]), entry, False)
+            return self.listed[at], self.dictionary.find(self.listed[at])
+        return self.dictionary.pattern(self.entries[at]), self.entries[at]
+
+    def _if_wanted(self, row: int) -> Expression | None:
         assert self.model
-        row, table = self.rows[at - len(self.entries)], self.model.expressions
+        table = self.model.expressions
         if CLASSES[table.verdicts.classes[row]] not in self.search.classes:
             return None
         is_choosy = len(self.search.classes) < len(CLASSES)
@@ -220,8 +259,9 @@ class Sought:
         names, kind = (table.phrase(row), table.expression(row)), kinds.NAMES[table.kinds[row]]
         return Expression(*names, None, "corpus", kind, CLASSES[number], row, prior, None)
 
-    def described(self, pattern: Pattern, entry: Entry | None, is_listed: bool) -> Expression:
+    def _of_pattern(self, pattern: Pattern, entry: Entry | None) -> Expression:
         """An entry gives the class and the meaning, and the model whatever else it knows."""
+        is_listed = self.search.phrases is not None
         phrase, cited = " ".join(pattern.words), pattern.text.rstrip(",")
         found = Expression(phrase, cited, None, "", pattern.kind, UNKNOWN, -1, Prior(), None)
         if self.model:
@@ -235,17 +275,10 @@ class Sought:
             found = found._replace(kind="verb-particle" if is_particle else kinds.OTHER)
         if not entry:
             return found
-        sense = None
-        if self.meanings:
-            texts = re.sub(r"\(.*?\)", "", entry.meaning or ""), entry.scene
-            sides = (re.findall(r"\w+", text.lower()) for text in texts)
-            sense = np.array([self.meanings.vector(words, pattern.words) for words in sides])
         prior = Prior(LITERAL.index(entry.literal), entry.verdict in MARKED, entry.score)
         if found.row >= 0:
             prior = prior._replace(of_entry=found.prior.usual)
-        return found._replace(
-            meaning=entry.meaning, verdict=entry.verdict, prior=prior, sense=sense
-        )
+        return found._replace(meaning=entry.meaning, verdict=entry.verdict, prior=prior)
 
     def _by_model(self, found: Expression, pattern: Pattern) -> Expression:
         assert self.model
