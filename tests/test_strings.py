@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastajl.io.strings import Numbering, Strings
+from fastajl.io.strings import Numbering, Strings, joined, spliced
 from fastajl.kernels import strings as kernels
 from fastajl.lang.language import plain
 from fastajl.support.parallel import in_order
@@ -37,6 +37,23 @@ def test_strings_do_what_pythons_do(words):
     parts, owners = strings.words()
     expected = [(part, at) for at, word in enumerate(words) for part in word.split(" ") if part]
     assert [*zip(parts, owners.tolist(), strict=True)] == expected
+
+
+@given(WORDS, st.lists(st.integers(0, 10**12), min_size=30, max_size=30))
+def test_columns_are_joined_as_python_joins_them(words, numbers):
+    numbers = np.array(numbers[: len(words)], np.int64)
+    rows = joined("é", Strings.of(words).only(numbers % 2 == 0), Strings.numerals(numbers))
+    expected = [f"é{word * (1 - n % 2)}{n}" for word, n in zip(words, numbers, strict=True)]
+    assert rows.tolist() == expected
+    cut = len(words) // 2
+    halves = rows.grouped(np.array([0, cut, len(words)]))
+    assert halves.tolist() == ["".join(expected[:cut]), "".join(expected[cut:])]
+
+
+def test_stretches_of_a_text_are_replaced():
+    text, others = Strings.of(["año nuevo"]).text, Strings.of(["el ", "n", ""])
+    changed = spliced(text, np.array([0, 1, 5]), np.array([0, 3, 8]), others)
+    assert changed.tobytes().rstrip(b"\0") == b"el ano vo"
 
 
 @given(WORDS, WORDS, WORDS)

@@ -14,6 +14,7 @@ import pytest
 
 import fastajl
 from fastajl.support.remembering import remembered
+from fastajl.tagging import search
 from tests.conftest import CASES, command, write
 
 needs_spacy = pytest.mark.spacy
@@ -260,6 +261,25 @@ def test_a_remembered_index_gives_the_same_marks(tmp_path, monkeypatch):
     assert first == second and {"both", "dictionary"} & {
         one["origin"] for sentence in first for one in sentence["expressions"]
     }
+
+
+def test_a_long_text_gets_the_marks_of_a_short_one_from_remembered_descriptions(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("FASTAJL_CACHE", str(tmp_path / "cache"))
+    expected = fastajl.tag(CASES / "spacy.conllu", "en", all=True)
+    monkeypatch.setattr(search, "MANY", 0)
+    for _ in "made", "remembered":
+        search._usual.cache_clear()
+        assert fastajl.tag(CASES / "spacy.conllu", "en", all=True) == expected
+
+
+def test_json_holds_every_character_and_keeps_a_sentence_on_one_line():
+    odd = '"\\\x01\x1f\x7f\x85\u2028\u2029€…é😀'
+    parse = write("a.conllu", PARSE.replace("1\tIt\t", f"1\tI{odd}t\t"))
+    fastajl.tag(parse, "en", output="a.jsonl")
+    written = [*map(json.loads, Path("a.jsonl").read_text("utf-8").splitlines())]
+    assert written == fastajl.tag(parse, "en") and odd in written[0]["text"]
 
 
 def test_the_english_model_never_marks_another_language_unasked(cli, caplog):
