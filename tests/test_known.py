@@ -6,6 +6,8 @@ import io
 import pytest
 
 import fastajl
+from fastajl.lang.language import language_for
+from fastajl.tagging.dictionary import Dictionary, Entry
 from tests.conftest import write
 
 OWN = "pattern\tclass\tliteral\tmeaning\nkick the bucket\tidiom\tnever\tdie\n"
@@ -115,3 +117,27 @@ def test_results_turn_into_a_frame(parsed_model):
     ):
         shape = len(rows), len(set().union(*rows))
         assert {fastajl.to_frame(rows, name).shape for name in ("pandas", "polars")} == {shape}
+
+
+@pytest.mark.parametrize(
+    ("phrase", "is_known"),
+    [
+        ("brass tacks", True),
+        ("pull the wool over", True),
+        ("go down the rabbit hole", True),
+        ("hunky-dory", True),
+        ("pull the wool", True),
+        ("pull the tacks", False),
+        ("wool over", False),
+        ("hole rabbit", False),
+        ("dig a deep rabbit hole", False),
+    ],
+)
+def test_a_part_of_an_entry_or_a_longer_wording_is_not_new(phrase, is_known):
+    texts = "get down to brass tacks", "pull the wool over sb's eyes", "rabbit hole", "hunky-dory"
+    assert Dictionary(map(Entry, texts), language_for("en")).has(phrase) == is_known
+
+
+@pytest.mark.parametrize("phrase", ["well-to-do", "catch-22", "over my dead body", "on its knees"])
+def test_an_entry_with_a_hyphen_or_a_possessive_is_found_as_written(phrase):
+    assert fastajl.score([phrase], "en")[0]["meaning"]

@@ -117,7 +117,9 @@ class Dictionary:
                 [
                     (
                         frozenset(word.choices).union(*map(self._lemmas, word.choices)),
-                        _OWNED if word.marks & AFTER_OWNER else word.article,
+                        f"{_OWNED}/{word.article}".rstrip("/")
+                        if word.marks & AFTER_OWNER
+                        else word.article,
                     )
                     for word in wording[: len(wording) - (closes and sum(is_content) > 1)]
                 ]
@@ -138,12 +140,15 @@ class Dictionary:
             return []
         found, own = [], self._keys_of(pattern)
         words = [
-            word for word in pattern.wordings[-1][: len(own[-1])] if not word.marks & IS_FILLER
+            choices
+            for word in pattern.wordings[-1][: len(own[-1])]
+            if not word.marks & IS_FILLER
+            for choices in zip(*(one.split("-") for one in word.choices), strict=False)
         ]
         holders = [
-            (functools.reduce(frozenset.union, map(self._holding, word.choices)), word.choices)
-            for word in words
-            if all(map(str.isalpha, word.choices))
+            (functools.reduce(frozenset.union, map(self._holding, choices)), choices)
+            for choices in words
+            if all(map(str.isalpha, choices))
         ]
         fewest = min((some for some, _ in holders), key=len, default=frozenset[int]())
         sure = (some for some, choices in holders if self._particles.issuperset(choices))
@@ -197,29 +202,48 @@ class Dictionary:
                 total += 10  # "hand off" is no "hands off"
             articles = {x for one in its.split("/") for x in self._lemmas(one)}
             if own != its and articles.isdisjoint(own.split("/")):
-                is_slight = not own or not at or (bool(its) and _OWNED not in (own, its))
+                is_slight = not own or not at or (bool(its) and _OWNED not in own + its)
                 total += 1 if is_slight and not is_short else 10
         return total
 
     def has(self, phrase: str) -> bool:
-        """Whether it is an entry, or one with a word more or less: "go out on a limb"."""
+        """Whether it is an entry, a part of one ("brass tacks") or a longer wording of one."""
         if self.like(phrase):
             return True
         words = plain(phrase).split()
-        rest = words[1:]
+        rest = words[1:]  # "go out on a limb"
         if len(rest) > 2 and self.like(" ".join(rest[rest[0] in self.language.slots :])):
             return True
-        content = [x for x in words if x not in self.language.grammatical | self._unindexed]
-        if len(content) < 2 or len(words) < 3:
+        try:
+            own = pattern_of(phrase, self.language).wordings[0]
+        except BadPattern:
             return False
-        for at in frozenset.intersection(*map(self._holding, content)):
-            for wording in self.pattern(self.entries[at]).wordings:
-                theirs = [x for x in wording if self.language.grammatical.isdisjoint(x.choices)]
-                if len(theirs) == len(content) and all(
-                    a in b.choices for a, b in zip(content, theirs, strict=True)
-                ):
-                    return True
-        return False
+        holders = [self._holding(word.choices[0]) for word in self._content(own)]
+        return any(
+            self._overlap(own, wording, is_long=len(words) > 2)
+            for at in frozenset[int]().union(*(a & b for a, b in itertools.pairwise(holders)))
+            for wording in self.pattern(self.entries[at]).wordings
+        )
+
+    def _content(self, wording: Wording) -> Wording:
+        return tuple(x for x in wording if self.language.grammatical.isdisjoint(x.choices))
+
+    def _overlap(self, own: Wording, theirs: Wording, is_long: bool) -> bool:
+        """Whether one is the other with a word of content added at an end, or with small words."""
+        mine, its = self._content(own), self._content(theirs)
+        if min(len(mine), len(its)) < 2 or abs(len(mine) - len(its)) > 1:
+            return False
+        if len(mine) == len(its) and is_long:
+            own, theirs = mine, its
+        short, long = sorted((own, theirs), key=len)
+        return any(
+            all(
+                not self._lemmas(a.choices[0]).isdisjoint(b.choices)
+                or not self._lemmas(b.choices[0]).isdisjoint(a.choices)
+                for a, b in zip(short, long[start:], strict=False)
+            )
+            for start in range(len(long) - len(short) + 1)
+        )
 
     def find(self, phrase: str | Pattern) -> Entry | None:
         """The entry for a phrase: "spilled the beans" finds "spill the beans"."""
