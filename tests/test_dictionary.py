@@ -124,3 +124,34 @@ def test_a_bad_row_is_named_by_its_line(text, message):
 
 def test_the_bundled_one_is_only_for_its_own_language():
     assert not any(load_dictionary(x, language_for("de")).entries for x in (None, "en"))
+
+
+USED = {
+    "She has got a screw loose.": "have a screw loose",
+    "He hardly lifted a finger.": "not lift/raise a finger",
+    "Nobody batted an eyelid.": "not bat an eye/eyelid/eyelash",
+    "His heart wasn't in it.": "someone's heart is not in it",
+    "Finally the penny has dropped.": "the penny drops",
+    "We cannot ignore the strings that she pulled.": "pull the strings",
+}
+BY_CHANCE = {
+    "We will test them to see if they fit.": "see/think fit",
+    "I went there at least once.": "at once",
+    "They took up the floor.": "take the floor",
+    "I touch my hat and go away.": "touch and go",
+    "He opened the door of the room in which he was working.": "work the room",
+    "It is the only state that lies entirely in the mountains.": "lie in state",
+    "The library held over 350 books.": "hold over",
+    "After all the talk we went home.": "after all",
+    "The family had contacted them.": "have contact",
+}
+
+
+@pytest.mark.spacy
+@pytest.mark.parametrize(("text", "expression"), (USED | BY_CHANCE).items())
+def test_an_entry_is_marked_where_it_is_reworded_and_not_where_its_words_only_meet(
+    english, text, expression
+):
+    (sentence,) = fastajl.tag(text=text, model=english)
+    marked = [one["expression"] for one in sentence["expressions"] if not one["literal"]]
+    assert (expression in marked) == (text in USED)

@@ -129,6 +129,7 @@ LANGUAGE = Language(
         not n't never nt; is 's; are 're; am 'm; have 've; has 's; had 'd; will 'll wo; would 'd;
         can ca could; be 're 'm; 's '; ' 's; and & 'n'; them 'em
     """),
+    other_openings=table("have got; not hardly barely scarcely rarely seldom nobody nor without"),
     contractions={"can't": ("can", "not"), "cannot": ("can", "not"), "won't": ("will", "not")}
     | {"shan't": ("shall", "not"), "let's": ("let", "'s"), "gonna": ("gon", "na")}
     | {f"{word}'s": (word, "is") for word in words("it that there here what who he she how where")},

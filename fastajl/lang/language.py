@@ -53,6 +53,8 @@ class Language:
     conjunctions: frozenset[str] = frozenset()  # that may follow a hyphen: "pre- and post-war"
     # What a text may have in place of a pattern's word, beside its inflections: "n't" for "not".
     stand_ins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # What may open a dictionary's longer entries in place of a word: "hardly lift a finger".
+    other_openings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Written words that a parser may cut into several: whole ones, and endings with their word.
     # Before that word may stand what the stem keeps: "arse" is "ar se".
     contractions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

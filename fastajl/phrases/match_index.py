@@ -32,6 +32,7 @@ from fastajl.phrases.vocabulary import Vocabulary
 
 JOINERS, PAUSES = "- ‐ ‑ \" ' “ ” „ « »".split(), ", ; : . ! ? ( ) [ ] — – -- ... /".split()
 COMMON = 4000  # the rank of a word
+LONG = 5  # words, from which a wording is itself in any form: "her heart was not in it"
 # How a word stands: first in its wording, as a dictionary cites it, or in the one form that counts.
 _OPENS, _CITED, _FROZEN = 1, 2, 4
 _NEEDS = {"verb-particle": m.PARTICLE | m.VERB_FIRST, "verb-preposition": m.VERB_FIRST}
@@ -174,6 +175,8 @@ class Indexer:
         if manner & _OPENS and is_content:  # it may be a verb, as in "face the music"
             typed = typed + [x for one in choices for x in language.irregular_forms.get(one, ())]
             marks &= ~m.IS_NOUN
+        if manner & _OPENS and manner & _CITED:
+            typed = typed + [x for one in choices for x in language.other_openings.get(one, ())]
         if language.reflexive_citation and choices[0].endswith(language.endings):
             loose = []  # "darse" is not just any form of "dar"
         if loose and manner & _CITED and is_content:  # "drops" is "dropped", "done" is never "do"
@@ -222,7 +225,7 @@ class Indexer:
             words[starts, m.ITS_ARTICLE] > 0,
         )
         needs, is_cited = needs.repeat(own), is_cited.repeat(own)
-        manners = (is_cited * np.where(content < 2, _FROZEN, _CITED))[owners]
+        manners = (is_cited * np.where((content < 2) & (sizes < LONG), _FROZEN, _CITED))[owners]
         manners[starts] |= _OPENS * ~is_led
         keys = words[:, : m.MARKS] * 8 + np.column_stack(
             [manners, _FROZEN * (words[:, m.ITS_ARTICLE] > 0)]
@@ -241,7 +244,7 @@ class Indexer:
         # "In a way" is no "in the way", and with one common word nothing else tells them apart.
         is_short = (content < 2) & (~opens | is_led | (sizes == 1)) & language.fixed_order
         needs |= is_short * (m.SHORT | m.AS_WRITTEN * (ranks[rarest] < COMMON))
-        needs |= m.FILLED * (is_cited & (content < 2))
+        needs |= m.FILLED * (is_cited & (content < 2)) | m.CITED * is_cited * language.fixed_order
         words[:, m.MARKS] |= m.IS_NOUN * (is_short[owners] & is_content)  # none of them inflects
         wordings = starts, sizes, np.arange(len(own)).repeat(own), rarest - starts, needs
 

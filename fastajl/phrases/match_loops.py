@@ -20,9 +20,9 @@ from fastajl.phrases.match_rules import (
     BELOW,
     BITS,
     CANDIDATE,
+    CITED,
     CLASS,
     CLOSED,
-    FIRST,
     FORM,
     HEAD,
     IS_CONTENT,
@@ -32,7 +32,6 @@ from fastajl.phrases.match_rules import (
     LEMMA,
     LINKED,
     LONGEST_FILLER,
-    LOOSE,
     MARKS,
     NEAR,
     NEEDS,
@@ -60,9 +59,10 @@ from fastajl.phrases.match_rules import (
     governs,
     in_order,
     in_tree,
-    is_among,
     is_phrase,
+    is_typed,
     link_tokens,
+    meet_by_chance,
     note_places,
     same_verbs,
 )
@@ -125,9 +125,8 @@ def _add(index: Index, scratch: Scratch, wording: int, before: int, found: Found
         if previous >= 0 and not marks & AFTER_SLOT:
             is_modified = word > 0 and previous == chosen[word - 1] and marks & IS_CONTENT
             uses[use, MODIFIERS if is_modified else GAP] += extra
-        term, form = index.words[start + word, TERM], tokens[at, FORM]
-        is_typed = is_among(index, index.terms[term, FIRST], index.terms[term, LOOSE], form, form)
-        uses[use, INFLECTED] += (marks & IS_NOUN > 0 or article > 0) and not is_typed
+        is_same = is_typed(index, tokens, at, index.words[start + word, TERM])
+        uses[use, INFLECTED] += (marks & IS_NOUN > 0 or article > 0) and not is_same
         if own >= 0:
             count = _insert(found.tokens, row, count, before + own)
         if not marks & IS_FILLER:
@@ -252,6 +251,8 @@ def _try(
     if not (holds and is_phrase(index, scratch, wording)):
         holds = not needs & SHORT and in_tree(index, scratch, length, wording, at, 1) == size
         if not (holds and is_phrase(index, scratch, wording)):
+            return False
+        if needs & CITED and meet_by_chance(index, scratch, wording):
             return False
     uses, use, last = found.uses, found.filled[0], chosen[size - 1]
     if needs & CLOSED and last + 1 < length and not tokens[last + 1, SORT] & PAUSE:

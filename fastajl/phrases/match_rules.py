@@ -29,6 +29,7 @@ BEFORE, AFTER, LINKED, ANY_PLACE, PLACES = 0, 1, 2, 4, 8
 # What a wording needs. A SHORT one has one content word, and opens with another word: "at sea".
 # FILLED is for its slots: "walked through" is no "walk someone through".
 PARTICLE, OBJECT, VERB_FIRST, SHORT, AS_WRITTEN, CLOSED, FILLED = (1 << n for n in range(7))
+CITED = 1 << 7  # by a dictionary, whose wording is a surer guide than a parser's tree
 
 REACH = 30  # tokens from the rarest word
 NEAR = 4  # tokens between a determiner and its noun, or between two words where no verb joins them
@@ -72,7 +73,7 @@ class Scratch(NamedTuple):
     likely: np.ndarray  # rows of a token and a wording that may be used there
 
 
-def is_among(index: Index, start: int, stop: int, form: int, lemma: int) -> bool:
+def _is_among(index: Index, start: int, stop: int, form: int, lemma: int) -> bool:
     while start < stop and index.strings[start] != form and index.strings[start] != lemma:
         start += 1
     return start < stop
@@ -80,7 +81,12 @@ def is_among(index: Index, start: int, stop: int, form: int, lemma: int) -> bool
 
 def fits(index: Index, tokens: np.ndarray, at: int, term: int) -> bool:
     start, stop = index.terms[term, FIRST], index.terms[term, END]
-    return is_among(index, start, stop, tokens[at, FORM], tokens[at, LEMMA])
+    return _is_among(index, start, stop, tokens[at, FORM], tokens[at, LEMMA])
+
+
+def is_typed(index: Index, tokens: np.ndarray, at: int, term: int) -> bool:
+    start, stop = index.terms[term, FIRST], index.terms[term, LOOSE]
+    return _is_among(index, start, stop, tokens[at, FORM], tokens[at, FORM])
 
 
 def link_tokens(index: Index, scratch: Scratch, length: int) -> None:
@@ -312,6 +318,36 @@ def in_tree(
     return size
 
 
+def _is_acted_on(tokens: np.ndarray, noun: int, verb: int) -> bool:
+    """Not so in "a face which showed" and "the room in which he worked"."""
+    for at in range(noun + 1, verb):
+        is_subject = tokens[at, HEAD] == verb and tokens[at, ROLE] == g.AS_SUBJECT
+        is_relative = tokens[at, CLASS] & (g.PRONOUN | g.DETERMINER) > 0
+        if is_relative and (is_subject or tokens[at - 1, CLASS] == g.ADPOSITION):
+            return False
+    return True
+
+
+def meet_by_chance(index: Index, scratch: Scratch, wording: int) -> bool:
+    """Whether words that only the tree joins are something else: "see if it fits", "see fit"."""
+    tokens, chosen, start = scratch.tokens, scratch.chosen, index.wordings[wording, START]
+    first, has_one_word = chosen[0], index.wordings[wording, NEEDS] & FILLED > 0
+    for word in range(1, index.wordings[wording, SIZE]):
+        at, before, marks = chosen[word], chosen[word - 1], index.words[start + word, MARKS]
+        own, is_apart = tokens[at, CLASS], at != before + 1 and not marks & AFTER_SLOT
+        if is_apart and own == g.COORDINATOR:  # "wait an hour and see"
+            return True
+        if is_apart and own == g.VERB:
+            is_subject = tokens[before, ROLE] & (g.AS_SUBJECT | g.AS_PASSIVE_SUBJECT) > 0
+            if tokens[before, CLASS] == g.VERB or (marks & IS_NOUN > 0 and not is_subject):
+                return True
+        if has_one_word and at < before and own & (g.PERSONAL | g.PRONOUN):  # "you are blessed"
+            return True
+        if at < first and tokens[first, HEAD] == at and not _is_acted_on(tokens, at, first):
+            return True
+    return False
+
+
 def governs(tokens: np.ndarray, at: int) -> bool:
     """Whether a word is a preposition with a noun or a clause, in any parser's labels."""
     below = (
@@ -332,9 +368,13 @@ def _verb_holds(index: Index, scratch: Scratch, wording: int) -> bool:
     if tokens[second, ROLE] == g.AS_CASE:
         head = tokens[head, HEAD]
     if needs & PARTICLE and size == 2:
-        is_free = tokens[second, CLASS] & (g.ADPOSITION | g.ADVERB) and not governs(tokens, second)
+        is_free = tokens[second, CLASS] & (g.ADPOSITION | g.ADVERB) > 0 and not governs(
+            tokens, second
+        )
+        is_free &= second > verb or not index.fixed_order  # "in general, we play"
+        is_free &= tokens[head, CLASS] != g.NUMERAL  # "has over 600 stars"
         is_near = head == verb or second == verb + 1
-        return is_near and (tokens[second, ROLE] == g.AS_PARTICLE or is_free > 0)
+        return is_near and (tokens[second, ROLE] == g.AS_PARTICLE or is_free)
     return size > 2 or head == verb
 
 
@@ -360,8 +400,11 @@ def is_phrase(index: Index, scratch: Scratch, wording: int) -> bool:
             if tokens[at, CLASS] == g.ADPOSITION or not is_own:
                 return False
         return last > before
+    if size == 2 and tokens[before, ROLE] == g.AS_AUXILIARY and tokens[before, HEAD] == last:
+        return is_typed(index, tokens, last, index.words[start + 1, TERM])  # "had meant"
     head = tokens[last, HEAD]
     is_attribute = tokens[last, ROLE] & (g.AS_COMPOUND | g.AS_ADJECTIVE | g.AS_DETERMINER) > 0
+    is_attribute |= tokens[last, CLASS] == g.DETERMINER  # "after all the talk"
     is_attribute &= size == 2 and head > last and not tokens[last - 1, SORT] & JOINER
     if is_attribute:  # "on the spot rate"
         if _place(chosen, size, tokens[head, HEAD]) >= 0 and tokens[head, ROLE] & (

@@ -69,9 +69,11 @@ class Marks:
         """Without a use whose words all lie in a longer one that is not literal: "under way".
 
         A dictionary's entry has a meaning to show, so it also hides what the corpus made of it.
+        And a use hides one that starts with it and then skips its words: "at least once".
         """
         sizes = np.count_nonzero(self.tokens >= 0, axis=1)
-        marks = self[np.lexsort([self.scores, -sizes, self.tokens[:, 0]])]
+        order = np.lexsort([self.scores, -sizes, self.tokens[:, 0]])
+        marks, sizes = self[order], sizes[order]
         keep, lasts = np.ones(len(marks), bool), marks.tokens.max(axis=1)
         near, step = np.arange(len(marks)), 1
         learned = np.fromiter((one.origin == "corpus" for one in marks.expressions), bool)
@@ -84,6 +86,11 @@ class Marks:
             rivals = (meet.sum(axis=(1, 2)) > 1) & (learned[near] != learned[near + step])
             keep[np.where(learned[near], near, near + step)[rivals]] = False
             keep[near[within & ~rivals & (same | ~marks.literal[near])] + step] = False
+            forks = (first[:, 0] == second[:, 0]) & ~within
+            for one, other in (near[forks], near[forks] + step), (near[forks] + step, near[forks]):
+                skipped = (marks.tokens[other] > marks.tokens[one, 1:2]).argmax(axis=1) == 1
+                is_whole = lasts[one] - marks.tokens[one, 0] + 1 == sizes[one]
+                keep[other[skipped & is_whole & ~learned[one]]] = False
             step += 1
         return marks[keep]
 
