@@ -141,7 +141,7 @@ BY_CHANCE = {
     "I touch my hat and go away.": "touch and go",
     "He opened the door of the room in which he was working.": "work the room",
     "It is the only state that lies entirely in the mountains.": "lie in state",
-    "The library held over 350 books.": "hold over",
+    "Trigge's library held over 350 books, and his was not the largest.": "hold over",
     "After all the talk we went home.": "after all",
     "The family had contacted them.": "have contact",
 }

@@ -199,7 +199,7 @@ def _of_cells(
     plain_verb = is_verbal & ~is_frozen
     cited[plain_verb] = spelling.cited_verbs(keys[plain_verb, kinds.HEAD], verbs[plain_verb])
     person, thing = spelling.strings.add([language.someone, language.cited_slots.get(FILLER, "")])
-    slots = np.where(persons > objects / 2, person, thing) * is_verbal
+    slots = np.where(persons > objects / 3, person, thing) * is_verbal
     slots[is_object | is_frozen | (objects < FROZEN) | (keys[:, kinds.PARTICLE] >= 0)] = NOTHING
     words, spaces = np.column_stack([slots, words]), np.column_stack([slots, spaces])
     is_prefixed = (kind == kinds.NAMES.index("verb-particle")) & language.separable_verbs
