@@ -69,7 +69,8 @@ class Marks:
         """Without a use whose words all lie in a longer one that is not literal: "under way".
 
         A dictionary's entry has a meaning to show, so it also hides what the corpus made of it.
-        And a use hides one that starts with it and then skips its words: "at least once".
+        And an unbroken use hides a short one that takes a word of it and skips another, as
+        "at least" hides "at once" in "at least once".
         """
         sizes = np.count_nonzero(self.tokens >= 0, axis=1)
         order = np.lexsort([self.scores, -sizes, self.tokens[:, 0]])
@@ -77,6 +78,7 @@ class Marks:
         keep, lasts = np.ones(len(marks), bool), marks.tokens.max(axis=1)
         near, step = np.arange(len(marks)), 1
         learned = np.fromiter((one.origin == "corpus" for one in marks.expressions), bool)
+        is_whole = (lasts - marks.tokens[:, 0] + 1 == sizes) & ~learned
         while len(near := near[near + step < len(marks)]):
             near = near[lasts[near] >= marks.tokens[near + step, 0]]
             first, second = marks.tokens[near], marks.tokens[near + step]
@@ -86,11 +88,12 @@ class Marks:
             rivals = (meet.sum(axis=(1, 2)) > 1) & (learned[near] != learned[near + step])
             keep[np.where(learned[near], near, near + step)[rivals]] = False
             keep[near[within & ~rivals & (same | ~marks.literal[near])] + step] = False
-            forks = (first[:, 0] == second[:, 0]) & ~within
-            for one, other in (near[forks], near[forks] + step), (near[forks] + step, near[forks]):
-                skipped = (marks.tokens[other] > marks.tokens[one, 1:2]).argmax(axis=1) == 1
-                is_whole = lasts[one] - marks.tokens[one, 0] + 1 == sizes[one]
-                keep[other[skipped & is_whole & ~learned[one]]] = False
+            cross = near[meet.any(axis=(1, 2)) & ~within]
+            for one, other in (cross, cross + step), (cross + step, cross):
+                own, its = marks.tokens[one], marks.tokens[other]
+                skipped = (own > its[:, :1]) & (own < lasts[other, None])
+                skipped &= (own[:, :, None] != its[:, None]).all(axis=2)
+                keep[other[skipped.any(axis=1) & is_whole[one] & (sizes[other] < 4)]] = False
             step += 1
         return marks[keep]
 
