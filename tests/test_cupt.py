@@ -61,3 +61,11 @@ def test_a_corpus_is_written_with_parsemes_labels(parsed_corpus, parsed_model):
     assert len(found) <= summary["expressions"] - summary["literal"]
     ids = re.findall(r"(?m)^# source_sent_id = \S+ \S+ \S+$", text)
     assert len(set(ids)) == summary["sentences"]
+
+
+def test_a_verb_that_serves_as_a_preposition_has_no_category():
+    rows = ["According accord VERB VBG _ 5 prep", "to to ADP IN _ 1 prep"]
+    rows += ["Zoë Zoë PROPN NNP _ 2 pobj", "we we PRON PRP _ 5 nsubj", "won win VERB VBD _ 0 ROOT"]
+    write("a.cupt", HEADER + sentence(rows, "* * * * *"))
+    assert fastajl.tag("a.cupt", "en", "b.cupt")["expressions"] == 1
+    assert set(marks_in("b.cupt")) == {"*"}

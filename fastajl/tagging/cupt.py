@@ -35,6 +35,7 @@ _GENERATOR = "# generator = fastajl tag"
 _TAB, _NEWLINE, _SPACE, _HASH, _STAR = b"\t\n #*"
 _SENT_ID = re.compile(rb"^# *sent_id *= *(\S+)", re.MULTILINE)
 _ARGUMENTS = g.AS_SUBJECT | g.AS_CLAUSAL_SUBJECT | g.AS_OBJECT
+_CONNECTING = g.AS_PREPOSITION | g.AS_CASE | g.AS_MARKER | g.AS_FIXED
 _NOTES = {
     "replaced": "the input had {:,} marked expression(s); the output has only new ones",
     "uncategorised": "left out {:,} expression(s) with no PARSEME category; .jsonl holds them",
@@ -47,8 +48,8 @@ def categories_of(
 ) -> np.ndarray:
     """PARSEME's category for each mark, or "" for one that has none.
 
-    It must have a verb for its head. Plain phrases, formulas ("thank you") and verbs with only a
-    preposition have no category, unless the user listed them.
+    It must have a verb for its head. Plain phrases, formulas ("thank you"), connectives ("according
+    to") and verbs with only a preposition have no category, unless the user listed them.
     """
     language = language_for(lexicon.language(sentences.sources[0]) if len(marks) else None)
     tokens, class_ = marks.fixed, np.array(ALL_CLASSES)[marks.classes]
@@ -66,9 +67,9 @@ def categories_of(
     heads = sentences.starts[marks.sentences, None] + sentences.heads[tokens] - 1
     is_top = ~((heads[:, :, None] == tokens[:, None]) & own[:, None]).any(axis=2)
     is_top |= sentences.heads[tokens] == 0
+    roles = lexicon.roles(sentences.labels[tokens].ravel(), words.ravel())
+    roles = roles.reshape(tokens.shape) * own
     if are_listed:  # a verb may be tagged as anything, and still shows by what depends on it
-        roles = lexicon.roles(sentences.labels[tokens].ravel(), words.ravel())
-        roles = roles.reshape(tokens.shape) * own
         shows = (word_classes & (g.VERB | g.AUXILIARY) > 0) | is_reflexive
         shows |= (flags & (g.NONFINITE | g.PAST_PARTICIPLE) > 0) | (roles == g.AS_PARTICLE)
         shows |= (roles & _ARGUMENTS > 0) & (~is_top | (word_classes == g.PERSONAL))
@@ -77,6 +78,7 @@ def categories_of(
         is_verbal |= (is_top & (word_classes == g.VERB)).any(axis=1)
         for at, place in zip(*np.nonzero(word_classes & (g.PERSONAL | g.PRONOUN)), strict=True):
             is_verbal[at] &= plain(lexicon.form(words[at, place])) not in language.speakers
+        is_verbal &= ~((word_classes == g.VERB) & (roles & _CONNECTING > 0)).any(axis=1)
         is_verbal &= ~np.isin(class_, ["collocation", "free"])
         is_verbal &= (is_particle | is_pronominal) == (class_ == "phrasal verb")
     choices = [
