@@ -6,6 +6,7 @@ import operator
 import os
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Future, ThreadPoolExecutor, wait
@@ -181,6 +182,8 @@ def in_process(work: Callable[[], Result], count: int) -> Callable[[], Result]:
     """Hand `work` to one of `count` processes, which stay for more. Gives what waits for it."""
     from joblib.externals.loky import get_reusable_executor
 
+    # The pool replaces a process that has grown, as a parser does, and no work is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while", module=r"joblib\.")
     pool = get_reusable_executor(count, timeout=300, initializer=_end_with, initargs=(os.getpid(),))
     future = pool.submit(work)
 
