@@ -57,7 +57,7 @@ ADDED = {"setting": -0.3, "recurrence": -0.15, "attraction": 0.15}
 LISTED = 0.025  # the chance of being on the list that counts as a confidence of a half
 SLOPE, USUAL = -0.6, 1.4  # a score's logit against the list's, and that of an average phrase
 SHARED_PULL, OWN_PULL = 10, 60  # on the weights of all kinds, and on what one kind adds to them
-FOLDS, THINNED = 5, 10  # one in so many of the unlisted rows stands for them all
+FOLDS, THINNED = 5, 3  # one in so many of the unlisted rows stands for them all
 # The list has hardly any of these kinds. Their places in a ranking were set by reading it: a share
 # of the general weights, a share of their own score's, and a bias.
 BY_HAND = {**dict.fromkeys(COMPOUNDS, (0.5, -1.3, -5.6)), PARTICLE: (0.3, -0.5, -0.7)}
