@@ -73,7 +73,7 @@ def test_tallies_of_uses_agree_with_their_twin():
     is_fresh[np.unique(owners * 99 + documents[uses[:, u.SENTENCE]], return_index=True)[1]] = True
     each = (bits | is_fresh << u.FRESH)[:, None] >> np.arange(u.SIGNS) & 1
     assert signs[:, :-1].tolist() == [each[owners == at].sum(axis=0).tolist() for at in range(7)]
-    is_drawn, is_whole = bits >> u.DRAWN > 0, bits >> u.GAPPED & 1 == 0
+    is_drawn, is_whole = bits >> u.DRAWN > 0, bits & (1 << u.GAPPED | 1 << u.MODIFIED) == 0
     is_whole &= uses[:, u.SPACING] >> u.LONGEST <= u.LONGEST
     uses[:, u.COST] += 10 * ~is_fresh << 20
     assert [table[:size].tolist() for table, size in zip(tables, sizes, strict=True)] == [

@@ -22,7 +22,7 @@ from fastajl.training.expressions.spelling import Spelling
 log = logging.getLogger(__name__)
 
 DRAWN = 100  # uses of an expression, for its contexts, its wording and its examples
-FORMS, EXAMPLES = 4, 3  # wordings that are followed at a time, and examples that are kept
+FORMS, EXAMPLES = 6, 3  # wordings that are followed at a time, and examples that are kept
 _NO_EXAMPLE = 2**31 - 1
 _read_uses, _tally_uses = bound(u.read_uses), bound(u.tally_uses)
 _find_holders = bound(counters.find_holders)
@@ -67,7 +67,7 @@ class Counted:
         return Counted(signs, types, spaces, offers, drawn, renumbered(self.nested, 2))
 
     def forms(self, spelling: Spelling, rows: slice) -> list[str]:
-        """The commonest wording of these rows; empty where its words never stand together."""
+        """The commonest wording of these rows; empty where other words are always added."""
         return spelling.joined(spelling.cited(self.types[rows]), self.spaces[rows])
 
     def examples(self) -> Examples:

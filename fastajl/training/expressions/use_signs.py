@@ -243,6 +243,7 @@ def tally_uses(uses: np.ndarray, documents: np.ndarray, signs: np.ndarray, out: 
         owner, bits, document = uses[use, OWNER], uses[use, BITS], documents[uses[use, SENTENCE]]
         is_fresh, signs[owner, SIGNS] = signs[owner, SIGNS] != document + 1, document + 1
         is_drawn, spacing = bits >> DRAWN & 1, uses[use, SPACING]
+        is_plain = bits & (1 << GAPPED | 1 << MODIFIED) == 0
         for sign in range(SIGNS):
             signs[owner, sign] += np.int32(bits | is_fresh << FRESH) >> np.int32(sign) & np.int32(1)
         for column in range(MASK + 1):
@@ -252,6 +253,6 @@ def tally_uses(uses: np.ndarray, documents: np.ndarray, signs: np.ndarray, out: 
             out.ballots[ballots, column] = value
         out.mentions[mentions, 0], out.mentions[mentions, 1] = owner, uses[use, SENTENCE]
         offers += is_drawn
-        ballots += is_drawn & (spacing >> LONGEST <= LONGEST) & ~bits >> GAPPED & 1
+        ballots += is_drawn & (spacing >> LONGEST <= LONGEST) & is_plain
         mentions += is_drawn & is_fresh
     out.sizes[0], out.sizes[1], out.sizes[2] = offers, ballots, mentions
