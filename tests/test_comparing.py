@@ -1,5 +1,6 @@
 """`idioms --in` and `compare`."""
 
+import copy
 import csv
 import io
 import math
@@ -57,6 +58,20 @@ def test_a_fragment_on_one_side_keeps_its_count():
     assert [(row["phrase"], row["counts"]) for row in compared([first, second], 5)] == [
         ("a", [20, 20])
     ]
+
+
+def test_two_models_are_not_told_apart_by_what_one_never_counted(parsed_model):
+    def of(rows):
+        phrases = {
+            (name, kind): Counted(count, name, 0.5, class_, name, True, tuple(name.split()))
+            for name, kind, class_, count in rows
+        }
+        return Side(phrases, 10_000, 0, 10, copy.copy(fastajl.load(parsed_model)))
+
+    first = [("in there", "other", "collocation", 90), ("red tape", "adjective-noun", "idiom", 80)]
+    first += [("depend on", "verb-particle", "phrasal verb", 30)]
+    rows = compared([of(first), of([("depend on", "other", "collocation", 40)])], 5)
+    assert {x["phrase"]: x["counts"] for x in rows} == {"red tape": [80, 0], "depend on": [30, 40]}
 
 
 def test_a_text_gets_its_own_counts_and_examples(cli, parsed_model):

@@ -16,7 +16,7 @@ from fastajl.lang.identify import language_name
 from fastajl.models.expression_model import SentenceModel
 from fastajl.models.scorer import Score, Scorer
 from fastajl.support.errors import FastajlError
-from fastajl.tagging.search import Expression
+from fastajl.tagging.search import MARKED, Expression
 from fastajl.tagging.stream import Batch
 from fastajl.tagging.tagger import KIND_NAMES
 
@@ -215,7 +215,17 @@ def _aligned(sides: list[Side]) -> list[dict[Key, Counted]]:
         if groups[0][pair] != groups[1][pair]:
             for table, group in zip(tables, groups, strict=True):
                 table[pair] = _summed([table.pop(key) for key in sorted(group[pair])])
+    # "Depend on" may be a verb with a particle in one model, and a run of words in the other.
+    first, second = (dict(sorted(a.keys() - b.keys())) for a, b in (tables, tables[::-1]))
+    for phrase in first.keys() & second.keys():
+        tables[1][phrase, first[phrase]] = tables[1].pop((phrase, second[phrase]))
     return tables
+
+
+def _may_be_passed_over(key: Key, one: Counted, model: SentenceModel) -> bool:
+    """A model counts every pair of content words, but only some plain runs, such as "in there"."""
+    content = [word for word in one.lemmas if word not in model.language.grammatical]
+    return sum([one.verdict not in MARKED, key[1] == kinds.OTHER, len(content) < 2]) > 1
 
 
 def _log_likelihood(counts: list[float], sizes: list[int]) -> float:
@@ -247,6 +257,14 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
                 f"{len(uncounted):,} phrase(s) are left out: {name} rests on the ready model, "
                 "which keeps only some of its corpus's counts"
             )
+    if sides[0].named_by is not sides[1].named_by:
+        for side, table, other, name in zip(sides, tables, tables[::-1], "AB", strict=True):
+            model, lacking = side.named_by, keys - table.keys()
+            if model and (
+                passed := {x for x in lacking if _may_be_passed_over(x, other[x], model)}
+            ):
+                keys -= passed
+                log.info(f"{len(passed):,} plain run(s) of words are left out: {name} has no count")
     rows = []
     for key in keys:
         own = [table.get(key, Counted(0)) for table in tables]
@@ -269,7 +287,10 @@ def compared(sides: list[Side], min_count: int) -> list[dict[str, Any]]:
             {
                 "phrase": entry.phrase if entry else key[0],
                 "kind": key[1],
-                "expression": own[0].expression or own[1].expression or key[0],
+                "expression": next(
+                    (x.expression for x in sorted(own, key=lambda x: -x.times) if x.expression),
+                    key[0],
+                ),
                 "class": next(
                     (one.verdict for one in own if one.verdict not in (None, "free")),
                     own[0].verdict or own[1].verdict,
