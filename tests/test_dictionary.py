@@ -138,6 +138,7 @@ BY_CHANCE = {
     "We will test them to see if they fit.": "see/think fit",
     "I went there at least once.": "at once",
     "I will sign them right away.": "sign away",
+    "They live in small houses called huts.": "house call",
     "They took up the floor.": "take the floor",
     "I touch my hat and go away.": "touch and go",
     "He opened the door of the room in which he was working.": "work the room",

@@ -378,6 +378,15 @@ def _verb_holds(index: Index, scratch: Scratch, wording: int) -> bool:
     return size > 2 or head == verb
 
 
+def _is_clause(index: Index, tokens: np.ndarray, noun: int, verb: int, word: int) -> bool:
+    """An entry that is a clause has an inflected word, so "houses called" is no "house call"."""
+    first, term, terms = index.words[word - 1, TERM], index.words[word, TERM], index.terms
+    is_bare = terms[first, LOOSE] == terms[first, END] and terms[term, LOOSE] == terms[term, END]
+    is_joined = tokens[verb, HEAD] == noun or tokens[noun, ROLE] == g.AS_SUBJECT
+    is_joined &= tokens[noun, CLASS] == g.NOUN and tokens[verb, CLASS] == g.VERB and noun < verb
+    return is_bare and is_joined and not is_typed(index, tokens, verb, term)
+
+
 def is_phrase(index: Index, scratch: Scratch, wording: int) -> bool:
     """Whether tokens that belong together are this phrase, and no part of another."""
     tokens, chosen = scratch.tokens, scratch.chosen
@@ -402,6 +411,8 @@ def is_phrase(index: Index, scratch: Scratch, wording: int) -> bool:
         return last > before
     if size == 2 and tokens[before, ROLE] == g.AS_AUXILIARY and tokens[before, HEAD] == last:
         return is_typed(index, tokens, last, index.words[start + 1, TERM])  # "had meant"
+    if needs & CITED and size == 2 and _is_clause(index, tokens, before, last, start + 1):
+        return False
     head = tokens[last, HEAD]
     is_attribute = tokens[last, ROLE] & (g.AS_COMPOUND | g.AS_ADJECTIVE | g.AS_DETERMINER) > 0
     is_attribute |= tokens[last, CLASS] == g.DETERMINER  # "after all the talk"
