@@ -235,6 +235,15 @@ def test_guesses_at_an_infinitive(code, form, lemma):
     assert lemma in language_for(code).infinitives(form)
 
 
+def test_a_separable_verb_is_kept_although_it_is_mostly_one_word():
+    apart = "wir/PPER/2/sb setzen/VVFIN/0/ROOT der/ART/4/nk {}/NN/2/oa um/PTKVZ/2/svp ./,/2/punct"
+    whole = "wir/PPER/2/sb wollen/VMFIN/0/ROOT der/ART/4/nk {}/NN/5/oa umsetzen/VVINF/2/oc"
+    sentences = [one.format(f"plan{x}") for x in "abcdefghijkl" for one in [apart, *[whole] * 20]]
+    fastajl.preprocess(write("input", "".join(parse(one) + "\n" for one in sentences)))
+    fastajl.train(epochs=1)
+    assert fastajl.score("umsetzen")[0]["count"] == len(sentences)
+
+
 def test_a_german_model_cites_verbs_as_a_dictionary_does():
     sentences = [
         "wir/PPER/2/sb lehnen/VVFIN/0/ROOT der/ART/4/nk {}/NN/2/oa ab/PTKVZ/2/svp ./,/2/punct",

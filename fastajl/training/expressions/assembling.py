@@ -78,6 +78,10 @@ def counted_rows(
     del matcher
     observed.forget_tokens()
     proposed = _proposed(observed, rows)
+    if language.separable_verbs:  # "umsetzen" is mostly one word, and those uses propose no pair
+        verbs = np.flatnonzero(rows.keys[:, kinds.KEY_KIND] == kinds.NAMES.index("verb-particle"))
+        numbers = observed.vocabulary.numbered(map(rows.texts.__getitem__, verbs))
+        proposed[verbs] += observed.vocabulary.counts[numbers] * (numbers >= 0)
     is_mistaken = (counted.counts > MISTAKEN * (proposed + threshold)) & (proposed > 1)
     kept = np.flatnonzero((counted.counts >= rows.counts.clip(1, FEWEST)) & ~is_mistaken)
     kept = kept[np.argsort(-counted.counts[kept], kind="stable")]
