@@ -316,7 +316,8 @@ def modifiers(case: Case) -> np.ndarray:
 
 @_piece("other words stand between its own")
 def gaps(case: Case) -> np.ndarray:
-    return np.log1p(case.uses.gaps)
+    """Where the order is free, a verb often stands far from its noun."""
+    return np.log1p(case.uses.gaps) * case.meanings.language.fixed_order
 
 
 @_piece("its article is not the usual one")
