@@ -74,6 +74,13 @@ def test_two_models_are_not_told_apart_by_what_one_never_counted(parsed_model):
     assert {x["phrase"]: x["counts"] for x in rows} == {"red tape": [80, 0], "depend on": [30, 40]}
 
 
+def test_a_pair_that_only_the_side_of_tuples_has_is_kept(parsed_model):
+    model = side(1000, 10, **{"buy car": 20})
+    model.named_by = fastajl.load(parsed_model)
+    rows = compared([model, side(None, **{"buy car": 20, "milk goat": 50})], 5)
+    assert by_phrase(rows)["milk goat"]["counts"] == [0, 50]
+
+
 def test_a_text_gets_its_own_counts_and_examples(cli, parsed_model):
     name, text = text_with("own.conllu", KICK)
     rows = by_phrase(cli("idioms", "-m", parsed_model, "--in", name, "--json").json)

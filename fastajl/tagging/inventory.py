@@ -224,7 +224,8 @@ def _aligned(sides: list[Side]) -> list[dict[Key, Counted]]:
 
 def _may_be_passed_over(key: Key, one: Counted, model: SentenceModel) -> bool:
     """A model counts every pair of content words, but only some plain runs, such as "in there"."""
-    content = [word for word in one.lemmas if word not in model.language.grammatical]
+    words = one.lemmas or key[0].split()  # a side of tuples has only the phrase
+    content = [word for word in words if word not in model.language.grammatical]
     return sum([one.verdict not in MARKED, key[1] == kinds.OTHER, len(content) < 2]) > 1
 
 
