@@ -368,9 +368,8 @@ def _verb_holds(index: Index, scratch: Scratch, wording: int) -> bool:
     if tokens[second, ROLE] == g.AS_CASE:
         head = tokens[head, HEAD]
     if needs & PARTICLE and size == 2:
-        is_free = tokens[second, CLASS] & (g.ADPOSITION | g.ADVERB) > 0 and not governs(
-            tokens, second
-        )
+        is_free = tokens[second, CLASS] & (g.ADPOSITION | g.ADVERB) > 0
+        is_free &= not governs(tokens, second)
         is_free &= second > verb or not index.fixed_order  # "in general, we play"
         is_free &= tokens[head, CLASS] != g.NUMERAL  # "has over 600 stars"
         is_near = head == verb or second == verb + 1

@@ -82,10 +82,10 @@ def _stems(spelling: Spelling, lines: Strings) -> tuple[Strings, np.ndarray]:
     slots = (word for word, slot in language.slots.items() if slot == FILLER)
     is_stem = ~np.isin(which, distinct.find([*language.articles, *slots, "…"]))
     stems = distinct.strings.replaced(nouns, lemmas)[which[is_stem]]
-    ends = np.append(0, np.cumsum(np.bincount(owners[is_stem], stems.sizes, len(lines)), dtype=int))
-    text = Strings.parted(stems.gathered(np.full(len(stems), JOINED))).text
+    firsts = owners[is_stem].searchsorted(np.arange(len(lines) + 1))
     persons = owners[which == distinct.find([language.someone])]
-    return Strings(text, ends[:-1], ends[1:] + 1), np.bincount(persons, minlength=len(lines)) > 0
+    has_person = np.bincount(persons, minlength=len(lines)) > 0
+    return stems.packed(np.full(len(stems), JOINED)).grouped(firsts), has_person
 
 
 def _chosen_cells(observed: Observed, threshold: int, some: np.ndarray) -> np.ndarray:
