@@ -6,8 +6,10 @@ import os
 import pty
 import subprocess
 import sys
+import threading
 import tty
 
+from fastajl.support.parallel import ahead
 from tests.conftest import COMMAND, ROOT, command, write
 
 HOSTILE = "a\x1b[2jb\x9bc\x07"
@@ -59,3 +61,19 @@ def test_closed_streams(model):
     assert outcome.err == "error: standard output is closed; send it to a file instead\n"
     assert closing(2, "rank", "-m", model, "--json").json
     assert "cannot read standard input" in closing(0, "extract", "-").err
+
+
+def test_abandoned_items_are_dropped_without_waiting_for_their_thread():
+    begun, release, ended = (threading.Event() for _ in range(3))
+
+    def items():
+        yield 1
+        begun.set()
+        release.wait(20)
+        ended.set()
+
+    made = ahead(items(), threads=2)
+    assert next(made) == 1 and begun.wait(20)
+    made.close()
+    assert not ended.is_set()
+    release.set()

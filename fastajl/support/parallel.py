@@ -76,8 +76,8 @@ def ahead(items: Iterable[Item], threads: int, depth: int = 1) -> Iterator[Item]
             while some := coming.popleft().result():
                 coming.append(pool.submit(list, itertools.islice(rest, 1)))
                 yield some[0]
-        finally:
-            pool.shutdown(cancel_futures=True)
+        finally:  # the garbage collector may run this while it holds a lock that the thread needs
+            pool.shutdown(wait=False, cancel_futures=True)
 
     return made()
 
