@@ -150,7 +150,8 @@ class ParsedInputs:
             return own._replace(content=ahead(own.content, self.threads, UNPACKED))
 
         def steps() -> Iterator[_Step]:
-            begun = (unpacking(own) if is_packed(own) else own for own in opened)
+            # The first has no turn to wait for.
+            begun = (unpacking(x) if at and is_packed(x) else x for at, x in enumerate(opened))
             for number, own in enumerate(
                 held_back(begun, lambda x: is_packed(x) * (self.threads - 1))
             ):
